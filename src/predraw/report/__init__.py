@@ -1,0 +1,1 @@
+"""Private. Compares two files of compiler statistics, and prints what changed."""

@@ -1,0 +1,94 @@
+"""Gives offsets to items, in a given order or in the best order of a few."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+Offsets = dict[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """Something worth storing, in the caller's units. If it has a `limit`, it must end at or below that offset."""
+
+    value: float
+    size: int
+    alignment: int = 1
+    limit: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.size < 1 or self.alignment < 1:
+            raise ValueError(f"size and alignment must be positive: {self}")
+
+
+def align(offset: int, alignment: int) -> int:
+    return offset + -offset % alignment
+
+
+@dataclass(frozen=True)
+class Storage:
+    """The range [start, capacity), and the items that compete for it. Items are named by their index."""
+
+    items: Sequence[Item]
+    start: int
+    capacity: int
+
+    def ceiling(self, index: int) -> int:
+        limit = self.items[index].limit
+        return self.capacity if limit is None else min(limit, self.capacity)
+
+    def end(self, offsets: Offsets) -> int:
+        return max((offset + self.items[index].size for index, offset in offsets.items()), default=self.start)
+
+    def first_fit(self, order: Iterable[int]) -> Offsets:
+        """Put each item in the lowest hole that holds it, and skip those that fit nowhere."""
+        taken = bytearray()
+        offsets: Offsets = {}
+        # Holes only shrink, so the search for a shape resumes where the last one for that shape ended.
+        resume: dict[tuple[int, int], int] = {}
+        for index in order:
+            size, alignment = shape = self.items[index].size, self.items[index].alignment
+            offset = resume[shape] = self._lowest_hole(taken, resume.get(shape, self.start), size, alignment)
+            if offset + size <= self.ceiling(index):
+                offsets[index] = offset
+                place = offset - self.start
+                taken.extend(bytes(max(0, place - len(taken))))
+                taken[place : place + size] = b"\1" * size
+        return offsets
+
+    def packing_order(self, chosen: Iterable[int]) -> list[int]:
+        """An order for `first_fit` that wastes little: later, smaller items fill the padding of earlier ones."""
+
+        def difficulty(index: int) -> tuple[int, int, int]:
+            item = self.items[index]
+            return self.ceiling(index), -item.alignment, -item.size % item.alignment
+
+        return sorted(chosen, key=difficulty)
+
+    def every_packing(self, order: Sequence[int]) -> list[Offsets]:
+        """The shortest layout of each subset of `order` that fits. Takes time exponential in its length.
+
+        Any layout is a sequence of items, each pushed as low as it goes, and a shorter prefix is never worse.
+        """
+        shapes = [(index, self.items[index].size, self.items[index].alignment, self.ceiling(index)) for index in order]
+        best: dict[int, tuple[int, Offsets]] = {0: (self.start, {})}
+        for subset in range(1 << len(order)):
+            if subset not in best:
+                continue
+            end, offsets = best[subset]
+            for bit, (index, size, alignment, ceiling) in enumerate(shapes):
+                grown, offset = subset | 1 << bit, align(end, alignment)
+                if grown == subset or offset + size > ceiling:
+                    continue
+                if grown not in best or offset + size < best[grown][0]:
+                    best[grown] = offset + size, {**offsets, index: offset}
+        return [offsets for _, offsets in best.values()]
+
+    def _lowest_hole(self, taken: bytearray, offset: int, size: int, alignment: int) -> int:
+        hole = bytes(size)
+        while True:
+            offset = align(offset, alignment)
+            place = offset - self.start
+            if taken.find(1, place, place + size) < 0:
+                return offset
+            found = taken.find(hole, place)
+            offset = self.start + (found if found >= 0 else len(taken))

@@ -1,0 +1,101 @@
+"""Reads a built-in target or a user's own file, along with the files that it extends."""
+
+import dataclasses
+import functools
+import hashlib
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from predraw.errors import PredrawError
+from predraw.targets.checking import build_section
+from predraw.targets.sections import Target
+
+FORMAT = 1
+_FOLDER = Path(__file__).parent
+_MAX_BYTES = 1 << 20
+_MAX_DEPTH = 32
+
+
+@functools.cache
+def target_names() -> tuple[str, ...]:
+    """The built-in targets: `generic`, then the GPUs in alphabetical order."""
+    return tuple(sorted((path.stem for path in _FOLDER.glob("*.toml")), key=lambda name: (name != "generic", name)))
+
+
+def load_target(name_or_path: str | os.PathLike[str]) -> Target:
+    """A built-in target by name, or the TOML file at a path. A file's target is named by the file's stem."""
+    # A user's file is read each time, since a long-lived process may see it change.
+    return _built_in(name_or_path) if name_or_path in target_names() else _load(_locate(name_or_path, Path()))
+
+
+@functools.cache
+def _built_in(name: str) -> Target:
+    return _load(_locate(name, _FOLDER))
+
+
+def _locate(name_or_path: str | os.PathLike[str], base: Path) -> Path:
+    if name_or_path in target_names():
+        return _FOLDER / f"{name_or_path}.toml"
+    path = base / name_or_path
+    if "\0" not in str(path) and (path.suffix == ".toml" or path.is_file()):
+        return path
+    raise PredrawError(
+        f"unknown target {os.fspath(name_or_path)!r}; give a .toml file or one of {', '.join(target_names())}"
+    )
+
+
+def _load(path: Path) -> Target:
+    target = _resolve(path, ())[1]
+    content = repr(dataclasses.replace(target, description=""))
+    return dataclasses.replace(target, name=path.stem, digest=hashlib.sha256(content.encode()).hexdigest())
+
+
+def _resolve(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], Target]:
+    """The file's table laid over its ancestors'. Each file is checked in turn, so that an error names the right one."""
+    if path.resolve() in children:
+        raise PredrawError(f"{path}: it extends itself")
+    if len(children) > _MAX_DEPTH:
+        raise PredrawError(f"{path}: more than {_MAX_DEPTH} files extend one another")
+    try:
+        table = _read(path)
+        extends = table.pop("extends", None)
+        if not isinstance(extends, str | None):
+            raise PredrawError("'extends' must be a target's name or a file's path")
+        parent = None if extends is None else _locate(extends, path.parent)
+    except PredrawError as error:
+        raise PredrawError(f"{path}: {error}") from None
+    if parent is not None:
+        table = _overlaid(_resolve(parent, (*children, path.resolve()))[0], table)
+    try:
+        return table, build_section(Target, table, name="", digest="")
+    except PredrawError as error:
+        raise PredrawError(f"{path}: {error}") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MAX_BYTES + 1)
+        if len(data) > _MAX_BYTES:
+            raise PredrawError(f"larger than the limit of {_MAX_BYTES >> 20} MiB")
+        table = tomllib.loads(data.decode("utf-8-sig"))
+    except OSError as error:
+        raise PredrawError(error.strerror) from None
+    except (ValueError, RecursionError) as error:
+        raise PredrawError(f"not valid TOML: {error}") from None
+    version = table.pop("format", None)
+    if type(version) is not int or version < 1:
+        raise PredrawError(f"a target file must start with `format = {FORMAT}`")
+    if version > FORMAT:
+        raise PredrawError(f"format {version} is newer than format {FORMAT}, which this predraw reads; upgrade predraw")
+    return table
+
+
+def _overlaid(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _overlaid(base[key], value) if both_tables else value
+    return merged

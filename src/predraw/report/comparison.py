@@ -1,0 +1,183 @@
+"""Lines up two statistics files. Every format prints from the `Comparison` made here."""
+
+import math
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from predraw.report.judgement import find_harm
+from predraw.report.roles import Roles, executable_of
+from predraw.report.statistics_file import StatisticsFile
+from predraw.report.wording import relative_change
+
+
+class Change(NamedTuple):
+    """One statistic of one shader."""
+
+    shader: str
+    before: float
+    after: float
+
+    @property
+    def difference(self) -> float:
+        return self.after - self.before
+
+    @property
+    def relative(self) -> float:
+        return relative_change(self.before, self.after)
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """One statistic, over the shaders that have it in both files."""
+
+    name: str
+    more_is_better: bool
+    changes: tuple[Change, ...]
+
+    @property
+    def before(self) -> float:
+        return sum(change.before for change in self.changes)
+
+    @property
+    def after(self) -> float:
+        return sum(change.after for change in self.changes)
+
+    def direction(self, difference: float) -> str:
+        """`helped`, `hurt` or `same`."""
+        if not difference:
+            return "same"
+        return "helped" if (difference > 0) == self.more_is_better else "hurt"
+
+    @cached_property
+    def helped(self) -> list[Change]:
+        """The most helped first."""
+        return self._ranked("helped")
+
+    @cached_property
+    def hurt(self) -> list[Change]:
+        """The most hurt first."""
+        return self._ranked("hurt")
+
+    @property
+    def affected(self) -> list[Change]:
+        return self.helped + self.hurt
+
+    @cached_property
+    def geometric_mean(self) -> float | None:
+        """Of after / before, over the shaders where neither is 0. None if that leaves out every change."""
+        logs = [math.log(after) - math.log(before) for _, before, after in self.changes if before > 0 and after > 0]
+        if self.affected and not any(logs):
+            return None
+        return math.exp(math.fsum(logs) / len(logs)) if logs else 1.0
+
+    def over(self, shaders: Container[str]) -> "Statistic":
+        kept = tuple(change for change in self.changes if change.shader in shaders)
+        return Statistic(self.name, self.more_is_better, kept)
+
+    def _ranked(self, direction: str) -> list[Change]:
+        chosen = (change for change in self.changes if self.direction(change.difference) == direction)
+        return sorted(chosen, key=lambda change: (-abs(change.relative), -abs(change.difference), change.shader))
+
+
+@dataclass(frozen=True)
+class Regression:
+    """A shader that fails the gate."""
+
+    shader: str
+    reasons: tuple[str, ...]
+    """Such as `Scratch 0 -> 64 (+inf%)`, `lost SIMD32`, or `stopped compiling: ` and the driver's reason."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    before: StatisticsFile
+    after: StatisticsFile
+    roles: Roles
+    tolerance: float = 0
+    """In percent."""
+
+    @cached_property
+    def shared(self) -> list[str]:
+        """The shaders that compiled in both runs."""
+        return sorted(self.before.shaders.keys() & self.after.shaders.keys())
+
+    @cached_property
+    def lost(self) -> list[str]:
+        """The shaders that were removed, or stopped compiling."""
+        return sorted(self.before.shaders.keys() - self.after.shaders.keys())
+
+    @cached_property
+    def gained(self) -> list[str]:
+        return sorted(self.after.shaders.keys() - self.before.shaders.keys())
+
+    @cached_property
+    def affected(self) -> frozenset[str]:
+        """The shaders where anything changed, if only a hash."""
+        return frozenset(shader for shader in self.shared if self.before.shaders[shader] != self.after.shaders[shader])
+
+    @cached_property
+    def statistics(self) -> Mapping[str, Statistic]:
+        """All but the hashes, in the driver's order."""
+        changes: dict[str, list[Change]] = {}
+        for shader in self.shared:
+            after = self.after.shaders[shader]
+            for name, value in self.before.shaders[shader].items():
+                if name in after and name not in self.roles.hashes:
+                    changes.setdefault(name, []).append(Change(shader, value, after[name]))
+        return {name: Statistic(name, name in self.roles.more_is_better, tuple(each)) for name, each in changes.items()}
+
+    @cached_property
+    def by_importance(self) -> list[Statistic]:
+        """The gated statistics, then the first executable's others, then those of further executables."""
+        names = dict.fromkeys([*self.roles.gated, *sorted(self.statistics, key=executable_of)])
+        return [self.statistics[name] for name in names if name in self.statistics]
+
+    @cached_property
+    def changed(self) -> list[Statistic]:
+        return [statistic for statistic in self.by_importance if statistic.affected]
+
+    @cached_property
+    def featured(self) -> list[Statistic]:
+        """What to rank shaders by: the first statistic that changed, and every gated one that did."""
+        return self.changed[:1] + [statistic for statistic in self.changed[1:] if statistic.name in self.roles.gated]
+
+    @property
+    def has_cost(self) -> bool:
+        """Whether there is a cost to judge. Without one, finding no regression says little."""
+        return any(name in self.statistics for name in self.roles.costs)
+
+    @cached_property
+    def regressions(self) -> list[Regression]:
+        """Shaders that stopped compiling, then the hurt ones, worst first."""
+        broken = [
+            Regression(shader, (f"stopped compiling: {self.after.failed[shader]}",))
+            for shader in self.lost
+            if shader in self.after.failed
+        ]
+        gated = (statistic for statistic in self.changed if statistic.name in self.roles.gated)
+        worst_first = dict.fromkeys([*(change.shader for each in gated for change in each.hurt), *self.shared])
+        return broken + [Regression(shader, reasons) for shader in worst_first if (reasons := self._harm(shader))]
+
+    @cached_property
+    def same_loops(self) -> frozenset[str]:
+        """The shaders whose loop count did not change. Unrolling makes the others' counts incomparable."""
+        loops = self.statistics.get(self.roles.loops or "")
+        return frozenset(self.shared) - {change.shader for change in (loops.affected if loops else [])}
+
+    def _harm(self, shader: str) -> tuple[str, ...]:
+        harms = find_harm(
+            self.before.shaders[shader],
+            self.after.shaders[shader],
+            self.roles.gated,
+            more_is_better=self.roles.more_is_better,
+            tolerance=self.tolerance,
+        )
+        reasons = tuple(harm.description for harm in harms)
+        return (*reasons, "its loop count changed") if reasons and shader not in self.same_loops else reasons
+
+
+def statistic_names(files: Iterable[StatisticsFile]) -> list[str]:
+    """Every statistic of any shader, in the driver's order."""
+    return list(dict.fromkeys(name for file in files for statistics in file.shaders.values() for name in statistics))

@@ -1,0 +1,47 @@
+"""The report for other programs."""
+
+import json
+
+from predraw.report.comparison import Change, Comparison
+from predraw.report.summary import MOST, setting
+
+FORMAT = 1
+
+
+def render(comparison: Comparison) -> str:
+    statistics = comparison.statistics
+    target, driver = setting(comparison)
+    document = {
+        "format": FORMAT,
+        "target": target,
+        "driver": driver,
+        "shaders": {
+            "shared": len(comparison.shared),
+            "affected": len(comparison.affected),
+            "lost": comparison.lost,
+            "gained": comparison.gained,
+        },
+        "statistics": {
+            name: {"before": each.before, "after": each.after, "helped": len(each.helped), "hurt": len(each.hurt)}
+            for name, each in statistics.items()
+        },
+        "geometric_mean": {name: _rounded(each.geometric_mean) for name, each in statistics.items()},
+        "most_helped": {name: _most(each.helped) for name, each in statistics.items() if each.helped},
+        "most_hurt": {name: _most(each.hurt) for name, each in statistics.items() if each.hurt},
+        "gate": {
+            "costs": comparison.roles.costs,
+            "spills": comparison.roles.spills,
+            "tolerance": comparison.tolerance,
+            "hurt": {regression.shader: regression.reasons for regression in comparison.regressions},
+        },
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _rounded(ratio: float | None) -> float | None:
+    # The last digits of a logarithm differ between C libraries.
+    return None if ratio is None else round(ratio, 9)
+
+
+def _most(changes: list[Change]) -> list[dict[str, object]]:
+    return [change._asdict() for change in changes[:MOST]]

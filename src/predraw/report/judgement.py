@@ -1,0 +1,60 @@
+"""Whether one shader got worse. The gate of `report` and the choice of `opt --tune` both rest on this."""
+
+import re
+from collections.abc import Container, Iterable, Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from predraw.report.roles import executable_of
+from predraw.report.wording import transition
+
+_WIDTH = re.compile(r"SIMD\d+")
+# A compute shader has one executable, so its width shows only here. A narrower one has fewer instructions.
+_WIDEST = "Max dispatch width"
+
+
+class Harm(NamedTuple):
+    statistic: str | None
+    """None when a whole executable was lost."""
+    description: str
+
+
+def find_harm(
+    before: Mapping[str, float],
+    after: Mapping[str, float],
+    statistics: Iterable[str],
+    *,
+    more_is_better: Container[str] = (),
+    tolerance: float = 0,
+) -> list[Harm]:
+    """How a shader was hurt: by any of `statistics` getting worse by over `tolerance` percent, or by a lost SIMD width.
+
+    No tolerance covers a rise from 0, such as a first spill.
+    """
+    # Decimal arithmetic, so that a change of exactly the tolerance passes.
+    allowed = Fraction(str(tolerance)) / 100
+    harms = []
+    for name in statistics:
+        if name not in before:
+            continue
+        if name not in after:
+            harms.append(Harm(name, f"{name} is no longer reported"))
+            continue
+        old, new = before[name], after[name]
+        worse_by = old - new if name in more_is_better else new - old
+        if worse_by > 0 and worse_by > allowed * abs(Fraction(old)):
+            harms.append(Harm(name, f"{name} {transition(old, new)}"))
+    return harms + [Harm(None, f"lost {width}") for width in _lost_widths(before, after)]
+
+
+def _lost_widths(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
+    kept = _widths(after)
+    lost = [width for width in _widths(before) if width not in kept]
+    if not lost and _WIDEST in before and _WIDEST in after and after[_WIDEST] < before[_WIDEST]:
+        return [f"SIMD{before[_WIDEST]}"]
+    return lost
+
+
+def _widths(statistics: Mapping[str, float]) -> list[str]:
+    executables = dict.fromkeys(map(executable_of, statistics))
+    return [match[0] for match in map(_WIDTH.match, executables) if match]

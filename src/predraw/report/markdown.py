@@ -1,0 +1,98 @@
+"""The report as a comment on a pull request. Its lists are cut short, since GitHub takes 65,536 characters."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from predraw.report.comparison import Change, Comparison, Statistic
+from predraw.report.summary import MOST, gate_finding, geometric_mean, setting
+from predraw.report.wording import count, number, printable, relative_change, signed_percent
+
+_LONGEST_LIST = 20
+_LONGEST_TEXT = 300
+# What starts inline markup, a table cell, a link, an emoji or mathematics. `_` inside a word starts nothing.
+_MARKUP = re.compile(r"[&<>\\|`*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\\": "&#92;"}
+
+
+def render(comparison: Comparison) -> str:
+    target, driver = setting(comparison)
+    blocks = [
+        f"### Shader statistics for {_code(target)}",
+        f"**{gate_finding(comparison)}** {len(comparison.affected)} of {count(len(comparison.shared), 'shader')}"
+        f" changed. Compiled by {_code(driver)}.",
+        _totals(comparison),
+        *_regressions(comparison),
+    ]
+    for statistic in comparison.featured:
+        blocks += _most("helped", statistic, statistic.helped) + _most("hurt", statistic, statistic.hurt)
+    blocks += _names("Removed", [shader for shader in comparison.lost if shader not in comparison.after.failed])
+    blocks += _names("New", comparison.gained)
+    blocks += _names("Not compiled", sorted(comparison.after.failed.keys() - comparison.before.shaders.keys()))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _totals(comparison: Comparison) -> str:
+    shown = [each for each in comparison.by_importance if each.affected or each.name in comparison.roles.costs]
+    rows = [
+        [
+            _text(each.name) + (" (more is better)" if each.more_is_better else ""),
+            *_before_and_after(each.before, each.after),
+            geometric_mean(each),
+            str(len(each.helped)),
+            str(len(each.hurt)),
+        ]
+        for each in shown
+    ]
+    titles = ["Statistic", "Before", "After", "Change", "Geometric mean", "Helped", "Hurt"]
+    return _table(titles, rows) if rows else "No statistic changed, so every geometric mean is 0.00%."
+
+
+def _regressions(comparison: Comparison) -> list[str]:
+    regressions = comparison.regressions
+    rows = [[_code(each.shader), _code("; ".join(each.reasons))] for each in regressions[:_LONGEST_LIST]]
+    if not rows:
+        return []
+    return ["#### Regressions", _table(["Shader", "Why"], rows, align="---"), *_remainder(len(regressions))]
+
+
+def _most(side: str, statistic: Statistic, changes: list[Change]) -> list[str]:
+    rows = [[_code(shader), *_before_and_after(before, after)] for shader, before, after in changes[:MOST]]
+    if not rows:
+        return []
+    return [f"#### Most {side} in {_text(statistic.name)}", _table(["Shader", "Before", "After", "Change"], rows)]
+
+
+def _names(title: str, shaders: Sequence[str]) -> list[str]:
+    if not shaders:
+        return []
+    return [
+        f"<details><summary>{title}: {count(len(shaders), 'shader')}</summary>",
+        "\n".join(f"- {_code(shader)}" for shader in shaders[:_LONGEST_LIST]),
+        *_remainder(len(shaders)),
+        "</details>",
+    ]
+
+
+def _remainder(total: int) -> list[str]:
+    return [f"And {total - _LONGEST_LIST} more."] if total > _LONGEST_LIST else []
+
+
+def _before_and_after(before: float, after: float) -> list[str]:
+    return [number(before), number(after), signed_percent(relative_change(before, after))]
+
+
+def _table(titles: list[str], rows: Iterable[list[str]], align: str = "--:") -> str:
+    rule = ["---"] + [align] * (len(titles) - 1)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (titles, rule, *rows))
+
+
+def _text(text: str) -> str:
+    text = printable(text)
+    if len(text) > _LONGEST_TEXT:
+        text = f"{text[: _LONGEST_TEXT // 2]}…{text[-_LONGEST_TEXT // 2 :]}"
+    return _MARKUP.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), text)
+
+
+def _code(text: str) -> str:
+    # Outside <code>, GitHub turns `@name` into a mention and `#12` into a link. Backticks cannot hold every name.
+    return f"<code>{_text(text)}</code>"

@@ -16,10 +16,11 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\\": "&#92;"}
 
 def render(comparison: Comparison) -> str:
     target, driver = setting(comparison)
+    gated = ", ".join(map(_text, comparison.roles.gated))
     blocks = [
         f"### Shader statistics for {_code(target)}",
         f"**{gate_finding(comparison)}** {len(comparison.affected)} of {count(len(comparison.shared), 'shader')}"
-        f" changed. Compiled by {_code(driver)}.",
+        f" changed. Compiled by {_code(driver)}." + (f" The gate checks {gated}." if gated else ""),
         _totals(comparison),
         *_regressions(comparison),
     ]

@@ -25,7 +25,7 @@ class InstalledDrivers:
 
 @dataclass(frozen=True)
 class DriverStatus:
-    """A target's driver with its version and its name for the GPU, or else the `problem` that keeps it from starting."""
+    """A target's driver and version, and its name for the GPU; or else the `problem` that keeps it from starting."""
 
     target: str
     driver: str | None = None

@@ -1,0 +1,162 @@
+"""`predraw stats`: what real drivers' compilers make of shaders."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from predraw.api.paths import PIPE, Input, StrPath
+from predraw.api.sources import find_shaders, read_shader
+from predraw.device.compiler import DEFAULT_TIME_LIMIT, DEVICE, Compiler
+from predraw.device.outcome import Outcome
+from predraw.errors import PredrawError, describe
+from predraw.files import write_atomically
+from predraw.report.statistics_file import StatisticsFile
+from predraw.targets import Statistics, Target, load_target, target_names
+
+
+@dataclass(frozen=True)
+class StatsResult:
+    """One target's statistics. Shaders are named as in an output folder."""
+
+    target: str
+    driver: str
+    shaders: Mapping[str, Mapping[str, float]]
+    """Each shader's statistics, under the driver's names."""
+    failed: Mapping[str, str]
+    """The reason for each shader that has none."""
+    headline: tuple[str, ...]
+    """The statistics to look at first, starting with the target's cost."""
+    errors: tuple[str, ...]
+    """A message for each of `failed` that is bad input, and not just beyond this driver."""
+    warnings: tuple[str, ...]
+
+    def to_json(self) -> str:
+        """The text of the statistics file that `report` reads."""
+        return StatisticsFile(self.target, self.driver, self.shaders, self.failed).to_json()
+
+
+def stats(
+    inputs: StrPath | Sequence[StrPath],
+    *,
+    target: StrPath | Sequence[StrPath],
+    output: StrPath | None = None,
+    specialization: Mapping[int | str, bool | int | float] | None = None,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIME_LIMIT,
+    cache: bool = True,
+    mesa: StrPath | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[StatsResult]:
+    """Compile shaders with each target's real driver, and return one result per target.
+
+    A target is a name, a TOML file, `all`, or `device` for the machine's GPU. `output` is a JSON file or `-`. With
+    several targets it is a folder that gets `TARGET.json` for each, or a name that gets the target before `.json`.
+    `specialization` sets constants by id or name, in the shaders that have them. `timeout` is the seconds that one
+    shader may take. `mesa` is the prefix of a Mesa build to use. `progress` is called with (done, total).
+    """
+    if jobs is not None and jobs < 1:
+        raise PredrawError(f"the number of jobs must be at least 1, not {jobs}")
+    if not timeout > 0:
+        raise PredrawError(f"the timeout must be more than 0 seconds, not {timeout:g}")
+    targets = _load_targets(_listed(target))
+    items = find_shaders(_listed(inputs))
+    places = {} if output is None else _output_places(output, targets, items)
+    results = []
+    with Compiler(jobs=jobs, time_limit=timeout, mesa=None if mesa is None else Path(mesa), cache=cache) as compiler:
+        # A missing driver should stop the run at its start, not after the other targets' minutes.
+        drivers = [compiler.driver(each) for each in targets]
+        modules, unreadable = _read_all(items)
+        for index, (each, driver) in enumerate(zip(targets, drivers, strict=True)):
+            step = progress and functools.partial(_overall_progress, progress, index, len(targets))
+            outcomes = compiler.compile(modules, each, specialization, step) | unreadable
+            compiler.close()
+            results.append(_result(each, driver, items, outcomes, specialization or {}))
+            if place := places.get(each.name):
+                _write(place, results[-1].to_json())
+    return results
+
+
+def _listed(value: StrPath | Sequence[StrPath]) -> list[StrPath]:
+    return [value] if isinstance(value, str | os.PathLike) else list(value)
+
+
+def _load_targets(names: list[StrPath]) -> list[Target]:
+    targets: dict[str, Target] = {}
+    for name in names:
+        if name == "all":
+            chosen = [each for each in map(load_target, target_names()) if each.driver.icd]
+        else:
+            chosen = [DEVICE if name == DEVICE.name else load_target(name)]
+        for each in chosen:
+            if targets.setdefault(each.name, each) != each:
+                raise PredrawError(f"two different targets are named {each.name}")
+    if not targets:
+        raise PredrawError("no target was given")
+    return list(targets.values())
+
+
+def _output_places(output: StrPath, targets: list[Target], items: list[Input]) -> dict[str, Path]:
+    place = Path(output)
+    as_folder = place != PIPE and (os.fspath(output).endswith(("/", os.sep)) or place.is_dir())
+    if len(targets) == 1 and not as_folder:
+        if place != PIPE and place.exists() and any(item.path.resolve() == place.resolve() for item in items):
+            raise PredrawError(f"{place}: is an input, and would be overwritten")
+        return {targets[0].name: place}
+    if place == PIPE:
+        raise PredrawError("standard output takes one target; give -o a folder")
+    if place.suffix == ".json" and not as_folder:
+        return {each.name: place.with_name(f"{place.stem}.{each.name}.json") for each in targets}
+    if place.exists() and not place.is_dir():
+        raise PredrawError(f"{place}: is a file, but the output must be a folder")
+    return {each.name: place / f"{each.name}.json" for each in targets}
+
+
+def _read_all(items: list[Input]) -> tuple[dict[str, bytes], dict[str, Outcome]]:
+    modules, unreadable = {}, {}
+    for item in items:
+        try:
+            modules[item.name] = read_shader(item).spirv
+        except (PredrawError, OSError) as error:
+            unreadable[item.name] = Outcome({}, describe(error).removeprefix(f"{item.label}: "), bad_input=True)
+    return modules, unreadable
+
+
+def _overall_progress(progress: Callable[[int, int], None], index: int, targets: int, done: int, total: int) -> None:
+    progress(index * total + done, targets * total)
+
+
+def _result(
+    target: Target, driver: str, items: list[Input], outcomes: Mapping[str, Outcome], constants: Iterable[int | str]
+) -> StatsResult:
+    ordered = sorted(outcomes.items())
+    shaders = {name: outcome.statistics for name, outcome in ordered if outcome.failure is None}
+    failed = {name: outcome.failure for name, outcome in ordered if outcome.failure is not None}
+    errors = tuple(f"{item.label}: {failed[item.name]}" for item in items if outcomes[item.name].bad_input)
+    unused = [name for name in constants if shaders and not any(name in each.specialized for _, each in ordered)]
+    warnings = tuple(f"no shader has the specialization constant {name}" for name in unused)
+    return StatsResult(target.name, driver, shaders, failed, _headline(target, shaders.values()), errors, warnings)
+
+
+def _headline(target: Target, shaders: Iterable[Mapping[str, float]]) -> tuple[str, ...]:
+    """The target's chosen statistics. A real GPU borrows those of the built-in target whose names its driver uses."""
+    reported = dict.fromkeys(name for statistics in shaders for name in statistics)
+    for candidate in (target, *map(load_target, target_names())):
+        chosen = _chosen(candidate.statistics)
+        if chosen and (candidate is target or all(name in reported for name in chosen)):
+            return tuple(name for name in chosen if name in reported)
+    return tuple(reported)
+
+
+def _chosen(names: Statistics) -> list[str]:
+    chosen = (names.cost, names.latency, *names.watch, *names.registers, *names.occupancy[:1], *names.spills)
+    return [name for name in dict.fromkeys(chosen) if name]
+
+
+def _write(place: Path, text: str) -> None:
+    if place == PIPE:
+        sys.stdout.write(text)
+    else:
+        write_atomically({place: text.encode()})

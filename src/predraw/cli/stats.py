@@ -1,0 +1,94 @@
+"""`predraw stats`"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from predraw.api.stats import DEFAULT_TIME_LIMIT, StatsResult, stats
+from predraw.cli.console import BAD_INPUT, progress_bar, say
+from predraw.cli.drivers import MesaOption
+from predraw.errors import PredrawError
+
+app = typer.Typer()
+
+
+@app.command("stats")
+def stats_command(
+    inputs: Annotated[list[str], typer.Argument(metavar="IN...", help="Shaders, folders of them, or -.")],
+    target: Annotated[
+        list[str],
+        typer.Option(metavar="T", help="A name from `predraw targets`, a TOML file, all, or device. Repeatable."),
+    ],
+    output: Annotated[
+        str | None,
+        typer.Option("-o", "--output", metavar="FILE.json", help="Write JSON for `report`, one file per target."),
+    ] = None,
+    spec: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID=VALUE", help="Set a specialization constant, by id or name. Repeatable."),
+    ] = None,
+    every: Annotated[bool, typer.Option("--all-statistics", help="Give every statistic a column.")] = False,
+    jobs: Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help="[default: one per core]")] = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The most for one shader.")] = DEFAULT_TIME_LIMIT,
+    cache: Annotated[bool, typer.Option(help="Reuse and keep results.")] = True,
+    mesa: MesaOption = None,
+) -> None:
+    """Compile shaders with real drivers, and show instructions, registers and spills."""
+    with progress_bar("Compiling") as progress:
+        results = stats(
+            inputs,
+            target=target,
+            output=output,
+            specialization=dict(map(_parse_constant, spec or [])),
+            jobs=jobs,
+            timeout=timeout,
+            cache=cache,
+            mesa=mesa,
+            progress=progress,
+        )
+    if output is None and (tables := [_table(result, every) for result in results if result.shaders]):
+        print("\n\n".join(tables))
+    errors = dict.fromkeys(error for result in results for error in result.errors)
+    for warning in dict.fromkeys(warning for result in results for warning in _warnings(result)):
+        say(f"warning: {warning}")
+    for error in errors:
+        say(f"error: {error}")
+    if errors:
+        raise typer.Exit(BAD_INPUT)
+
+
+def _parse_constant(argument: str) -> tuple[int | str, bool | int | float]:
+    name, _, text = argument.partition("=")
+    if name:
+        key = int(name) if name.isdecimal() and len(name) <= 10 else name
+        for parse in ({"true": True, "false": False}.__getitem__, int, lambda text: int(text, 0), float):
+            try:
+                return key, parse(text)
+            except (KeyError, ValueError):
+                continue
+    raise PredrawError(f"--spec {argument}: expected an id or a name, then =, then a number, true or false")
+
+
+def _warnings(result: StatsResult) -> list[str]:
+    refusals = [
+        f"{name}: {result.target}: {reason}"
+        for name, reason in result.failed.items()
+        if not any(error.endswith(f": {reason}") for error in result.errors)
+    ]
+    return [*result.warnings, *refusals]
+
+
+def _table(result: StatsResult, every: bool) -> str:
+    """On a terminal, labels are stacked a word to a line to keep it narrow. Elsewhere a row is a line."""
+    reported = dict.fromkeys(name for statistics in result.shaders.values() for name in statistics)
+    columns = list(reported if every else result.headline)
+    labels = [label.split() if sys.stdout.isatty() else [label] for label in ("Shader", *columns)]
+    height = max(map(len, labels))
+    rows = [list(row) for row in zip(*([""] * (height - len(label)) + label for label in labels), strict=True)]
+    for name, statistics in result.shaders.items():
+        shown = name if name.isprintable() else ascii(name)
+        rows.append([shown, *(str(round(statistics[key], 2)) if key in statistics else "-" for key in columns)])
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]).rstrip() for row in rows)
+    return "\n".join([f"{result.target} ({result.driver})", *lines])

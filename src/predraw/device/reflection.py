@@ -1,0 +1,266 @@
+"""What an application must know of a module to make a pipeline of it: entry points, resources and constants.
+
+The results point into the module's IR, for types and decorations. So they do not pickle: send a worker the bytes.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from predraw.spirv import (
+    BuiltIn,
+    Capability,
+    Decoration,
+    Dim,
+    ExecutionMode,
+    ExecutionModel,
+    Function,
+    Instruction,
+    MalformedModule,
+    Module,
+    Op,
+    StorageClass,
+    Type,
+    enum_name,
+)
+from predraw.spirv.layout import Placed, scalar_size
+
+_STAGES = {
+    ExecutionModel.Vertex: "vertex",
+    ExecutionModel.TessellationControl: "tessellation-control",
+    ExecutionModel.TessellationEvaluation: "tessellation-evaluation",
+    ExecutionModel.Geometry: "geometry",
+    ExecutionModel.Fragment: "fragment",
+    ExecutionModel.GLCompute: "compute",
+    ExecutionModel.TaskEXT: "task",
+    ExecutionModel.MeshEXT: "mesh",
+    ExecutionModel.RayGenerationKHR: "ray-generation",
+    ExecutionModel.IntersectionKHR: "intersection",
+    ExecutionModel.AnyHitKHR: "any-hit",
+    ExecutionModel.ClosestHitKHR: "closest-hit",
+    ExecutionModel.MissKHR: "miss",
+    ExecutionModel.CallableKHR: "callable",
+}
+_OPAQUE_KINDS = {Op.TypeSampler: "sampler", Op.TypeAccelerationStructureKHR: "acceleration-structure"}
+_STORAGE_IMAGE = 2
+
+
+class Descriptor(NamedTuple):
+    """A resource variable. Several may share a set and binding."""
+
+    set: int
+    binding: int
+    kind: str
+    """Vulkan's descriptor type, as in `storage-buffer` or `combined-image-sampler`."""
+    length: int | None
+    """How many descriptors: 1 unless it is an array, and None if the module does not fix the number."""
+    type: Type
+    """The type of one of them: a block, an image, a sampled image or a sampler."""
+    variable: Instruction
+
+
+class InterfaceVariable(NamedTuple):
+    """An input or an output. A block may have its locations or built-ins on the members of `type` instead."""
+
+    location: int | None
+    component: int
+    builtin: int | None
+    type: Type
+    variable: Instruction
+
+
+class SpecializationConstant(NamedTuple):
+    id: int
+    name: str
+    type: Type
+    default: int
+    """The value's bits."""
+    constant: Instruction
+
+    @property
+    def size(self) -> int:
+        """The bytes that a value takes in `VkSpecializationInfo`."""
+        return scalar_size(self.type)
+
+
+class EntryPoint(NamedTuple):
+    name: str
+    stage: str
+    """As in `compute` or `tessellation-control`."""
+    inputs: tuple[InterfaceVariable, ...]
+    outputs: tuple[InterfaceVariable, ...]
+    descriptors: tuple[Descriptor, ...]
+    """Those that its code names."""
+    push_constants: Type | None
+    workgroup_size: tuple[int, ...] | None
+    """X, Y and Z, with specialization constants at their defaults. None if there is none, or an expression gives it."""
+    shared_bytes: int
+    """A lower bound, without padding."""
+    modes: dict[int, tuple[int, ...]]
+    """The literals of each execution mode."""
+
+    @property
+    def push_constant_bytes(self) -> int:
+        return 0 if self.push_constants is None else Placed(self.push_constants).end
+
+
+class Reflection(NamedTuple):
+    entry_points: tuple[EntryPoint, ...]
+    descriptors: tuple[Descriptor, ...]
+    """All that are declared, used or not, by set and binding."""
+    specialization: tuple[SpecializationConstant, ...]
+    capabilities: tuple[str, ...]
+
+
+def reflect(module: Module) -> Reflection:
+    """Describe a module. Raises `MalformedModule` where it breaks a rule that the description rests on."""
+    for variable in module.variables():
+        if variable.type.op != Op.TypePointer:
+            raise MalformedModule(f"the variable %{variable.id} is not a pointer")
+    resources = module.variables(StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
+    descriptors = sorted(filter(None, map(_descriptor, resources)), key=lambda each: (each.set, each.binding))
+    return Reflection(
+        tuple(_entry_points(module, descriptors)),
+        tuple(descriptors),
+        specialization_constants(module),
+        tuple(enum_name(Capability, capability) for capability in module.capabilities),
+    )
+
+
+def specialization_constants(module: Module) -> tuple[SpecializationConstant, ...]:
+    found = []
+    for value in module.globals:
+        if value.op in (Op.SpecConstant, Op.SpecConstantTrue, Op.SpecConstantFalse):
+            if not value.type.is_scalar:
+                raise MalformedModule(f"the specialization constant %{value.id} is not a scalar")
+            if (number := _decoration(value, Decoration.SpecId)) is not None:
+                found.append(SpecializationConstant(number, value.name, value.type, default_bits(value) or 0, value))
+    return tuple(found)
+
+
+def default_bits(value: Instruction) -> int | None:
+    """An integer constant's value, or the bits of a specialization constant's default. None for an expression."""
+    if value.op == Op.SpecConstant:
+        bits = sum(word << 32 * index for index, word in enumerate(value.literals[:2]))
+        return bits & ((1 << min(value.type.width, 64)) - 1)
+    if value.op in (Op.SpecConstantTrue, Op.SpecConstantFalse):
+        return int(value.op == Op.SpecConstantTrue)
+    return value.integer
+
+
+def _entry_points(module: Module, descriptors: list[Descriptor]) -> Iterator[EntryPoint]:
+    callees: dict[Function, list[Function]] = {function: [] for function in module.functions}
+    for callee in module.functions:
+        for caller in _functions_using(callee):
+            callees[caller].append(callee)
+    others = module.variables(StorageClass.PushConstant, StorageClass.Workgroup)
+    users = {variable: _functions_using(variable) for variable in (*others, *(each.variable for each in descriptors))}
+    for entry in module.entry_points:
+        reached = _reachable(entry.function, callees)
+        used = {variable for variable, functions in users.items() if not reached.isdisjoint(functions)}
+        push, shared = (
+            [variable.type.element for variable in others if variable in used and variable.literals[0] == storage]
+            for storage in (StorageClass.PushConstant, StorageClass.Workgroup)
+        )
+        stage = _STAGES.get(entry.model) or enum_name(ExecutionModel, entry.model)
+        # Blocks of shared memory overlay one another.
+        total = max if any(type.is_block for type in shared) else sum
+        yield EntryPoint(
+            name=entry.name,
+            stage=stage,
+            inputs=_interface(entry.interface, StorageClass.Input),
+            outputs=_interface(entry.interface, StorageClass.Output),
+            descriptors=tuple(each for each in descriptors if each.variable in used),
+            push_constants=push[0] if push else None,
+            workgroup_size=_workgroup_size(module, entry.function) if stage in ("compute", "task", "mesh") else None,
+            shared_bytes=total(map(_packed_size, shared)),
+            modes={mode.kind: mode.literals for mode in module.modes if mode.function is entry.function},
+        )
+
+
+def _functions_using(value: Instruction) -> list[Function]:
+    return [user.block.function for user in value.users if user.block.op == Op.Label]
+
+
+def _reachable(start: Function, callees: dict[Function, list[Function]]) -> set[Function]:
+    reached, pending = set(), [start]
+    while pending:
+        if (function := pending.pop()) not in reached:
+            reached.add(function)
+            pending += callees[function]
+    return reached
+
+
+def _descriptor(variable: Instruction) -> Descriptor | None:
+    type = variable.type.element
+    length: int | None = 1
+    while type.op in (Op.TypeArray, Op.TypeRuntimeArray):
+        count = default_bits(type.args[1]) if type.op == Op.TypeArray else None
+        type, length = type.element, length and count and length * count
+    binding = _decoration(variable, Decoration.Binding)
+    if binding is None:
+        if _functions_using(variable):
+            raise MalformedModule(f"the resource {variable.name or f'%{variable.id}'} has no binding, as Vulkan needs")
+        return None
+    number = _decoration(variable, Decoration.DescriptorSet) or 0
+    return Descriptor(number, binding, _kind(variable, type), length, type, variable)
+
+
+def _kind(variable: Instruction, type: Type) -> str:
+    if variable.literals[0] == StorageClass.StorageBuffer or type.has(Decoration.BufferBlock):
+        return "storage-buffer"
+    if variable.literals[0] == StorageClass.Uniform:
+        return "uniform-buffer"
+    image = type.element if type.op == Op.TypeSampledImage else type
+    if image.op != Op.TypeImage:
+        return _OPAQUE_KINDS.get(type.op, "unknown")
+    dimension, _, _, _, sampled = image.literals[:5]
+    if dimension == Dim.SubpassData:
+        return "input-attachment"
+    if dimension == Dim.Buffer:
+        return "storage-texel-buffer" if sampled == _STORAGE_IMAGE else "uniform-texel-buffer"
+    if image is not type:
+        return "combined-image-sampler"
+    return "storage-image" if sampled == _STORAGE_IMAGE else "sampled-image"
+
+
+def _interface(variables: list[Instruction], storage_class: int) -> tuple[InterfaceVariable, ...]:
+    return tuple(
+        InterfaceVariable(
+            location=_decoration(variable, Decoration.Location),
+            component=_decoration(variable, Decoration.Component) or 0,
+            builtin=_decoration(variable, Decoration.BuiltIn),
+            type=variable.type.element,
+            variable=variable,
+        )
+        for variable in dict.fromkeys(variables)
+        if variable.op == Op.Variable and variable.type.storage_class == storage_class
+    )
+
+
+def _workgroup_size(module: Module, function: Function) -> tuple[int, ...] | None:
+    # A constant with this decoration overrides the execution mode.
+    decorated = (value for value in module.globals if value.decorations and value.op != Op.Variable)
+    constant = next(
+        (each for each in decorated if _decoration(each, Decoration.BuiltIn) == BuiltIn.WorkgroupSize), None
+    )
+    mode = module.mode(function, ExecutionMode.LocalSizeId) or module.mode(function, ExecutionMode.LocalSize)
+    if constant is not None:
+        extents = list(map(default_bits, constant.args))
+    else:
+        extents = [*mode.literals, *map(default_bits, mode.ids)] if mode else []
+    known = tuple(extent for extent in extents if extent is not None)
+    return known if len(known) == 3 else None
+
+
+def _packed_size(type: Type) -> int:
+    if type.op == Op.TypeStruct:
+        sizes = {member: _packed_size(member) for member in dict.fromkeys(type.members)}
+        return sum(sizes[member] for member in type.members)
+    if type.op == Op.TypeArray:
+        return (default_bits(type.args[1]) or 1) * _packed_size(type.element)
+    return scalar_size(type) * type.components
+
+
+def _decoration(value: Instruction, kind: int) -> int | None:
+    literals = value.decoration(kind)
+    return literals[0] if literals else None

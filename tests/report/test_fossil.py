@@ -22,6 +22,11 @@ def test_any_statistic_or_the_hash_makes_a_shader_affected():
     assert lines(columns)[3:] == ["Totals from 2 (66.67% of 3) affected shaders:", "Instrs: 40 -> 38 (-5.00%)"]
 
 
+def test_a_hash_of_the_spirv_does_not():
+    columns = {name: ([1], [2]) for name in ("Driver pipeline hash", "Source hash", "SIMD16: Source hash")}
+    assert lines(columns | {"Instructions": ([5], [5])})[2] == "Totals from 0 (0.00% of 1) affected shaders:"
+
+
 def test_order_signs_and_unchanged_totals():
     columns = {
         "VALU": ([10, 10], [5, 10]),

@@ -43,7 +43,10 @@ def test_a_lost_width_hurts_whatever_the_tolerance():
     wide = {**narrow, "SIMD32: Instructions": 20}
     assert find_harm(wide, narrow, [], tolerance=99) == [Harm(None, "lost SIMD32")]
     assert find_harm(narrow, wide, []) == []
-    assert find_harm({"Max dispatch width": 32}, {"Max dispatch width": 16}, []) == [Harm(None, "lost SIMD32")]
+    for name in ("SIMD width", "Max dispatch width"):
+        assert find_harm({name: 32}, {name: 16}, []) == [Harm(None, "lost SIMD32")]
+        assert find_harm({**wide, name: 32}, {**narrow, name: 16}, []) == [Harm(None, "lost SIMD32")]
+        assert find_harm({name: 16}, {name: 32}, []) == []
     assert find_harm({"Binning VS: Instruction Count": 5}, {}, []) == []
 
 

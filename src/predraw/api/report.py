@@ -2,9 +2,10 @@
 
 import difflib
 import math
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from predraw.api.paths import StrPath
 from predraw.errors import PredrawError
@@ -15,6 +16,10 @@ from predraw.report.statistics_file import StatisticsFile, read_statistics
 from predraw.report.summary import gate_finding
 from predraw.report.wording import count, printable
 from predraw.targets import Target, load_target, target_names
+
+if TYPE_CHECKING:
+    # Only for its type: comparing two files should not load the code that runs drivers.
+    from predraw.api.stats import StatsResult
 
 __all__ = ["Regression", "Report", "ReportFormat", "Total", "compare_statistics", "gate_messages"]
 
@@ -56,8 +61,8 @@ class Report:
 
 
 def compare_statistics(
-    before: StrPath | StatisticsFile,
-    after: StrPath | StatisticsFile,
+    before: "StrPath | StatsResult",
+    after: "StrPath | StatsResult",
     *,
     format: ReportFormat = "shader-db",
     gate: bool = False,
@@ -66,7 +71,7 @@ def compare_statistics(
     target: StrPath | None = None,
     allow_mismatch: bool = False,
 ) -> Report:
-    """Compare two runs of `predraw stats`.
+    """Compare two statistics files, or two results of `stats`.
 
     A shader is a regression if it stopped compiling, lost a SIMD width, or got worse by more than `tolerance` percent
     in cost, spills or scratch. `statistics` names what to judge in place of the target's cost statistic. `target`
@@ -110,8 +115,10 @@ def gate_messages(report: Report) -> list[str]:
     return [*(printable(f"{each.shader}: {'; '.join(each.reasons)}") for each in report.regressions), report.finding]
 
 
-def _load(source: StrPath | StatisticsFile, role: str) -> tuple[str, StatisticsFile]:
-    return (role, source) if isinstance(source, StatisticsFile) else (str(source), read_statistics(source))
+def _load(source: "StrPath | StatsResult", role: str) -> tuple[str, StatisticsFile]:
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source), read_statistics(source)
+    return role, StatisticsFile(source.target, source.driver, source.shaders, source.failed)
 
 
 def _check_setting(both: str, old: StatisticsFile, new: StatisticsFile, allow_mismatch: bool) -> list[str]:

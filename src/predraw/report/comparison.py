@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from predraw.report.judgement import find_harm
-from predraw.report.roles import Roles, executable_of
+from predraw.report.roles import Roles, executable_of, hashes_the_input
 from predraw.report.statistics_file import StatisticsFile
 from predraw.report.wording import relative_change
 
@@ -114,8 +114,13 @@ class Comparison:
 
     @cached_property
     def affected(self) -> frozenset[str]:
-        """The shaders where anything changed, if only a hash."""
-        return frozenset(shader for shader in self.shared if self.before.shaders[shader] != self.after.shaders[shader])
+        """The shaders where anything changed, if only the hash of the machine code."""
+        return frozenset(
+            shader
+            for shader in self.shared
+            for name, _ in self.before.shaders[shader].items() ^ self.after.shaders[shader].items()
+            if not hashes_the_input(name)
+        )
 
     @cached_property
     def statistics(self) -> Mapping[str, Statistic]:

@@ -9,8 +9,8 @@ from predraw.report.roles import executable_of
 from predraw.report.wording import transition
 
 _WIDTH = re.compile(r"SIMD\d+")
-# A compute shader has one executable, so its width shows only here. A narrower one has fewer instructions.
-_WIDEST = "Max dispatch width"
+# A compute shader has one executable, so its width shows only in these. A narrower one has fewer instructions.
+_WIDTH_STATISTICS = ("SIMD width", "Max dispatch width")
 
 
 class Harm(NamedTuple):
@@ -50,9 +50,8 @@ def find_harm(
 def _lost_widths(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
     kept = _widths(after)
     lost = [width for width in _widths(before) if width not in kept]
-    if not lost and _WIDEST in before and _WIDEST in after and after[_WIDEST] < before[_WIDEST]:
-        return [f"SIMD{before[_WIDEST]}"]
-    return lost
+    narrowed = (name for name in _WIDTH_STATISTICS if name in before and after.get(name, before[name]) < before[name])
+    return list(dict.fromkeys([*lost, *(f"SIMD{before[name]}" for name in narrowed)]))
 
 
 def _widths(statistics: Mapping[str, float]) -> list[str]:

@@ -10,8 +10,11 @@ from dataclasses import dataclass
 
 from predraw.targets import Target
 
-_MORE_IS_BETTER = re.compile(r"threads|thread count|waves|warps|subgroups per|occupancy|dispatch width", re.IGNORECASE)
+_MORE_IS_BETTER = re.compile(
+    r"threads|thread count|waves|warps|subgroups per|occupancy|(dispatch|SIMD) width", re.IGNORECASE
+)
 _HASH = re.compile(r"hash$", re.IGNORECASE)
+_INPUT_HASH = re.compile(r"(source|pipeline) hash$", re.IGNORECASE)
 _LOOPS = re.compile(r"loops|loop count", re.IGNORECASE)
 _SPILL_OR_FILL = re.compile(r"spill|\bfills?\b", re.IGNORECASE)
 _SCRATCH = re.compile(r"scratch", re.IGNORECASE)
@@ -56,6 +59,11 @@ def assign_roles(names: Sequence[str], target: Target | None, costs: Sequence[st
 
 def is_spill_or_fill(name: str) -> bool:
     return bool(_SPILL_OR_FILL.search(name))
+
+
+def hashes_the_input(name: str) -> bool:
+    """Such a hash changes with any edit to the SPIR-V, even one that leaves the machine code as it was."""
+    return bool(_INPUT_HASH.search(name))
 
 
 def executable_of(name: str) -> str:

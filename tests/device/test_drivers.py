@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -54,8 +55,9 @@ def test_an_unsigned_mirror_is_refused(tmp_path, bare):
 
 def test_killed_then_concurrent_installs_without_a_compiler_leave_all_but_intel_working(tmp_path, bare):
     (tools := tmp_path / "bin").mkdir()
-    for tool in ("apt-get", "dpkg", "dpkg-deb", "tar"):
-        (tools / tool).symlink_to(shutil.which(tool))
+    for tool in Path("/usr/bin").iterdir():
+        if tool.name not in ("cc", "c++"):
+            (tools / tool.name).symlink_to(tool)
     bare["PATH"] = str(tools)
 
     def start():

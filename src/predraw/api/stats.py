@@ -16,6 +16,8 @@ from predraw.files import write_atomically
 from predraw.report.statistics_file import StatisticsFile
 from predraw.targets import Statistics, Target, load_target, target_names
 
+DEFAULT_TIMEOUT = DEFAULT_TIME_LIMIT
+
 
 @dataclass(frozen=True)
 class StatsResult:
@@ -45,7 +47,7 @@ def stats(
     output: StrPath | None = None,
     specialization: Mapping[int | str, bool | int | float] | None = None,
     jobs: int | None = None,
-    timeout: float = DEFAULT_TIME_LIMIT,
+    timeout: float = DEFAULT_TIMEOUT,
     cache: bool = True,
     mesa: StrPath | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -136,7 +138,13 @@ def _result(
     failed = {name: outcome.failure for name, outcome in ordered if outcome.failure is not None}
     errors = tuple(f"{item.label}: {failed[item.name]}" for item in items if outcomes[item.name].bad_input)
     unused = [name for name in constants if shaders and not any(name in each.specialized for _, each in ordered)]
-    warnings = tuple(f"no shader has the specialization constant {name}" for name in unused)
+    absent = [
+        name for name in _chosen(target.statistics) if shaders and all(name not in each for each in shaders.values())
+    ]
+    warnings = (
+        *(f"no shader has the specialization constant {name}" for name in unused),
+        *(f"{target.name}: it names the statistic {name!r}, which its driver did not report" for name in absent),
+    )
     return StatsResult(target.name, driver, shaders, failed, _headline(target, shaders.values()), errors, warnings)
 
 

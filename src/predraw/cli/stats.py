@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from predraw.api.stats import DEFAULT_TIME_LIMIT, StatsResult, stats
+from predraw.api.stats import DEFAULT_TIMEOUT, StatsResult, stats
 from predraw.cli.console import BAD_INPUT, progress_bar, say
 from predraw.cli.drivers import MesaOption
 from predraw.errors import PredrawError
@@ -30,7 +30,7 @@ def stats_command(
     ] = None,
     every: Annotated[bool, typer.Option("--all-statistics", help="Give every statistic a column.")] = False,
     jobs: Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help="[default: one per core]")] = None,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The most for one shader.")] = DEFAULT_TIME_LIMIT,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The most for one shader.")] = DEFAULT_TIMEOUT,
     cache: Annotated[bool, typer.Option(help="Reuse and keep results.")] = True,
     mesa: MesaOption = None,
 ) -> None:

@@ -93,15 +93,17 @@ def _evaluation(source: Module, entry: EntryPoint, modes: Mapping[int, tuple[int
     stub = _Stub(source, ExecutionModel.TessellationEvaluation, Capability.Tessellation, modes)
     code, size, float_type = stub.code, patch_size(entry), stub.module.float_type()
     vertex = code.binary(Op.SMod, stub.system_value(BuiltIn.PrimitiveId), size)
-    total = stub.module.float_constant(float_type, 0)
+    # Summed as integers: drivers read an unwritten output as NaN, which would swallow a sum of floats.
+    total = stub.module.uint(0)
     for each in entry.outputs:
         if _is_passed(each) and each.builtin not in _TESSELLATION_LEVELS:
             variable = stub.mirror(each, StorageClass.Input, size)
             for pointer in stub.scalars(variable if _is_per_patch(each) else code.access(variable, vertex)):
-                total = code.binary(Op.FAdd, total, stub.convert(code.load(pointer), float_type))
+                bits = code.bitcast(stub.convert(code.load(pointer), float_type), total.type)
+                total = code.binary(Op.IAdd, total, bits)
     position = stub.module.add_variable(stub.module.vector_type(float_type, 4), StorageClass.Output)
     position.decorate(Decoration.BuiltIn, BuiltIn.Position)
-    code.store(position, code.splat(total, 4))
+    code.store(position, code.splat(code.bitcast(total, float_type), 4))
     return stub.finish()
 
 
@@ -153,7 +155,7 @@ class _Stub:
         return self.code.load(variable)
 
     def mirror(self, original: InterfaceVariable, storage_class: int, vertices: int | None) -> Instruction:
-        """The variable that matches `original`. It is an array of `vertices`, unless that is None or it is per patch."""
+        """The variable that matches `original`: an array of `vertices`, unless that is None or it is per patch."""
         if _is_per_patch(original) or original.type.op != Op.TypeArray:
             type = self._copy(original.type)
         else:

@@ -49,7 +49,8 @@ def install_mesa(step: Callable[[str], None], *, mirror: str | None, update: boo
 
 def _open_archive(folder: Path, mirror: str | None, step: Callable[[str], None]) -> Archive:
     step("Fetching Debian's package lists")
-    return Archive(folder / "apt", mirror)
+    # A new name each time, since a killed run's apt may still be writing.
+    return Archive(folder / f"apt-{os.urandom(4).hex()}", mirror)
 
 
 def _install_packages(archive: Archive, folder: Path, step: Callable[[str], None]) -> Mesa:
@@ -89,6 +90,6 @@ def _alone_in(folder: Path, step: Callable[[str], None]) -> Iterator[None]:
 def _sweep(folder: Path) -> None:
     (folder / "next").unlink(missing_ok=True)
     current = (folder / "current").resolve()
-    for leftover in (folder / "apt", *folder.glob("mesa-*")):
+    for leftover in (*folder.glob("apt-*"), *folder.glob("mesa-*")):
         if leftover.resolve() != current:
             shutil.rmtree(leftover, ignore_errors=True)

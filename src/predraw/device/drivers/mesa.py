@@ -129,7 +129,8 @@ def find_mesa(prefix: Path | None = None) -> Mesa:
     if chosen := prefix or os.environ.get("PREDRAW_MESA"):
         if not Path(chosen, "share", "vulkan", "icd.d").is_dir():
             raise PredrawError(f"{chosen}: not the prefix of a Mesa installation, as it has no share/vulkan/icd.d")
-        return Mesa(Path(chosen).absolute())
+        own = Path(chosen).absolute()
+        return unpacked_mesa(own.parent) or Mesa(own)
     if mesa := installed_mesa():
         return mesa
     raise DriverMissing(f"the drivers are not installed; {INSTALL_HINT}")

@@ -36,6 +36,9 @@ def measure(device: Device, spirv: bytes, values: Mapping[int | str, bool | int 
             seconds += spent
     except PredrawError as error:
         return Outcome({}, str(error), not isinstance(error, VulkanError | UnsupportedModule), specialized)
+    except IndexError:
+        # Decoding leaves type rules to spirv-val, and walking such a type as a matrix of scalars runs off its end.
+        return Outcome({}, "malformed: a type has parts of the wrong kind; spirv-val can say which", bad_input=True)
     return Outcome(statistics, specialized=specialized, driver_seconds=seconds)
 
 

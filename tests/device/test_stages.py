@@ -46,7 +46,10 @@ STAGES = {
         #extension GL_EXT_mesh_shader : require
         layout(local_size_x = 32) in; taskPayloadSharedEXT float payload[32];
         layout(binding = 0) buffer B { float x[]; };
-        void main() { payload[gl_LocalInvocationIndex] = WORK(x[gl_GlobalInvocationID.x]); EmitMeshTasksEXT(2, 1, 1); }""",
+        void main() {
+            payload[gl_LocalInvocationIndex] = WORK(x[gl_GlobalInvocationID.x]);
+            EmitMeshTasksEXT(2, 1, 1);
+        }""",
     "mesh": """
         #extension GL_EXT_mesh_shader : require
         layout(local_size_x = 3) in; layout(triangles, max_vertices = 3, max_primitives = 1) out;
@@ -80,9 +83,8 @@ void main() {
 
 
 def stage_module(stage, work):
-    source = STAGES[stage].replace("WORK", "work")
-    head, main = source.split("void main", 1)
-    function = f"float work(float x) {{ {'x = sin(x) * x + 1;' * work} return x; }}"
+    head, main = STAGES[stage].split("void main", 1)
+    function = f"float WORK(float x) {{ {'x = sin(x) * x + 1;' * work} return x; }}"
     return glsl(f"#version 460\n{head}{function}\nvoid main{main}", stage, environment="vulkan1.2")
 
 

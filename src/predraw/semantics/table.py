@@ -1,0 +1,305 @@
+"""One row for each operation: its effects, its traits, its cost, and how to evaluate it.
+
+Costs count scalar machine operations, for an operation lowered the way Mesa's NIR lowers it, with fused multiply-adds.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from predraw.spirv import Op
+
+COST_CLASSES = (
+    "float", "modifier", "integer", "select", "multiply", "multiply_high", "shift", "convert", "round", "reciprocal",
+    "rsq", "sqrt", "exp", "trig", "divide", "load", "texture",
+)  # fmt: skip
+
+EXACT = 1
+"""Vulkan's precision rules leave one result."""
+COMMUTES = 2
+EACH = 4
+"""Each component of the result depends only on that component of the operands, which all have the result's shape."""
+GUARDED = 8
+"""Some operands make the behaviour undefined, not merely the value."""
+
+Cost = Mapping[str, float]
+
+
+class Operation(NamedTuple):
+    effect: str
+    """One of "pure", "texture", "convergent" and "removable"."""
+    traits: int = 0
+    evaluation: str = ""
+    """The name of a primitive or of a formula. Empty if the CPU cannot evaluate it."""
+    cost: Cost = {}
+    """The work for each scalar of the result."""
+    whole_cost: Callable[[int, int], Cost] | None = None
+    """The work of the whole operation, from the numbers of scalars in the result and in the first operand."""
+
+
+def _each(evaluation: str, traits: int = 0, **cost: float) -> Operation:
+    return Operation("pure", traits | EACH, evaluation, cost)
+
+
+def _mixed(evaluation: str, traits: int = 0, **cost: float) -> Operation:
+    return Operation("pure", traits, evaluation, cost)
+
+
+def _whole(evaluation: str, cost: Callable[[int, int], Cost], traits: int = 0) -> Operation:
+    return Operation("pure", traits, evaluation, {}, cost)
+
+
+def _once(effect: str, **cost: float) -> Operation:
+    return Operation(effect, whole_cost=lambda _n, _m: cost)
+
+
+def _integer_dot(evaluation: str, traits: int = 0) -> Operation:
+    return _whole(evaluation, lambda _, m: {"multiply": m, "integer": m - 1}, EXACT | traits)
+
+
+def _pack(evaluation: str) -> Operation:
+    return _whole(evaluation, lambda _, m: {"float": 2 * m, "round": m, "convert": m, "shift": m - 1, "integer": m - 1})
+
+
+_DETERMINANT = {4: 2, 9: 9, 16: 28}
+_ADJUGATE = {4: 0, 9: 18, 16: 72}
+_EVEN = EXACT | COMMUTES
+
+OPERATIONS: dict[int, Operation] = {
+    # Moves.
+    Op.CopyObject: _mixed("copy", EXACT),
+    Op.CopyLogical: _mixed("copy", EXACT),
+    Op.CompositeConstruct: _mixed("construct", EXACT),
+    Op.CompositeConstructReplicateEXT: _mixed("replicate", EXACT),
+    Op.CompositeExtract: _mixed("extract", EXACT),
+    Op.CompositeInsert: _mixed("insert", EXACT),
+    Op.VectorShuffle: _mixed("shuffle", EXACT),
+    Op.Transpose: _mixed("transpose", EXACT),
+    Op.Bitcast: _mixed("reinterpret", EXACT),
+    Op.GlslPackDouble2x32: _mixed("reinterpret", EXACT),
+    Op.GlslUnpackDouble2x32: _mixed("reinterpret", EXACT),
+    Op.VectorExtractDynamic: _whole(
+        "extract_dynamic", lambda _, m: {"integer": m - 1, "select": m - 1}, EXACT | GUARDED
+    ),
+    Op.VectorInsertDynamic: _mixed("insert_dynamic", EXACT | GUARDED, integer=1, select=1),
+    Op.Select: _mixed("choose", EXACT, select=1),
+    Op.AccessChain: _mixed("", EXACT),
+    Op.InBoundsAccessChain: _mixed("", EXACT | GUARDED),
+    Op.SampledImage: _mixed("", EXACT),
+    Op.Image: _mixed("", EXACT),
+    # Conversions.
+    Op.ConvertFToU: _each("to_unsigned", EXACT, convert=1),
+    Op.ConvertFToS: _each("to_signed", EXACT, convert=1),
+    Op.ConvertUToF: _each("from_unsigned", EXACT, convert=1),
+    Op.ConvertSToF: _each("from_signed", EXACT, convert=1),
+    Op.UConvert: _each("uresize", EXACT, integer=1),
+    Op.SConvert: _each("sresize", EXACT, integer=1),
+    Op.FConvert: _each("fresize", EXACT, convert=1),
+    Op.QuantizeToF16: _each("quantize", convert=2, float=1, select=1),
+    # Integers.
+    Op.SNegate: _each("negate", EXACT, integer=1),
+    Op.IAdd: _each("add", _EVEN, integer=1),
+    Op.ISub: _each("sub", EXACT, integer=1),
+    Op.IMul: _each("mul", _EVEN, multiply=1),
+    Op.UDiv: _each("udiv", EXACT | GUARDED, divide=1),
+    Op.UMod: _each("urem", EXACT | GUARDED, divide=1),
+    Op.SDiv: _each("signed_divide", EXACT | GUARDED, divide=1, integer=4, select=1),
+    Op.SRem: _each("signed_remainder", EXACT | GUARDED, divide=1, integer=4, select=1),
+    Op.SMod: _each("signed_modulo", EXACT | GUARDED, divide=1, integer=7, select=2),
+    Op.IAddCarry: _whole("add_carry", lambda _, m: {"integer": 2 * m}, _EVEN),
+    Op.ISubBorrow: _whole("sub_borrow", lambda _, m: {"integer": 2 * m}, EXACT),
+    Op.UMulExtended: _whole("unsigned_product", lambda _, m: {"multiply": m, "multiply_high": m}, _EVEN),
+    Op.SMulExtended: _whole("signed_product", lambda _, m: {"multiply": m, "multiply_high": m}, _EVEN),
+    Op.GlslSAbs: _each("magnitude", EXACT, integer=1),
+    Op.GlslSSign: _each("signed_sign", EXACT, integer=2),
+    Op.GlslUMin: _each("unsigned_min", _EVEN, integer=1),
+    Op.GlslUMax: _each("unsigned_max", _EVEN, integer=1),
+    Op.GlslSMin: _each("signed_min", _EVEN, integer=1),
+    Op.GlslSMax: _each("signed_max", _EVEN, integer=1),
+    Op.GlslUClamp: _each("unsigned_clamp", EXACT, integer=2),
+    Op.GlslSClamp: _each("signed_clamp", EXACT, integer=2),
+    Op.UDot: _integer_dot("dot_uu", COMMUTES),
+    Op.SDot: _integer_dot("dot_ss", COMMUTES),
+    Op.SUDot: _integer_dot("dot_su"),
+    Op.UDotAccSat: _integer_dot("dot_uu"),
+    Op.SDotAccSat: _integer_dot("dot_ss"),
+    Op.SUDotAccSat: _integer_dot("dot_su"),
+    # Bits.
+    Op.ShiftLeftLogical: _each("shl", EXACT, shift=1),
+    Op.ShiftRightLogical: _each("shr", EXACT, shift=1),
+    Op.ShiftRightArithmetic: _each("shift_arithmetic", EXACT, shift=1),
+    Op.BitwiseAnd: _each("and", _EVEN, integer=1),
+    Op.BitwiseOr: _each("or", _EVEN, integer=1),
+    Op.BitwiseXor: _each("xor", _EVEN, integer=1),
+    Op.Not: _each("invert", EXACT, integer=1),
+    Op.BitFieldInsert: _mixed("insert_field", EXACT, shift=3),
+    Op.BitFieldUExtract: _mixed("unsigned_field", EXACT, shift=1),
+    Op.BitFieldSExtract: _mixed("signed_field", EXACT, shift=1),
+    Op.BitReverse: _each("reverse", EXACT, shift=1),
+    Op.BitCount: _each("count_ones", EXACT, shift=1),
+    Op.GlslFindILsb: _each("lowest_bit", EXACT, shift=1),
+    Op.GlslFindUMsb: _each("highest_bit", EXACT, shift=1, integer=1),
+    Op.GlslFindSMsb: _each("highest_signed_bit", EXACT, shift=1, integer=1),
+    # Logic and comparisons.
+    Op.Any: _whole("any_of", lambda _, m: {"integer": m - 1}, EXACT),
+    Op.All: _whole("all_of", lambda _, m: {"integer": m - 1}, EXACT),
+    Op.LogicalAnd: _each("and", _EVEN, integer=1),
+    Op.LogicalOr: _each("or", _EVEN, integer=1),
+    Op.LogicalNot: _each("invert", EXACT, integer=1),
+    Op.LogicalEqual: _each("eq", _EVEN, integer=1),
+    Op.LogicalNotEqual: _each("xor", _EVEN, integer=1),
+    Op.IEqual: _each("eq", _EVEN, integer=1),
+    Op.INotEqual: _each("!eq", _EVEN, integer=1),
+    # "!" negates the result and "~" swaps the operands.
+    Op.ULessThan: _each("ult", EXACT, integer=1),
+    Op.UGreaterThan: _each("~ult", EXACT, integer=1),
+    Op.ULessThanEqual: _each("!~ult", EXACT, integer=1),
+    Op.UGreaterThanEqual: _each("!ult", EXACT, integer=1),
+    Op.SLessThan: _each("signed_less", EXACT, integer=1),
+    Op.SGreaterThan: _each("~signed_less", EXACT, integer=1),
+    Op.SLessThanEqual: _each("!~signed_less", EXACT, integer=1),
+    Op.SGreaterThanEqual: _each("!signed_less", EXACT, integer=1),
+    Op.FOrdEqual: _each("feq", _EVEN, float=1),
+    Op.FOrdNotEqual: _each("less_or_greater", _EVEN, float=1),
+    Op.FOrdLessThan: _each("flt", EXACT, float=1),
+    Op.FOrdGreaterThan: _each("~flt", EXACT, float=1),
+    Op.FOrdLessThanEqual: _each("fle", EXACT, float=1),
+    Op.FOrdGreaterThanEqual: _each("~fle", EXACT, float=1),
+    Op.FUnordEqual: _each("!less_or_greater", _EVEN, float=1),
+    Op.FUnordNotEqual: _each("!feq", _EVEN, float=1),
+    Op.FUnordLessThan: _each("!~fle", EXACT, float=1),
+    Op.FUnordGreaterThan: _each("!fle", EXACT, float=1),
+    Op.FUnordLessThanEqual: _each("!~flt", EXACT, float=1),
+    Op.FUnordGreaterThanEqual: _each("!flt", EXACT, float=1),
+    Op.IsNan: _each("is_nan", EXACT, float=1),
+    Op.IsInf: _each("is_infinite", EXACT, float=1),
+    # Floats.
+    Op.FNegate: _each("float_negate", EXACT, modifier=1),
+    Op.GlslFAbs: _each("absolute", EXACT, modifier=1),
+    Op.FAdd: _each("fadd", _EVEN, float=1),
+    Op.FSub: _each("fsub", EXACT, float=1),
+    Op.FMul: _each("fmul", _EVEN, float=1),
+    Op.FDiv: _each("fdiv", reciprocal=1, float=1),
+    Op.FRem: _each("remainder", reciprocal=1, float=2, round=1),
+    Op.FMod: _each("modulo", reciprocal=1, float=2, round=1),
+    Op.GlslFma: _each("multiply_add", float=1),
+    Op.FmaKHR: _each("", EXACT, float=1),
+    Op.GlslRound: _each("rint", round=1),
+    Op.GlslRoundEven: _each("rint", EXACT, round=1),
+    Op.GlslTrunc: _each("trunc", EXACT, round=1),
+    Op.GlslFloor: _each("floor", EXACT, round=1),
+    Op.GlslCeil: _each("ceil", EXACT, round=1),
+    Op.GlslFract: _each("fraction", EXACT, round=1),
+    Op.GlslFSign: _each("sign", EXACT, float=2, select=1),
+    Op.GlslFMin: _each("minimum", EXACT, float=1),
+    Op.GlslFMax: _each("maximum", EXACT, float=1),
+    Op.GlslNMin: _each("minimum", EXACT, float=1),
+    Op.GlslNMax: _each("maximum", EXACT, float=1),
+    Op.GlslFClamp: _each("clamp", EXACT, float=2),
+    Op.GlslNClamp: _each("clamp", EXACT, float=2),
+    Op.GlslFMix: _each("mix", float=2),
+    Op.GlslStep: _each("step", EXACT, float=1, select=1),
+    Op.GlslSmoothStep: _each("smooth_step", reciprocal=1, float=6),
+    Op.GlslRadians: _each("radians", float=1),
+    Op.GlslDegrees: _each("degrees", float=1),
+    Op.GlslSin: _each("sin", trig=1),
+    Op.GlslCos: _each("cos", trig=1),
+    Op.GlslTan: _each("tan", trig=2, reciprocal=1, float=1),
+    Op.GlslAsin: _each("asin", sqrt=1, reciprocal=1, float=14, select=2),
+    Op.GlslAcos: _each("acos", sqrt=1, float=9, select=1),
+    Op.GlslAtan: _each("atan", reciprocal=1, float=11, select=2, integer=1),
+    Op.GlslAtan2: _each("atan2", reciprocal=2, float=18, select=7, integer=1),
+    Op.GlslSinh: _each("sinh", exp=2, float=3),
+    Op.GlslCosh: _each("cosh", exp=2, float=3),
+    Op.GlslTanh: _each("tanh", exp=2, reciprocal=1, float=6),
+    Op.GlslAsinh: _each("asinh", exp=1, sqrt=1, float=6, select=1),
+    Op.GlslAcosh: _each("acosh", exp=1, sqrt=1, float=3),
+    Op.GlslAtanh: _each("atanh", exp=1, reciprocal=1, float=4),
+    Op.GlslPow: _each("pow", exp=2, float=1),
+    Op.GlslExp: _each("exp", exp=1, float=1),
+    Op.GlslLog: _each("log", exp=1, float=1),
+    Op.GlslExp2: _each("exp2", exp=1),
+    Op.GlslLog2: _each("log2", exp=1),
+    Op.GlslSqrt: _each("sqrt", sqrt=1),
+    Op.GlslInverseSqrt: _each("inverse_sqrt", rsq=1),
+    Op.GlslLdexp: _each("scale_by_power", EXACT, float=1),
+    Op.GlslModfStruct: _whole("split_whole", lambda _, m: {"round": m, "float": m, "integer": m}, EXACT),
+    Op.GlslFrexpStruct: _whole("split_exponent", lambda _, m: {"float": m, "shift": m, "integer": 2 * m}, EXACT),
+    # Vectors and matrices.
+    Op.VectorTimesScalar: _mixed("fmul", EXACT, float=1),
+    Op.MatrixTimesScalar: _mixed("fmul", EXACT, float=1),
+    Op.OuterProduct: _mixed("outer_product", EXACT, float=1),
+    Op.Dot: _whole("dot", lambda _, m: {"float": m}, COMMUTES),
+    Op.MatrixTimesVector: _whole("matrix_times_vector", lambda _, m: {"float": m}),
+    Op.VectorTimesMatrix: _whole("vector_times_matrix", lambda n, m: {"float": n * m}),
+    # `queries.work` gives the first operand's columns in place of its scalars.
+    Op.MatrixTimesMatrix: _whole("matrix_times_matrix", lambda n, columns: {"float": n * columns}),
+    Op.GlslDeterminant: _whole("determinant", lambda _, m: {"float": _DETERMINANT.get(m, 0)}),
+    Op.GlslMatrixInverse: _whole("inverse", lambda n, _: {"float": _ADJUGATE.get(n, 0) + n + n**0.5, "reciprocal": 1}),
+    Op.GlslLength: _whole("length", lambda _, m: {"float": m, "sqrt": 1} if m > 1 else {"modifier": 1}),
+    Op.GlslDistance: _whole("distance", lambda _, m: {"float": 2 * m, "sqrt": 1} if m > 1 else {"float": 1}),
+    Op.GlslCross: _mixed("cross", float=2),
+    Op.GlslNormalize: _whole("normalize", lambda n, _: {"float": 2 * n, "rsq": 1}),
+    Op.GlslFaceForward: _whole("face_forward", lambda n, _: {"float": n + 1, "select": n}),
+    Op.GlslReflect: _whole("reflect", lambda n, _: {"float": 2 * n + 1}),
+    Op.GlslRefract: _whole("refract", lambda n, _: {"float": 3 * n + 5, "sqrt": 1, "select": n}),
+    # Packing.
+    Op.GlslPackSnorm4x8: _pack("pack_signed"),
+    Op.GlslPackSnorm2x16: _pack("pack_signed"),
+    Op.GlslPackUnorm4x8: _pack("pack_unsigned"),
+    Op.GlslPackUnorm2x16: _pack("pack_unsigned"),
+    Op.GlslPackHalf2x16: _mixed("pack_half", convert=2),
+    Op.GlslUnpackSnorm4x8: _mixed("unpack_signed", shift=1, convert=1, float=2),
+    Op.GlslUnpackSnorm2x16: _mixed("unpack_signed", shift=1, convert=1, float=2),
+    Op.GlslUnpackUnorm4x8: _mixed("unpack_unsigned", shift=1, convert=1, float=1),
+    Op.GlslUnpackUnorm2x16: _mixed("unpack_unsigned", shift=1, convert=1, float=1),
+    Op.GlslUnpackHalf2x16: _mixed("unpack_half", EXACT, convert=1),
+    # No effect, but the operands alone do not decide the result.
+    Op.Load: Operation("removable", EXACT),
+    Op.Phi: Operation("removable", EXACT),
+    Op.Variable: Operation("removable", EXACT),
+    Op.Undef: Operation("removable", EXACT),
+    Op.ArrayLength: _once("removable", integer=1, shift=1),
+    Op.ImageRead: _once("removable", texture=1),
+    Op.ImageSparseRead: _once("removable", texture=1),
+    Op.ImageSparseTexelsResident: _mixed("", EXACT, integer=1),
+    Op.GlslInterpolateAtCentroid: Operation("removable", cost={"float": 2}),
+    Op.GlslInterpolateAtSample: Operation("removable", cost={"float": 4}),
+    Op.GlslInterpolateAtOffset: Operation("removable", cost={"float": 4}),
+}
+
+
+def _add_families() -> None:
+    """Add the operations whose names in the grammar say what they are."""
+    for name, op in vars(Op).items():
+        if name.startswith("GroupNonUniform"):
+            OPERATIONS[op] = Operation("convergent", cost={"integer": 1})
+        elif name.startswith(("DPd", "Fwidth")):
+            OPERATIONS[op] = Operation("convergent", EACH, cost={"float": 2 if name[0] == "D" else 5})
+        elif name.startswith("Image"):
+            if name.endswith(("ImplicitLod", "QueryLod")):
+                OPERATIONS[op] = _once("convergent", texture=1)
+            elif name.endswith(("ExplicitLod", "Gather")):
+                OPERATIONS[op] = _once("texture", texture=1)
+            elif name.endswith(("Fetch", "QuerySize", "QuerySizeLod", "QueryLevels", "QuerySamples")):
+                OPERATIONS[op] = _once("texture", texture=1)._replace(traits=EXACT)
+
+
+_add_families()
+
+
+def _with_effect(effect: str) -> frozenset[int]:
+    return frozenset(op for op, row in OPERATIONS.items() if row.effect == effect)
+
+
+PURE = _with_effect("pure")
+"""The operands' values decide the result, and nothing else happens."""
+TEXTURE_READS = _with_effect("texture")
+"""Reads of sampled images, and of any image's size: the same operands give the same result."""
+CONVERGENT = _with_effect("convergent")
+"""No effect, but the result depends on other invocations."""
+REMOVABLE = frozenset(OPERATIONS)
+"""May be deleted when unused, unless the access is volatile."""
+COMMUTATIVE = frozenset(op for op, row in OPERATIONS.items() if row.traits & COMMUTES)
+"""Has two operands, which may be swapped."""
+COMPONENTWISE = frozenset(op for op in PURE if OPERATIONS[op].traits & EACH)
+"""Pure, and all operands have as many components as the result, each of which feeds only its own."""

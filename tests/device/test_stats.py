@@ -15,7 +15,7 @@ from predraw.device.drivers.mesa import Mesa, find_mesa
 from predraw.report.statistics_file import read_statistics
 from predraw.targets import load_target, target_names
 from tests.support.drivers import ONE_TARGET_PER_VENDOR, empty_cache
-from tests.support.tools import ROOT, SAMPLES, glsl, glsl_file, predraw
+from tests.support.tools import ROOT, SAMPLES, assemble, disassemble, glsl, glsl_file, predraw
 
 SPECIALIZED = """#version 450
 layout(local_size_x_id = 7) in;
@@ -169,6 +169,13 @@ def test_what_a_gpu_lacks_is_listed_with_the_reason_and_the_batch_goes_on(compil
         "fine": None,
     }
     assert not any(outcome.bad_input for outcome in outcomes.values())
+
+
+def test_a_refusal_carries_the_drivers_own_reason(compiler):
+    text = disassemble(compute("x[0] = sin(x[1]);")).replace("OpMemoryModel Logical", "OpMemoryModel Physical32")
+    failure = compiler.compile({"a": assemble(text)}, load_target("nvidia-ampere"))["a"].failure
+    assert failure.startswith("vkCreateComputePipelines failed with VK_ERROR_UNKNOWN: ")
+    assert "Physical32 only supported for kernels" in failure
 
 
 def test_a_timeout_is_a_failure_that_is_not_cached(tmp_path):

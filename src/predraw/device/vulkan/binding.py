@@ -40,10 +40,11 @@ def make(structure: str, **fields: Any) -> Any:
     return ffi.gc(pointer, lambda _: kept)
 
 
-def check(result: int | None, function: str) -> None:
+def check(result: int | None, function: str, reason: str = "") -> None:
     """Raise `VulkanError` for an error code. Positive codes, such as `VK_TIMEOUT`, are not errors."""
     if result is not None and result < 0:
-        raise VulkanError(f"{function} failed with {ffi.string(ffi.cast('VkResult', result))}")
+        failure = f"{function} failed with {ffi.string(ffi.cast('VkResult', result))}"
+        raise VulkanError(f"{failure}: {reason}" if reason else failure)
 
 
 def enumerate_all(element: str, query: Callable[[Any, Any], object]) -> Any:

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from predraw.device.adapter import Adapter
+from predraw.device.vulkan import complaints
 from predraw.device.vulkan.binding import NULL, VulkanError, check, enumerate_all, ffi, make, text, vk
 
 _VULKAN_1_3 = 1 << 22 | 3 << 12
@@ -61,7 +62,7 @@ class Device:
         if address == NULL:
             raise VulkanError(f"{self.adapter.name} does not have {function}")
         result = ffi.cast(f"PFN_{function}", address)(*arguments)
-        check(result, function)
+        check(result, function, complaints.take_complaint())
         return result
 
 
@@ -87,7 +88,7 @@ class Scope(ExitStack):
 def call(function: str, *arguments: Any) -> Any:
     """Call a core function that takes an instance or a physical device. Errors raise."""
     result = getattr(vk.lib, function)(*arguments)
-    check(result, function)
+    check(result, function, complaints.take_complaint())
     return result
 
 
@@ -107,13 +108,19 @@ def open_device(*, robust: bool = False, hardware: bool = False) -> Device:
 
 @functools.cache
 def _physical_devices() -> list[Any]:
-    info = make("VkInstanceCreateInfo", pApplicationInfo=make("VkApplicationInfo", apiVersion=_VULKAN_1_3))
+    info = make(
+        "VkInstanceCreateInfo",
+        pApplicationInfo=make("VkApplicationInfo", apiVersion=_VULKAN_1_3),
+        enabledExtensionCount=1,
+        ppEnabledExtensionNames=[complaints.EXTENSION],
+    )
     try:
         instance = _output("VkInstance", lambda out: call("vkCreateInstance", info, NULL, out))
         devices = enumerate_all("VkPhysicalDevice", functools.partial(call, "vkEnumeratePhysicalDevices", instance))
     except VulkanError:
         # This is how the loader says that it has no driver, or that none of them found a device.
         return []
+    complaints.listen(instance)
     return sorted(devices, key=lambda physical: list(_KINDS).index(_describe(physical).kind))
 
 

@@ -1,0 +1,36 @@
+"""Deletes the moves that folding left without a use."""
+
+from collections.abc import Sequence
+
+from predraw.amdgpu.context import Context
+from predraw.amdgpu.flow import Flow
+from predraw.amdgpu.functions import Function
+from predraw.amdgpu.hazards import Timing
+from predraw.amdgpu.instructions import Instruction
+from predraw.amdgpu.values import is_move, move_bytes
+
+# Each round frees the moves that fed the last round's. Compilers copy a constant once or twice.
+_ROUNDS = 4
+
+
+def delete_dead_moves(function: Function, original: Sequence[Instruction], flow: Flow, context: Context) -> None:
+    """`original` is the code before folding. A move that was already dead there has some other purpose, and stays."""
+    timing = Timing(function, flow, context.gpu, context.wave32)
+    settled = flow.unused_results(original)
+    for _ in range(_ROUNDS):
+        dead = flow.unused_results(function.code) - settled
+        settled |= dead
+        freed = 0
+        for index in sorted(dead):
+            move, place = function.code[index], function.places[index]
+            if not is_move(move):
+                continue
+            if reason := "an address depends on it" if index in function.pinned else timing.reason_to_keep(index):
+                context.explain(place, f"kept the unused `{move}`: {reason}")
+                continue
+            function.delete(index)
+            freed |= move.reads
+            context.deleted += 1
+            context.explain(place, f"deleted `{move}`", move_bytes(move))
+        if not freed:
+            return

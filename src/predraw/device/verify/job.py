@@ -1,0 +1,109 @@
+"""One dispatch or draw with everything that it reads, as plain data that can be sent to a worker."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+Place = tuple[int, int]
+"""A set and a binding."""
+
+CLEAR_WORD = 0x7E5A5A5A
+"""What attachments hold before a draw. As a float it is finite, and far from anything that shaders compute."""
+CLEAR_DEPTH = 0.9990234375
+
+
+class Program(NamedTuple):
+    spirv: bytes
+    entry: str
+    stage: str
+
+
+class Buffer(NamedTuple):
+    data: bytes
+    format: str = ""
+    """A texel buffer's format, as in `R32G32B32A32_SFLOAT`."""
+
+
+class Image(NamedTuple):
+    """`data` holds each level in turn, and in it each layer. With several samples it is one texel for them all."""
+
+    data: bytes
+    format: str
+    view: str
+    """Vulkan's view type, as in `2D` or `CUBE_ARRAY`."""
+    extent: tuple[int, int, int]
+    texel_bytes: int
+    layers: int = 1
+    levels: int = 1
+    samples: int = 1
+
+    def level_extent(self, level: int) -> tuple[int, int, int]:
+        width, height, depth = (max(1, size >> level) for size in self.extent)
+        return width, height, depth
+
+
+class Alias(NamedTuple):
+    """The buffer of another binding, bound a second time."""
+
+    place: Place
+
+
+class Sampler(NamedTuple):
+    linear: bool = True
+    compare: bool = False
+
+
+class Binding(NamedTuple):
+    kind: str
+    """Vulkan's descriptor type, as in `storage-buffer`."""
+    elements: tuple[Buffer | Image | Alias | None, ...]
+    """One for each descriptor of an array. A lone sampler has None."""
+    sampler: Sampler | None = None
+    read_back: bool = False
+
+
+class Dispatch(NamedTuple):
+    groups: tuple[int, int, int]
+
+
+class Attribute(NamedTuple):
+    location: int
+    format: str
+    offset: int
+
+
+class Draw(NamedTuple):
+    """Triangles into attachments of size `extent` or, without one, points that are not rasterized."""
+
+    vertex_data: bytes
+    stride: int
+    attributes: tuple[Attribute, ...]
+    vertices: int
+    instances: int = 1
+    extent: tuple[int, int] | None = None
+    colors: tuple[str, ...] = ()
+    """The format of each colour attachment, with 16 bytes to a texel. An empty one leaves its location unused."""
+
+
+class Job(NamedTuple):
+    programs: tuple[Program, ...]
+    """A compute shader, a vertex shader, or a vertex and a fragment shader."""
+    command: Dispatch | Draw
+    bindings: Mapping[Place, Binding]
+    push: bytes
+    specialization: Mapping[int, bytes]
+    preamble: Program | None = None
+    """A compute shader that runs first, for one workgroup, with the same resources."""
+
+
+class Results(NamedTuple):
+    bindings: Mapping[Place, tuple[bytes, ...]]
+    """The contents of each element of the bindings that are read back."""
+    colors: tuple[bytes, ...] = ()
+    depth: bytes = b""
+
+
+class Duration(NamedTuple):
+    """Seconds on the device."""
+
+    preamble: float
+    command: float

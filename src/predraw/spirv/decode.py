@@ -298,6 +298,7 @@ class _Decoder:
         if name == GLSL_SET and op == Op.ExtInst and GLSL_BASE + number in OPERANDS:
             return GLSL_BASE + number, *self.split(GLSL_BASE + number, operands[2:])
         if name == DEBUG_SET and number <= MAX_WORDS:
+            self.module.has_debug_info = True
             return (DEBUG_BASE if op == Op.ExtInst else FORWARD_DEBUG_BASE) + number, operands[2:], ()
         if op != Op.ExtInst or not name.startswith((GLSL_SET, "NonSemantic.", "SPV_AMD_")):
             raise UnsupportedModule(f"predraw does not know the operands of the instruction set {name!r}")

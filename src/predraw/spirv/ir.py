@@ -115,6 +115,14 @@ class Instruction:
         return f"<%{self.id or hex(id(self))} = {op_name(self.op)} {' '.join(operands)}>"
 
     @property
+    def current(self) -> Instruction:
+        """What stands for this value now: itself, unless it has been replaced and removed."""
+        value = self
+        while value.op == REMOVED and hasattr(value, "replacement"):
+            value = value.replacement
+        return value
+
+    @property
     def integer(self) -> int | None:
         """The unsigned value of an integer constant. None for anything else, specialization constants too."""
         if self.type.op != Op.TypeInt:

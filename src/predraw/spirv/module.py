@@ -55,6 +55,8 @@ class Module:
         """Types, constants and variables, each after its operands. Removed ones stay until the next clean-up."""
         self.functions: list[Function] = []
         self.end_line: Line | None = None
+        self.has_debug_info = False
+        """Whether there are instructions of `DEBUG_SET`."""
         self._interned: dict[_Key, Instruction] = {}
         self._indexed = 0
 

@@ -7,6 +7,11 @@ To add a table, add a class and give `Target` a field of it. A class may refuse 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from predraw.targets.costs import Costs
+from predraw.targets.fetches import FetchCosts
+from predraw.targets.tables import TableCosts
+from predraw.targets.uniforms import PreambleCosts, PromoteCosts
+
 
 @dataclass(frozen=True)
 class Driver:
@@ -54,3 +59,11 @@ class Target:
     description: str = ""
     driver: Driver = field(default_factory=Driver)
     statistics: Statistics = field(default_factory=Statistics)
+    costs: Costs = field(default_factory=Costs)
+    """For operands that differ between lanes."""
+    uniform_costs: Costs = field(default_factory=Costs)
+    """For operands that are the same for the whole draw, which a scalar unit or the driver's preamble may handle."""
+    tables: TableCosts = field(default_factory=TableCosts)
+    preamble: PreambleCosts = field(default_factory=PreambleCosts)
+    promote: PromoteCosts = field(default_factory=PromoteCosts)
+    fetches: FetchCosts = field(default_factory=FetchCosts)

@@ -1,0 +1,102 @@
+"""Loops whose trip count the driver will know, and so may unroll."""
+
+import operator
+from collections.abc import Callable
+from typing import NamedTuple
+
+from predraw.analysis.structure import Construct, Structure
+from predraw.spirv import Instruction, Op, bits_to_float, float_to_bits, to_signed
+
+MAX_COUNTED_TRIPS = 256
+
+_Relation = Callable[[float, float], bool]
+_RELATIONS: dict[str, _Relation] = {
+    "LessThan": operator.lt,
+    "LessThanEqual": operator.le,
+    "GreaterThan": operator.gt,
+    "GreaterThanEqual": operator.ge,
+    "Equal": operator.eq,
+    "NotEqual": operator.ne,
+}
+_COMPARISONS: dict[int, tuple[str, _Relation]] = {
+    getattr(Op, kind + name): (kind, relation)
+    for kind in ("I", "S", "U", "FOrd", "FUnord")
+    for name, relation in _RELATIONS.items()
+    if hasattr(Op, kind + name)
+}
+_STEPS = {Op.IAdd: 1, Op.ISub: -1, Op.FAdd: 1, Op.FSub: -1}
+
+
+class Count(NamedTuple):
+    """`test` leaves the loop when it is reached for the time after `trips`. Other exits may leave sooner."""
+
+    counter: Instruction
+    test: Instruction
+    trips: int
+    specialized: bool
+    """Whether `trips` rests on a specialization constant's default, which makes it an estimate."""
+
+
+def count_trips(structure: Structure, loop: Construct) -> Count | None:
+    """The count of a loop that compares a counter, which steps by a constant, with a constant."""
+    counts = []
+    for exit in loop.merge.predecessors:
+        test, leaves_by = exit.terminator, loop.merge
+        if test.op == Op.Branch and len(exit.predecessors) == 1:
+            test, leaves_by = exit.predecessors[0].terminator, exit
+        if test.op == Op.BranchConditional and _runs_every_trip(structure, loop, test):
+            counts.append(_count(loop, test, test.args[1] is leaves_by))
+    return min((count for count in counts if count), key=lambda count: count.trips, default=None)
+
+
+def _runs_every_trip(structure: Structure, loop: Construct, test: Instruction) -> bool:
+    if structure.around.get(test.block) is not loop or loop.continue_target is None:
+        return False
+    position = structure.index[test.block]
+    if position >= structure.index[loop.continue_target]:
+        return True
+    return all(structure.index.get(block, position) >= position for block in loop.continue_target.predecessors)
+
+
+def _count(loop: Construct, test: Instruction, leaves_if: bool) -> Count | None:
+    condition = test.args[0]
+    while condition.op == Op.LogicalNot:
+        condition, leaves_if = condition.args[0], not leaves_if
+    if condition.op not in _COMPARISONS:
+        return None
+    kind, relation = _COMPARISONS[condition.op]
+    for side, (moving, bound) in enumerate((condition.args, condition.args[::-1])):
+        counter = moving.args[0] if moving.op in _STEPS else moving
+        if counter.op != Op.Phi or counter.block is not loop.header or len(counter.args) != 4:
+            continue
+        start, update = counter.args[::2]
+        if start.op in _STEPS and start.args[0] is counter:
+            start, update = update, start
+        if update.op not in _STEPS or update.args[0] is not counter or moving not in (counter, update):
+            continue
+        inputs = (start, update.args[1], bound)
+        value, step, limit = (_number(operand, kind) for operand in inputs)
+        if value is None or step is None or limit is None:
+            continue
+        for trips in range(MAX_COUNTED_TRIPS + 1):
+            stepped = _wrap(value + _STEPS[update.op] * step, kind, counter.type.width)
+            seen = value if moving is counter else stepped
+            if (relation(limit, seen) if side else relation(seen, limit)) == leaves_if:
+                return Count(counter, test, trips, any(operand.op == Op.SpecConstant for operand in inputs))
+            value = stepped
+    return None
+
+
+def _number(value: Instruction, kind: str) -> float | None:
+    if value.op not in (Op.Constant, Op.SpecConstant):
+        return None
+    bits = sum(word << 32 * at for at, word in enumerate(value.literals))
+    width = value.type.width
+    return bits_to_float(bits, width) if kind.startswith("F") else _wrap(bits, kind, width)
+
+
+def _wrap(value: float, kind: str, width: int) -> float:
+    if kind.startswith("F"):
+        return bits_to_float(float_to_bits(value, width), width)
+    bits = int(value) & ((1 << width) - 1)
+    return to_signed(bits, width) if kind == "S" else bits

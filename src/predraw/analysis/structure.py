@@ -1,0 +1,91 @@
+"""The nesting of a function's selections, switches and loops."""
+
+from predraw.analysis.dominance import reverse_postorder
+from predraw.spirv import Block, Function, Op
+
+MAX_NESTING = 1023
+"""SPIR-V's limit."""
+
+
+class Construct:
+    """A selection, a switch or a loop."""
+
+    __slots__ = ("breakable", "continue_target", "depth", "end", "header", "loop", "merge", "parent", "start")
+
+    def __init__(self, header: Block, merge: Block, parent: "Construct | None", start: int) -> None:
+        self.header = header
+        self.merge = merge
+        self.continue_target = header.continue_target
+        self.parent = parent
+        self.depth: int = parent.depth + 1 if parent else 1
+        self.start = self.end = start
+        """The header's and the merge block's index in `Structure.order`."""
+        self.loop: Construct | None = self if self.continue_target else parent and parent.loop
+        """The innermost loop, which may be this construct."""
+        is_breakable = self.continue_target is not None or header.terminator.op == Op.Switch
+        self.breakable: Construct | None = self if is_breakable else parent and parent.breakable
+        """The innermost loop or switch, which may be this construct."""
+
+    @property
+    def is_loop(self) -> bool:
+        return self.continue_target is not None
+
+
+def structured_order(function: Function) -> list[Block]:
+    """Blocks as source code would list them. Merge blocks and continue targets count even if nothing reaches them."""
+    return reverse_postorder(function.blocks[0], _structured_successors)
+
+
+def _structured_successors(block: Block) -> list[Block]:
+    successors = block.successors
+    successors.reverse()
+    if (merge := block.merge_block) is None:
+        return successors
+    target = block.continue_target
+    return [merge, *successors] if target is None else [merge, target, *successors]
+
+
+class Structure:
+    """Which construct each block is in. A loop's header is inside the loop, and a selection's header is outside."""
+
+    def __init__(self, function: Function) -> None:
+        self.order = structured_order(function)
+        self.index = {block: index for index, block in enumerate(self.order)}
+        self.headed_by: dict[Block, Construct] = {}
+        """Every construct by its header, outer ones before those inside them."""
+        self.merged_at: dict[Block, Construct] = {}
+        self.around: dict[Block, Construct | None] = {}
+        current: Construct | None = None
+        for index, block in enumerate(self.order):
+            if current is not None and block is current.merge:
+                current.end = index
+                current = current.parent
+            self.around[block] = current
+            if (merge := block.merge_block) is not None:
+                current = self.headed_by[block] = self.merged_at[merge] = Construct(block, merge, current, index)
+                if current.is_loop:
+                    self.around[block] = current
+
+    def blocks(self, construct: Construct) -> list[Block]:
+        """The header and everything up to the merge block."""
+        return self.order[construct.start : construct.end]
+
+    def contains(self, construct: Construct, block: Block) -> bool:
+        return construct.start + (not construct.is_loop) <= self.index.get(block, -1) < construct.end
+
+    def loop_of(self, block: Block) -> Construct | None:
+        construct = self.around[block]
+        return construct and construct.loop
+
+    def depth(self, block: Block) -> int:
+        construct = self.around[block]
+        return construct.depth if construct else 0
+
+    def in_continue(self, block: Block) -> bool:
+        """Whether a block is in the continue construct of any loop around it."""
+        loop = self.loop_of(block)
+        while loop is not None and loop.continue_target is not None:
+            if self.index[block] >= self.index[loop.continue_target]:
+                return True
+            loop = loop.parent and loop.parent.loop
+        return False

@@ -1,0 +1,7 @@
+"""Private. The `tables` pass."""
+
+from predraw.passes.context import Context
+
+
+def optimize_tables(context: Context) -> bool:
+    return False

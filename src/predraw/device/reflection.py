@@ -12,7 +12,6 @@ from predraw.spirv import (
     Decoration,
     Dim,
     ExecutionMode,
-    ExecutionModel,
     Function,
     Instruction,
     MalformedModule,
@@ -23,23 +22,8 @@ from predraw.spirv import (
     enum_name,
 )
 from predraw.spirv.layout import Placed, scalar_size
+from predraw.spirv.stages import stage_name
 
-_STAGES = {
-    ExecutionModel.Vertex: "vertex",
-    ExecutionModel.TessellationControl: "tessellation-control",
-    ExecutionModel.TessellationEvaluation: "tessellation-evaluation",
-    ExecutionModel.Geometry: "geometry",
-    ExecutionModel.Fragment: "fragment",
-    ExecutionModel.GLCompute: "compute",
-    ExecutionModel.TaskEXT: "task",
-    ExecutionModel.MeshEXT: "mesh",
-    ExecutionModel.RayGenerationKHR: "ray-generation",
-    ExecutionModel.IntersectionKHR: "intersection",
-    ExecutionModel.AnyHitKHR: "any-hit",
-    ExecutionModel.ClosestHitKHR: "closest-hit",
-    ExecutionModel.MissKHR: "miss",
-    ExecutionModel.CallableKHR: "callable",
-}
 _OPAQUE_KINDS = {Op.TypeSampler: "sampler", Op.TypeAccelerationStructureKHR: "acceleration-structure"}
 _STORAGE_IMAGE = 2
 
@@ -161,7 +145,7 @@ def _entry_points(module: Module, descriptors: list[Descriptor]) -> Iterator[Ent
             [variable.type.element for variable in others if variable in used and variable.literals[0] == storage]
             for storage in (StorageClass.PushConstant, StorageClass.Workgroup)
         )
-        stage = _STAGES.get(entry.model) or enum_name(ExecutionModel, entry.model)
+        stage = stage_name(entry.model)
         # Blocks of shared memory overlay one another.
         total = max if any(type.is_block for type in shared) else sum
         yield EntryPoint(

@@ -1,0 +1,74 @@
+"""Settles where predraw's buffers go. That depends on the input's interface alone, never on which passes pay."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from predraw.errors import PredrawError
+from predraw.passes.settings import ROLES, Binding, Grants, PushRange
+from predraw.spirv import Decoration, Instruction, Module, Op, StorageClass
+from predraw.spirv.layout import Placed
+
+
+class Offer(NamedTuple):
+    """`--bind` and `--push`, as given."""
+
+    is_automatic: bool = False
+    roles: tuple[tuple[str, Binding], ...] = ()
+    push: PushRange | None = None
+
+    @property
+    def wants_manifest(self) -> bool:
+        return self != Offer()
+
+
+def three_in_a_row(set: int, binding: int) -> dict[str, Binding]:
+    return {role: Binding(set, binding + at, role == "uniforms") for at, role in enumerate(ROLES)}
+
+
+def place_of(variable: Instruction) -> tuple[int, int] | None:
+    """A resource's set and binding."""
+    binding = variable.decoration(Decoration.Binding)
+    return ((variable.decoration(Decoration.DescriptorSet) or (0,))[0], binding[0]) if binding else None
+
+
+def settle_grants(offer: Offer, modules: Mapping[str, Module]) -> Grants:
+    """`modules` are the stages of one pipeline, by the names that errors give them."""
+    used: dict[tuple[int, int], tuple[str, Instruction]] = {}
+    unbounded_sets = set()
+    for label, module in modules.items():
+        for variable in module.variables():
+            if (place := place_of(variable)) is not None:
+                used[place] = label, variable
+                if variable.type.op == Op.TypePointer and variable.type.element.op == Op.TypeRuntimeArray:
+                    unbounded_sets.add(place[0])
+        if offer.push is not None:
+            _check_push(label, module, offer.push)
+    roles = dict(offer.roles)
+    for role, binding in roles.items():
+        if binding[:2] in used:
+            label, variable = used[binding[:2]]
+            owner = variable.name or variable.type.element.name
+            raise PredrawError(
+                f"{label}: binding {binding.set}:{binding.binding}, granted for {role}, is already in use"
+                f"{f' by {owner!r}' if owner else ''}; the bindings in use are "
+                + ", ".join(f"{set}:{number}" for set, number in sorted(used))
+            )
+    if offer.is_automatic:
+        taken = [*used, *(binding[:2] for binding in roles.values())]
+        # An array of unknown length must be the last binding of its set.
+        set_number = 1 + max(place[0] for place in taken) if 0 in unbounded_sets else 0
+        first = 1 + max((place[1] for place in taken if place[0] == set_number), default=-1)
+        roles = three_in_a_row(set_number, first) | roles
+    return Grants(roles.get("tables"), roles.get("uniforms"), roles.get("preamble-output"), offer.push)
+
+
+def _check_push(label: str, module: Module, push: PushRange) -> None:
+    for variable in module.variables(StorageClass.PushConstant):
+        block = Placed(variable.type.element)
+        for index in range(block.length):
+            member = block.child(index)
+            if member.offset < push.offset + push.size and push.offset < member.end:
+                raise PredrawError(
+                    f"{label}: --push {push.offset}:{push.size} overlaps the push constant "
+                    f"{block.type.member_name(index) or index!r}, which takes bytes {member.offset} to {member.end - 1}"
+                )

@@ -1,0 +1,46 @@
+"""The passes, in order.
+
+Each pass works on the module that the one before left, normalized or not. A stage's bytes are only taken when a pass
+says that it paid, so a stage that nothing helps keeps the bytes that it came with.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from predraw.passes.context import Context
+from predraw.passes.debug_info import detach_debug_info
+from predraw.passes.fetches import combine_fetches
+from predraw.passes.finish import finish
+from predraw.passes.tables import optimize_tables
+
+
+@dataclass
+class Stage:
+    context: Context
+    output: bytes
+    paid: list[str] = field(default_factory=list)
+
+
+Observer = Callable[[str, bytes], None]
+"""Given the name of each pass that paid, and the module as it left it."""
+
+
+def run_passes(stages: list[Stage], observe: Observer | None = None) -> "Hoisted | None":
+    """Optimize the stages of one pipeline, which share their settings and storage. Gives their preamble, if any."""
+
+    def keep(stage: Stage, *names: str) -> None:
+        stage.paid += names
+        stage.output = finish(stage.context.module)
+        if observe is not None:
+            observe("+".join(names), stage.output)
+
+    enabled, grants = stages[0].context.settings.enabled, stages[0].context.storage.grants
+    preamble = None
+    for stage in stages:
+        detach_debug_info(stage.context.module)
+        if "tables" in enabled and optimize_tables(stage.context):
+            keep(stage, "tables")
+    for stage in stages:
+        if "fetches" in enabled and combine_fetches(stage.context):
+            keep(stage, "fetches")
+    return preamble

@@ -235,7 +235,7 @@ def _read_input(entry: _Object) -> PreambleInput:
         return PreambleInput(descriptor, *place)
     are_ranges = _list_of(lambda pair: _list_of(_is_count)(pair) and len(pair) == 2)
     ranges = entry.checked("ranges", "a list of [offset, length]", are_ranges)
-    return PreambleInput(descriptor, *place, tuple((int(offset), int(length)) for offset, length in ranges))
+    return PreambleInput(descriptor, place[0], place[1], tuple((int(offset), int(length)) for offset, length in ranges))
 
 
 def _read_specialization(entry: _Object) -> Specialization:

@@ -2,15 +2,15 @@
 
 - `table` has one row for each operation, and the sets of opcodes derived from it.
 - `queries` answers for one instruction, whose types and constant operands can matter.
-- `expansion` and `formulas` reduce an operation to the scalar `primitives`, which is all that an evaluator implements.
+- `expansion` and the `*_formulas` reduce an operation to the primitives in `scalars`, which evaluators implement.
 - `folding` is the evaluator for constants. The C and NumPy ones are in `predraw.host`.
 """
 
 from predraw.semantics.folding import fold
-from predraw.semantics.queries import can_evaluate, can_speculate, is_exact, work
+from predraw.semantics.queries import can_evaluate, can_hold, can_speculate, is_exact, work
 from predraw.semantics.table import COMMUTATIVE, COMPONENTWISE, CONVERGENT, COST_CLASSES, PURE, REMOVABLE, TEXTURE_READS
 
 __all__ = [
     "COMMUTATIVE", "COMPONENTWISE", "CONVERGENT", "COST_CLASSES", "PURE", "REMOVABLE", "TEXTURE_READS", "can_evaluate",
-    "can_speculate", "fold", "is_exact", "work",
+    "can_hold", "can_speculate", "fold", "is_exact", "work",
 ]  # fmt: skip

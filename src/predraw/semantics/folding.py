@@ -1,15 +1,43 @@
 """Evaluates instructions whose operands are constants."""
 
-from predraw.spirv import Instruction, Module, Op, constant_bits
+from predraw.semantics.constant_machine import UNDEFINED, ConstantMachine, is_ordinary
+from predraw.semantics.queries import can_evaluate, is_exact
+from predraw.semantics.scalars import Scalar, Value, constant_value, flatten
+from predraw.semantics.table import MOVES, OPERATIONS
+from predraw.spirv import Bits, Instruction, Module, constant_bits
+from predraw.spirv.ir import CONSTANTS
 
-_BINARY = {Op.IAdd: int.__add__, Op.ISub: int.__sub__, Op.IMul: int.__mul__, Op.BitwiseAnd: int.__and__}
+_MACHINE = ConstantMachine()
 
 
 def fold(module: Module, instruction: Instruction, *, floats: bool) -> Instruction | None:
-    """The constant that a pure instruction yields, or None if it is not known for certain."""
-    if instruction.op not in _BINARY:
+    """The constant that a pure instruction with constant operands yields, if every device would compute just that.
+
+    Float arithmetic folds only if `floats`, and only among zeros and normal numbers. Moves and casts always fold.
+    """
+    for arg in instruction.args:
+        if arg.op not in CONSTANTS:
+            return None
+    if not is_exact(instruction) or not can_evaluate(instruction):
         return None
-    left, right = map(constant_bits, instruction.args)
-    if not isinstance(left, int) or not isinstance(right, int):
+    operands = []
+    for arg in instruction.args:
+        if (bits := constant_bits(arg)) is None:
+            return None
+        operands.append(constant_value(_MACHINE, arg.type, bits))
+    # Most shaders have nothing to fold, and need not wait for the formulas to load.
+    from predraw.semantics.expansion import expand
+
+    result = expand(instruction.op, instruction.type, operands, instruction.literals)
+    scalars = flatten([result, *operands])
+    if any(scalar.handle == UNDEFINED for scalar in scalars):
         return None
-    return module.constant(instruction.type, _BINARY[instruction.op](left, right))
+    if not OPERATIONS[instruction.op].traits & MOVES and not all(
+        floats and is_ordinary(scalar.handle, scalar.width) for scalar in scalars if scalar.is_float
+    ):
+        return None
+    return module.constant(instruction.type, _bits(result))
+
+
+def _bits(value: Value) -> Bits:
+    return value.handle if isinstance(value, Scalar) else tuple(map(_bits, value))

@@ -4,6 +4,7 @@ Costs count scalar machine operations, for an operation lowered the way Mesa's N
 """
 
 from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from predraw.spirv import Op
@@ -20,6 +21,8 @@ EACH = 4
 """Each component of the result depends only on that component of the operands, which all have the result's shape."""
 GUARDED = 8
 """Some operands make the behaviour undefined, not merely the value."""
+MOVES = 16
+"""Only copies bits, so float controls do not bear on it."""
 
 Cost = Mapping[str, float]
 
@@ -30,7 +33,7 @@ class Operation(NamedTuple):
     traits: int = 0
     evaluation: str = ""
     """The name of a primitive or of a formula. Empty if the CPU cannot evaluate it."""
-    cost: Cost = {}
+    cost: Cost = MappingProxyType({})
     """The work for each scalar of the result."""
     whole_cost: Callable[[int, int], Cost] | None = None
     """The work of the whole operation, from the numbers of scalars in the result and in the first operand."""
@@ -62,26 +65,27 @@ def _pack(evaluation: str) -> Operation:
 
 _DETERMINANT = {4: 2, 9: 9, 16: 28}
 _ADJUGATE = {4: 0, 9: 18, 16: 72}
-_EVEN = EXACT | COMMUTES
+_EXACT_COMMUTES = EXACT | COMMUTES
+_MOVE = EXACT | MOVES
 
 OPERATIONS: dict[int, Operation] = {
     # Moves.
-    Op.CopyObject: _mixed("copy", EXACT),
-    Op.CopyLogical: _mixed("copy", EXACT),
-    Op.CompositeConstruct: _mixed("construct", EXACT),
-    Op.CompositeConstructReplicateEXT: _mixed("replicate", EXACT),
-    Op.CompositeExtract: _mixed("extract", EXACT),
-    Op.CompositeInsert: _mixed("insert", EXACT),
-    Op.VectorShuffle: _mixed("shuffle", EXACT),
-    Op.Transpose: _mixed("transpose", EXACT),
-    Op.Bitcast: _mixed("reinterpret", EXACT),
-    Op.GlslPackDouble2x32: _mixed("reinterpret", EXACT),
-    Op.GlslUnpackDouble2x32: _mixed("reinterpret", EXACT),
+    Op.CopyObject: _mixed("copy", _MOVE),
+    Op.CopyLogical: _mixed("copy", _MOVE),
+    Op.CompositeConstruct: _mixed("construct", _MOVE),
+    Op.CompositeConstructReplicateEXT: _mixed("replicate", _MOVE),
+    Op.CompositeExtract: _mixed("extract", _MOVE),
+    Op.CompositeInsert: _mixed("insert", _MOVE),
+    Op.VectorShuffle: _mixed("shuffle", _MOVE),
+    Op.Transpose: _mixed("transpose", _MOVE),
+    Op.Bitcast: _mixed("reinterpret", _MOVE),
+    Op.GlslPackDouble2x32: _mixed("reinterpret", _MOVE),
+    Op.GlslUnpackDouble2x32: _mixed("reinterpret", _MOVE),
     Op.VectorExtractDynamic: _whole(
-        "extract_dynamic", lambda _, m: {"integer": m - 1, "select": m - 1}, EXACT | GUARDED
+        "extract_dynamic", lambda _, m: {"integer": m - 1, "select": m - 1}, _MOVE | GUARDED
     ),
-    Op.VectorInsertDynamic: _mixed("insert_dynamic", EXACT | GUARDED, integer=1, select=1),
-    Op.Select: _mixed("choose", EXACT, select=1),
+    Op.VectorInsertDynamic: _mixed("insert_dynamic", _MOVE | GUARDED, integer=1, select=1),
+    Op.Select: _mixed("choose", _MOVE, select=1),
     Op.AccessChain: _mixed("", EXACT),
     Op.InBoundsAccessChain: _mixed("", EXACT | GUARDED),
     Op.SampledImage: _mixed("", EXACT),
@@ -97,24 +101,24 @@ OPERATIONS: dict[int, Operation] = {
     Op.QuantizeToF16: _each("quantize", convert=2, float=1, select=1),
     # Integers.
     Op.SNegate: _each("negate", EXACT, integer=1),
-    Op.IAdd: _each("add", _EVEN, integer=1),
+    Op.IAdd: _each("add", _EXACT_COMMUTES, integer=1),
     Op.ISub: _each("sub", EXACT, integer=1),
-    Op.IMul: _each("mul", _EVEN, multiply=1),
+    Op.IMul: _each("mul", _EXACT_COMMUTES, multiply=1),
     Op.UDiv: _each("udiv", EXACT | GUARDED, divide=1),
     Op.UMod: _each("urem", EXACT | GUARDED, divide=1),
     Op.SDiv: _each("signed_divide", EXACT | GUARDED, divide=1, integer=4, select=1),
     Op.SRem: _each("signed_remainder", EXACT | GUARDED, divide=1, integer=4, select=1),
     Op.SMod: _each("signed_modulo", EXACT | GUARDED, divide=1, integer=7, select=2),
-    Op.IAddCarry: _whole("add_carry", lambda _, m: {"integer": 2 * m}, _EVEN),
+    Op.IAddCarry: _whole("add_carry", lambda _, m: {"integer": 2 * m}, _EXACT_COMMUTES),
     Op.ISubBorrow: _whole("sub_borrow", lambda _, m: {"integer": 2 * m}, EXACT),
-    Op.UMulExtended: _whole("unsigned_product", lambda _, m: {"multiply": m, "multiply_high": m}, _EVEN),
-    Op.SMulExtended: _whole("signed_product", lambda _, m: {"multiply": m, "multiply_high": m}, _EVEN),
+    Op.UMulExtended: _whole("unsigned_product", lambda _, m: {"multiply": m, "multiply_high": m}, _EXACT_COMMUTES),
+    Op.SMulExtended: _whole("signed_product", lambda _, m: {"multiply": m, "multiply_high": m}, _EXACT_COMMUTES),
     Op.GlslSAbs: _each("magnitude", EXACT, integer=1),
     Op.GlslSSign: _each("signed_sign", EXACT, integer=2),
-    Op.GlslUMin: _each("unsigned_min", _EVEN, integer=1),
-    Op.GlslUMax: _each("unsigned_max", _EVEN, integer=1),
-    Op.GlslSMin: _each("signed_min", _EVEN, integer=1),
-    Op.GlslSMax: _each("signed_max", _EVEN, integer=1),
+    Op.GlslUMin: _each("unsigned_min", _EXACT_COMMUTES, integer=1),
+    Op.GlslUMax: _each("unsigned_max", _EXACT_COMMUTES, integer=1),
+    Op.GlslSMin: _each("signed_min", _EXACT_COMMUTES, integer=1),
+    Op.GlslSMax: _each("signed_max", _EXACT_COMMUTES, integer=1),
     Op.GlslUClamp: _each("unsigned_clamp", EXACT, integer=2),
     Op.GlslSClamp: _each("signed_clamp", EXACT, integer=2),
     Op.UDot: _integer_dot("dot_uu", COMMUTES),
@@ -127,9 +131,9 @@ OPERATIONS: dict[int, Operation] = {
     Op.ShiftLeftLogical: _each("shl", EXACT, shift=1),
     Op.ShiftRightLogical: _each("shr", EXACT, shift=1),
     Op.ShiftRightArithmetic: _each("shift_arithmetic", EXACT, shift=1),
-    Op.BitwiseAnd: _each("and", _EVEN, integer=1),
-    Op.BitwiseOr: _each("or", _EVEN, integer=1),
-    Op.BitwiseXor: _each("xor", _EVEN, integer=1),
+    Op.BitwiseAnd: _each("and", _EXACT_COMMUTES, integer=1),
+    Op.BitwiseOr: _each("or", _EXACT_COMMUTES, integer=1),
+    Op.BitwiseXor: _each("xor", _EXACT_COMMUTES, integer=1),
     Op.Not: _each("invert", EXACT, integer=1),
     Op.BitFieldInsert: _mixed("insert_field", EXACT, shift=3),
     Op.BitFieldUExtract: _mixed("unsigned_field", EXACT, shift=1),
@@ -142,13 +146,13 @@ OPERATIONS: dict[int, Operation] = {
     # Logic and comparisons.
     Op.Any: _whole("any_of", lambda _, m: {"integer": m - 1}, EXACT),
     Op.All: _whole("all_of", lambda _, m: {"integer": m - 1}, EXACT),
-    Op.LogicalAnd: _each("and", _EVEN, integer=1),
-    Op.LogicalOr: _each("or", _EVEN, integer=1),
+    Op.LogicalAnd: _each("and", _EXACT_COMMUTES, integer=1),
+    Op.LogicalOr: _each("or", _EXACT_COMMUTES, integer=1),
     Op.LogicalNot: _each("invert", EXACT, integer=1),
-    Op.LogicalEqual: _each("eq", _EVEN, integer=1),
-    Op.LogicalNotEqual: _each("xor", _EVEN, integer=1),
-    Op.IEqual: _each("eq", _EVEN, integer=1),
-    Op.INotEqual: _each("!eq", _EVEN, integer=1),
+    Op.LogicalEqual: _each("eq", _EXACT_COMMUTES, integer=1),
+    Op.LogicalNotEqual: _each("xor", _EXACT_COMMUTES, integer=1),
+    Op.IEqual: _each("eq", _EXACT_COMMUTES, integer=1),
+    Op.INotEqual: _each("!eq", _EXACT_COMMUTES, integer=1),
     # "!" negates the result and "~" swaps the operands.
     Op.ULessThan: _each("ult", EXACT, integer=1),
     Op.UGreaterThan: _each("~ult", EXACT, integer=1),
@@ -158,14 +162,14 @@ OPERATIONS: dict[int, Operation] = {
     Op.SGreaterThan: _each("~signed_less", EXACT, integer=1),
     Op.SLessThanEqual: _each("!~signed_less", EXACT, integer=1),
     Op.SGreaterThanEqual: _each("!signed_less", EXACT, integer=1),
-    Op.FOrdEqual: _each("feq", _EVEN, float=1),
-    Op.FOrdNotEqual: _each("less_or_greater", _EVEN, float=1),
+    Op.FOrdEqual: _each("feq", _EXACT_COMMUTES, float=1),
+    Op.FOrdNotEqual: _each("less_or_greater", _EXACT_COMMUTES, float=1),
     Op.FOrdLessThan: _each("flt", EXACT, float=1),
     Op.FOrdGreaterThan: _each("~flt", EXACT, float=1),
     Op.FOrdLessThanEqual: _each("fle", EXACT, float=1),
     Op.FOrdGreaterThanEqual: _each("~fle", EXACT, float=1),
-    Op.FUnordEqual: _each("!less_or_greater", _EVEN, float=1),
-    Op.FUnordNotEqual: _each("!feq", _EVEN, float=1),
+    Op.FUnordEqual: _each("!less_or_greater", _EXACT_COMMUTES, float=1),
+    Op.FUnordNotEqual: _each("!feq", _EXACT_COMMUTES, float=1),
     Op.FUnordLessThan: _each("!~fle", EXACT, float=1),
     Op.FUnordGreaterThan: _each("!fle", EXACT, float=1),
     Op.FUnordLessThanEqual: _each("!~flt", EXACT, float=1),
@@ -175,9 +179,9 @@ OPERATIONS: dict[int, Operation] = {
     # Floats.
     Op.FNegate: _each("float_negate", EXACT, modifier=1),
     Op.GlslFAbs: _each("absolute", EXACT, modifier=1),
-    Op.FAdd: _each("fadd", _EVEN, float=1),
+    Op.FAdd: _each("fadd", _EXACT_COMMUTES, float=1),
     Op.FSub: _each("fsub", EXACT, float=1),
-    Op.FMul: _each("fmul", _EVEN, float=1),
+    Op.FMul: _each("fmul", _EXACT_COMMUTES, float=1),
     Op.FDiv: _each("fdiv", reciprocal=1, float=1),
     Op.FRem: _each("remainder", reciprocal=1, float=2, round=1),
     Op.FMod: _each("modulo", reciprocal=1, float=2, round=1),

@@ -1,0 +1,190 @@
+"""Runs a shader's preamble on the CPU with NumPy, for one draw or for a batch."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+
+from predraw.errors import PredrawError
+from predraw.host.manifest import (
+    BUFFER_DESCRIPTORS,
+    PUSH_CONSTANTS,
+    Manifest,
+    Preamble,
+    PreambleInput,
+    Specialization,
+    read_manifest,
+)
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from predraw.host.program import Program
+
+InputKey: TypeAlias = tuple[int, int] | Literal["push"]
+InputData: TypeAlias = "bytes | bytearray | memoryview | NDArray[Any]"
+
+
+class PreambleOutput(NamedTuple):
+    """The bytes to upload. For a batch, each has a row for each draw. One that the manifest lacks has no bytes."""
+
+    uniforms: NDArray[np.uint8]
+    """The whole `uniforms` buffer."""
+    push: NDArray[np.uint8]
+    """The added push constants, which belong at their resource's `offset`."""
+
+
+class LoadedPreamble:
+    """A preamble that has been read and translated once, to be run every frame. `load_preamble` makes one."""
+
+    def __init__(self, name: str, preamble: Preamble, program: Program) -> None:
+        from predraw.host.numpy_evaluator import Evaluator
+
+        self._name = name
+        self._preamble = preamble
+        self._evaluator = Evaluator(program)
+
+    @property
+    def inputs(self) -> tuple[InputKey, ...]:
+        """The keys that `run` needs."""
+        return tuple(map(_key, self._preamble.inputs))
+
+    def run(
+        self, inputs: Mapping[Any, InputData], *, specialization: Mapping[int, bool | int | float] | None = None
+    ) -> PreambleOutput:
+        """Compute the outputs. The arguments are those of `run_preamble`."""
+        given = specialization or {}
+        try:
+            rows = {key: _rows(key, data) for key, data in inputs.items()}
+            if missing := [key for key in self.inputs if key not in rows]:
+                raise PredrawError(f"the preamble needs the input {missing[0]!r}")
+            batches = sorted({len(rows[key]) for key, data in inputs.items() if _is_batch(data)})
+            if len(batches) > 1:
+                raise PredrawError(f"the inputs disagree on the number of draws: {batches[0]} and {batches[-1]}")
+            constants = enumerate(self._preamble.specialization)
+            bits = {position: _bits(entry, given[entry.id]) for position, entry in constants if entry.id in given}
+        except PredrawError as error:
+            raise PredrawError(f"{self._name}: {error}") from None
+        uniforms, push = self._evaluator.run([rows[key] for key in self.inputs], bits, batches[0] if batches else 1)
+        return PreambleOutput(uniforms, push) if batches else PreambleOutput(uniforms[0], push[0])
+
+
+def load_preamble(
+    manifest: str | os.PathLike[str] | Manifest, *, files: Mapping[str, bytes] | None = None
+) -> LoadedPreamble:
+    """Read a manifest's preamble. Without one, the result gives the resources' initial data.
+
+    `files` holds the files that the manifest names. By default they are read from beside the manifest's path.
+    """
+    if isinstance(manifest, Manifest):
+        name, folder, files = manifest.modules[0].path if manifest.modules else "manifest", Path(), files or {}
+    else:
+        name, folder, manifest = os.fspath(manifest), Path(manifest).parent, read_manifest(manifest)
+
+    def read(path: str) -> bytes:
+        if files is None:
+            return (folder / path).read_bytes()
+        if path not in files:
+            raise PredrawError(f"{path!r} is not among the given files")
+        return files[path]
+
+    try:
+        return LoadedPreamble(name, manifest.preamble or Preamble(), _program(manifest, read))
+    except PredrawError as error:
+        raise PredrawError(f"{name}: {error}") from None
+
+
+def run_preamble(
+    manifest: str | os.PathLike[str] | Manifest,
+    inputs: Mapping[Any, InputData],
+    *,
+    specialization: Mapping[int, bool | int | float] | None = None,
+    files: Mapping[str, bytes] | None = None,
+) -> PreambleOutput:
+    """Compute what to upload for a draw, or for a batch of draws. To do so repeatedly, use `load_preamble`.
+
+    `inputs` maps `(set, binding)` or `"push"` to the bytes that the shader will find there. An array with two or more
+    axes is a batch, whose first axis is the draws, and any other input serves all draws. `specialization` maps
+    constant ids to values. Entries of either that the preamble does not read are allowed.
+    """
+    return load_preamble(manifest, files=files).run(inputs, specialization=specialization)
+
+
+def _program(manifest: Manifest, read: Callable[[str], bytes]) -> Program:
+    from predraw.host.lowering import lower
+    from predraw.host.program import Program
+    from predraw.spirv import decode
+
+    initial = {False: b"", True: b""}
+    for resource in manifest.resources:
+        if resource.role == "uniforms":
+            data = initial[resource.descriptor == PUSH_CONSTANTS] = read(resource.data)
+            if len(data) != resource.size:
+                raise PredrawError(f"{resource.data!r} has {len(data)} bytes, and should have {resource.size}")
+    if (preamble := manifest.preamble) is None:
+        program = Program(initial[False], initial[True])
+        program.start_block()
+        return program
+    for entry in preamble.inputs:
+        if entry.descriptor not in BUFFER_DESCRIPTORS:
+            raise PredrawError(f"only the SPIR-V preamble can read the {entry.descriptor} at {_key(entry)}")
+    module = decode(_embedded(preamble) if preamble.spirv is None else read(preamble.spirv))
+    try:
+        return lower(module, preamble, initial[False], initial[True])
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        # The decoder checks a module's structure, but not that its operands have the right types.
+        raise PredrawError("the preamble is not valid SPIR-V") from error
+
+
+def _embedded(preamble: Preamble) -> bytes:
+    import base64
+
+    if preamble.program is None:
+        raise PredrawError('the preamble has neither "spirv" nor "program"')
+    try:
+        return base64.b64decode(preamble.program, validate=True)
+    except ValueError:
+        raise PredrawError("preamble.program is not base64") from None
+
+
+def _key(entry: PreambleInput) -> InputKey:
+    return "push" if entry.set is None or entry.binding is None else (entry.set, entry.binding)
+
+
+def _is_batch(data: InputData) -> bool:
+    return getattr(data, "ndim", 1) > 1
+
+
+def _rows(key: object, data: InputData) -> NDArray[np.uint8]:
+    """An input's bytes, with a row for each draw."""
+    import numpy as np
+
+    if not isinstance(data, bytes | bytearray | memoryview | np.ndarray | np.generic):
+        raise PredrawError(f"the input {key!r} must be bytes or an array, not {type(data).__name__}")
+    array = np.frombuffer(data, np.uint8) if isinstance(data, bytes) else np.ascontiguousarray(data)
+    if array.dtype.hasobject:
+        raise PredrawError(f"the input {key!r} holds Python objects, which have no layout")
+    draws = len(array) if _is_batch(data) else 1
+    return array.reshape(-1).view(np.uint8).reshape(draws, array.nbytes // max(draws, 1))
+
+
+def _bits(constant: Specialization, value: bool | int | float) -> int:
+    import numbers
+
+    from predraw.spirv import float_to_bits
+
+    if constant.type == "bool":
+        if value in (0, 1):
+            return int(value)
+    elif constant.type[0] == "f":
+        if isinstance(value, numbers.Real):
+            return float_to_bits(float(value), int(constant.type[1:]))
+    elif isinstance(value, numbers.Integral):
+        count = 1 << int(constant.type[1:])
+        lowest = -count // 2 if constant.type[0] == "i" else 0
+        if lowest <= int(value) < lowest + count:
+            return int(value) % count
+    raise PredrawError(f"specialization constant {constant.id} is a {constant.type}, which cannot be {value!r}")

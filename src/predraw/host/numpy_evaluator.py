@@ -1,0 +1,137 @@
+"""Runs a preamble's `Program` for a batch of draws at once.
+
+Draws may take different paths. Each block has a mask of the draws that wait at it, and the earliest such block runs
+next. It computes for all draws, which is harmless since no primitive traps, and keeps the results of those in its mask.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from predraw.host.numpy_primitives import BITS, Array, primitive
+from predraw.host.program import NOTHING, PUSH, UNIFORMS, Exit, Program, Step
+
+Mask = Array | None
+"""The draws that are running. None stands for all of them."""
+
+
+class _State(NamedTuple):
+    slots: list[Array]
+    memories: list[Array]
+    """Bytes, with a row for each draw. Memory that is never written may have one row for all."""
+    specialization: Mapping[int, int]
+
+
+class Evaluator:
+    """A program made ready to run many times. Runs share nothing that changes, so threads may share an evaluator."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        zeros = {width: np.zeros(1, dtype) for width, dtype in BITS.items()}
+        self._slots = [zeros[width] for width in program.widths]
+        for slot, bits in program.constants.items():
+            self._slots[slot] = np.array([bits], BITS[program.widths[slot]])
+        self._shared = frozenset(program.shared_slots())
+        self._steps = [[(step, self._function(step)) for step in block.steps] for block in program.blocks]
+        stored = {step.source for block in program.blocks for step in block.steps if step.primitive == "store"}
+        self._written = stored | {UNIFORMS, PUSH}
+
+    def run(self, inputs: Sequence[Array], specialization: Mapping[int, int], draws: int) -> tuple[Array, Array]:
+        """The bytes of the uniforms and of the push constants, with a row for each draw.
+
+        Each input is bytes with one row or `draws` rows. `specialization` maps positions in the manifest to bits.
+        """
+        memories = []
+        for number, (initial, position) in enumerate(self._program.memories):
+            data = np.frombuffer(initial, np.uint8)[np.newaxis] if position is None else inputs[position]
+            memories.append(data.repeat(draws, axis=0) if number in self._written else data)
+        state = _State(self._slots.copy(), memories, specialization)
+        waiting: dict[int, Mask] = {0: None} if draws else {}
+        with np.errstate(all="ignore"):
+            while waiting:
+                position = min(waiting)
+                mask = waiting.pop(position)
+                mask = None if mask is None or mask.all() else mask
+                self._run_steps(position, state, mask)
+                _leave(self._program.blocks[position].exits, state.slots, mask, waiting)
+        return memories[UNIFORMS], memories[PUSH]
+
+    def _function(self, step: Step) -> Callable[..., Array] | None:
+        widths = self._program.widths
+        if step.source != NOTHING:
+            return None
+        return primitive(step.primitive, widths[step.result], widths[step.operands[0]])
+
+    def _run_steps(self, position: int, state: _State, mask: Mask) -> None:
+        slots = state.slots
+        for step, function in self._steps[position]:
+            operands = [slots[slot] for slot in step.operands]
+            if function is not None:
+                value = function(*operands)
+            elif step.primitive == "store":
+                _store(state.memories[step.source], operands[0], operands[1], mask)
+                continue
+            else:
+                value = self._read(step, operands, state)
+            if mask is not None and step.result in self._shared:
+                value = np.where(mask, value, slots[step.result])
+            slots[step.result] = value
+
+    def _read(self, step: Step, operands: list[Array], state: _State) -> Array:
+        if step.primitive == "load":
+            return _load(state.memories[step.source], operands[0], self._program.widths[step.result])
+        if step.primitive == "size":
+            return np.array([state.memories[step.source].shape[1]], np.uint64)
+        given = state.specialization.get(step.source)
+        return operands[0] if given is None else np.array([given], np.uint64)
+
+
+def _leave(exits: list[Exit], slots: list[Array], mask: Mask, waiting: dict[int, Mask]) -> None:
+    """Send each running draw through the first exit that applies to it."""
+    for condition, target, moves in exits:
+        taking, is_last = mask, True
+        if condition != NOTHING:
+            holds = slots[condition] if mask is None else slots[condition] & mask
+            if not holds.any():
+                continue
+            staying = ~holds if mask is None else mask & ~holds
+            if staying.any():
+                taking, mask, is_last = holds, staying, False
+        values = [slots[value] for _, value in moves]
+        for (phi, _), value in zip(moves, values, strict=True):
+            slots[phi] = value if taking is None else np.where(taking, value, slots[phi])
+        others = waiting.get(target)
+        waiting[target] = taking if others is None or taking is None else taking | others
+        if is_last:
+            return
+
+
+def _load(memory: Array, offsets: Array, width: int) -> Array:
+    size = width // 8
+    last = memory.shape[1] - size
+    if last < 0 or (len(offsets) == 1 and int(offsets[0]) > last):
+        return np.zeros(1, BITS[width])
+    if len(offsets) == 1:
+        start = int(offsets[0])
+        column: Array = memory[:, start : start + size].view(BITS[width])
+        return column.flatten()
+    inside = offsets <= last
+    columns = np.where(inside, offsets, 0).astype(np.intp)[:, np.newaxis] + np.arange(size)
+    values = np.ascontiguousarray(np.take_along_axis(memory, columns, axis=1)).view(BITS[width])[:, 0]
+    return np.where(inside, values, np.zeros(1, BITS[width]))
+
+
+def _store(memory: Array, offsets: Array, values: Array, mask: Mask) -> None:
+    draws, size = len(memory), values.itemsize
+    last = memory.shape[1] - size
+    if last < 0:
+        return
+    if len(offsets) == 1:
+        if (start := int(offsets[0])) <= last:
+            column = memory[:, start : start + size].view(values.dtype)[:, 0]
+            np.copyto(column, values, where=True if mask is None else mask)
+        return
+    rows = np.flatnonzero(offsets <= last if mask is None else (offsets <= last) & mask)
+    columns = offsets[rows].astype(np.intp)[:, np.newaxis] + np.arange(size)
+    memory[rows[:, np.newaxis], columns] = np.broadcast_to(values, draws)[rows].view(np.uint8).reshape(-1, size)

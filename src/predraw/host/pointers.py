@@ -1,0 +1,145 @@
+"""Turns a preamble's variables, access chains, loads and stores into byte offsets in a `Program`'s memories."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from predraw.errors import PredrawError
+from predraw.host.manifest import BUFFER_DESCRIPTORS, PUSH_CONSTANTS, Preamble
+from predraw.host.program import PUSH, UNIFORMS, Memory, Program
+from predraw.semantics.integer_formulas import sresize, unsigned_min
+from predraw.semantics.scalars import Scalar, Value
+from predraw.spirv import Bits, Decoration, Instruction, Op, StorageClass, constant_bits
+from predraw.spirv.constants import scalar_count
+from predraw.spirv.layout import Placed, Rule, member_offsets, scalar_size, size_of, stride_of
+
+OUTPUT_NAMES = {"predraw_uniforms": UNIFORMS, "predraw_push": PUSH}
+MAX_LOCAL_BYTES = 1 << 20
+
+_MAX_INDEX = 0xFFFFFFFF
+
+
+class Pointer(NamedTuple):
+    """A place in a memory. `placed` has the constant part of its offset, and `moved` the rest."""
+
+    memory: int
+    placed: Placed
+    is_local: bool
+    """Local types have no decorations, so they are laid out by the scalar rule."""
+    moved: Scalar | None = None
+
+    def child(self, index: int) -> "Pointer":
+        type = self.placed.type
+        if not self.is_local:
+            return Pointer(self.memory, self.placed.child(index), False, self.moved)
+        offset = member_offsets(type, Rule.SCALAR)[index] if type.op == Op.TypeStruct else index * self._stride()
+        return Pointer(self.memory, Placed(type.child(index), self.placed.offset + offset), True, self.moved)
+
+    def element(self, index: Scalar) -> "Pointer":
+        """The part at an index known only at run time. A negative or huge one lands past the end of any memory."""
+        wide = unsigned_min(index, index.like(_MAX_INDEX)) if index.width > 32 else sresize(index, 32).resize(64)
+        distance = wide * self._stride()
+        return self.child(0)._replace(moved=distance if self.moved is None else self.moved + distance)
+
+    def parts(self) -> "list[Pointer]":
+        length = self.placed.type.length
+        if length is None:
+            raise PredrawError("the preamble copies a value whose size is not fixed")
+        return [self.child(index) for index in range(length)]
+
+    def _stride(self) -> int:
+        return stride_of(self.placed.type, Rule.SCALAR) if self.is_local else self.placed.stride
+
+
+def declare(program: Program, preamble: Preamble, variable: Instruction) -> tuple[Pointer, Instruction | None]:
+    """A variable's memory, and its initializer if that must still be stored."""
+    placed = Placed(variable.type.element)
+    if variable.literals[0] in (StorageClass.Function, StorageClass.Private):
+        return _declare_local(program, variable)
+    if variable.name in OUTPUT_NAMES:
+        return Pointer(OUTPUT_NAMES[variable.name], placed, False), None
+    memory = Memory(input=_input_position(preamble, variable))
+    if memory not in program.memories:
+        program.memories.append(memory)
+    return Pointer(program.memories.index(memory), placed, False), None
+
+
+def is_table(variable: Instruction) -> bool:
+    """Whether a local variable is only ever given one constant, which can then be its initial data."""
+    if variable.op != Op.Variable or variable.literals[0] != StorageClass.Function or variable.args:
+        return False
+    stores = list(_stores(variable))
+    return len(stores) == 1 and stores[0].args[0] is variable and constant_bits(stores[0].args[1]) is not None
+
+
+def load(program: Program, pointer: Pointer) -> Value:
+    type = pointer.placed.type
+    if not type.is_scalar:
+        return [load(program, part) for part in pointer.parts()]
+    width = 8 * scalar_size(type)
+    slot = program.add_step("load", width, (_offset(program, pointer),), pointer.memory)
+    scalar = Scalar(program, slot, width, type.op == Op.TypeFloat)
+    return scalar > 0 if type.op == Op.TypeBool else scalar
+
+
+def store(program: Program, pointer: Pointer, value: Value) -> None:
+    if program.memories[pointer.memory].input is not None:
+        raise PredrawError("the preamble writes to one of its inputs")
+    if isinstance(value, Scalar):
+        stored = value.resize(32) if value.width == 1 else value
+        program.add_step("store", 0, (_offset(program, pointer), stored.handle), pointer.memory)
+        return
+    for part, part_value in zip(pointer.parts(), value, strict=True):
+        store(program, part, part_value)
+
+
+def array_length(program: Program, block: Pointer, member: int) -> Scalar:
+    array = block.placed.child(member)
+    size = Scalar(program, program.add_step("size", 64, (), block.memory), 64)
+    return (size > array.offset).choose((size - array.offset).apply("udiv", array.stride), 0).resize(32)
+
+
+def _offset(program: Program, pointer: Pointer) -> int:
+    if pointer.moved is None:
+        return program.constant(min(pointer.placed.offset, (1 << 64) - 1), 64)
+    return (pointer.moved + pointer.placed.offset if pointer.placed.offset else pointer.moved).handle
+
+
+def _input_position(preamble: Preamble, variable: Instruction) -> int:
+    is_push = variable.literals[0] == StorageClass.PushConstant
+    place = (variable.decoration(Decoration.DescriptorSet), variable.decoration(Decoration.Binding))
+    for position, entry in enumerate(preamble.inputs):
+        matches = entry.descriptor == PUSH_CONSTANTS if is_push else place == ((entry.set,), (entry.binding,))
+        if matches and entry.descriptor in BUFFER_DESCRIPTORS and variable.type.element.op == Op.TypeStruct:
+            return position
+    raise PredrawError("the preamble reads something that is not a buffer among the manifest's inputs")
+
+
+def _declare_local(program: Program, variable: Instruction) -> tuple[Pointer, Instruction | None]:
+    type = variable.type.element
+    if scalar_count(type) is None or (size := size_of(type, Rule.SCALAR)) > MAX_LOCAL_BYTES:
+        raise PredrawError(f"a variable of the preamble has no fixed size of at most {MAX_LOCAL_BYTES >> 20} MiB")
+    pointer = Pointer(len(program.memories), Placed(type), True)
+    initializer = next(_stores(variable)).args[1] if is_table(variable) else next(iter(variable.args), None)
+    initial = bytearray(size)
+    if initializer is not None and (bits := constant_bits(initializer)) is not None:
+        _write(initial, pointer, bits)
+        initializer = None
+    program.memories.append(Memory(bytes(initial)))
+    return pointer, initializer
+
+
+def _write(data: bytearray, pointer: Pointer, bits: Bits) -> None:
+    if isinstance(bits, int):
+        start, size = pointer.placed.offset, scalar_size(pointer.placed.type)
+        data[start : start + size] = bits.to_bytes(size, "little")
+        return
+    for part, part_bits in zip(pointer.parts(), bits, strict=True):
+        _write(data, part, part_bits)
+
+
+def _stores(pointer: Instruction) -> Iterator[Instruction]:
+    for user in pointer.users:
+        if user.type.op == Op.TypePointer:
+            yield from _stores(user)
+        elif user.op != Op.Load and user.args[0] is pointer:
+            yield user

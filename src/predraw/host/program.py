@@ -1,0 +1,134 @@
+"""A preamble as scalar primitives on numbered slots: the one form from which its C and its NumPy versions are made."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from predraw.semantics.scalars import Scalar
+
+UNIFORMS = 0
+PUSH = 1
+"""The memories that are the outputs."""
+NOTHING = -1
+
+
+class Memory(NamedTuple):
+    """Bytes to load from. A load out of range gives zero, and a store out of range does nothing."""
+
+    initial: bytes = b""
+    input: int | None = None
+    """The position among the manifest's inputs, for memory that is the application's."""
+
+
+class Step(NamedTuple):
+    """A primitive, or one of these four.
+
+    - "load" reads `source`, a memory, at the offset in its operand.
+    - "store" writes its second operand there, and has no result.
+    - "size" is the number of bytes in `source`.
+    - "specialize" is the manifest's specialization value number `source`, or by default its operand.
+    """
+
+    result: int
+    primitive: str
+    operands: tuple[int, ...]
+    source: int = NOTHING
+
+
+class Exit(NamedTuple):
+    """A jump, taken if the slot `condition` is true or is `NOTHING`."""
+
+    condition: int
+    target: int
+    moves: list[tuple[int, int]]
+    """The target's phis and their new values. All are read before any is written."""
+
+
+class ScalarBlock(NamedTuple):
+    """Steps, and then the first exit that applies. With none, the program ends."""
+
+    steps: list[Step]
+    exits: list[Exit]
+
+
+class Program:
+    """The blocks, from the entry on. It is a `Machine` that records what is asked of it."""
+
+    def __init__(self, uniforms: bytes, push: bytes) -> None:
+        self.widths: list[int] = []
+        """The bits in each slot."""
+        self.constants: dict[int, int] = {}
+        self.memories = [Memory(uniforms), Memory(push)]
+        self.blocks: list[ScalarBlock] = []
+        self._constant_slots: dict[tuple[int, int], int] = {}
+        self._computed: dict[tuple[str, int, tuple[int, ...]], int] = {}
+
+    def start_block(self) -> None:
+        self.blocks.append(ScalarBlock([], []))
+        self._computed = {}
+
+    def new_slot(self, width: int) -> int:
+        self.widths.append(width)
+        return len(self.widths) - 1
+
+    def add_step(self, primitive: str, width: int, operands: tuple[int, ...], source: int = NOTHING) -> int:
+        slot = self.new_slot(width) if width else NOTHING
+        self.blocks[-1].steps.append(Step(slot, primitive, operands, source))
+        return slot
+
+    def constant(self, bits: int, width: int) -> int:
+        if (slot := self._constant_slots.get((bits, width))) is None:
+            slot = self._constant_slots[bits, width] = self.new_slot(width)
+            self.constants[slot] = bits
+        return slot
+
+    def apply(self, primitive: str, width: int, operands: tuple[Scalar, ...]) -> int:
+        key = (primitive, width, tuple([operand.handle for operand in operands]))
+        if (slot := self._computed.get(key)) is None:
+            slot = self._computed[key] = self.add_step(*key)
+        return slot
+
+    def restrict(self, value: Scalar, is_defined: Callable[[], Scalar]) -> int:
+        return value.handle
+
+    def remove_unused(self) -> None:
+        """Drop what neither an output nor a branch depends on. Expanding composites leaves much of that."""
+        needs: dict[int, list[int]] = {}
+        # A local memory stands in this graph as a negative number, so that stores to one that is never read go too.
+        pending = [~UNIFORMS, ~PUSH]
+        for block in self.blocks:
+            for step in block.steps:
+                needed = needs.setdefault(_product(step), [])
+                needed += step.operands
+                if step.primitive == "load":
+                    needed.append(~step.source)
+            for exit in block.exits:
+                if exit.condition != NOTHING:
+                    pending.append(exit.condition)
+                for phi, value in exit.moves:
+                    needs.setdefault(phi, []).append(value)
+        used = set(pending)
+        while pending:
+            for slot in needs.pop(pending.pop(), ()):
+                if slot not in used:
+                    used.add(slot)
+                    pending.append(slot)
+        for block in self.blocks:
+            block.steps[:] = [step for step in block.steps if _product(step) in used]
+            for exit in block.exits:
+                exit.moves[:] = [(phi, value) for phi, value in exit.moves if phi in used and phi != value]
+
+    def shared_slots(self) -> list[int]:
+        """The phis, and the results that are used outside their own block."""
+        shared: set[int] = set()
+        for block in self.blocks:
+            used = {slot for step in block.steps for slot in step.operands}
+            for exit in block.exits:
+                used.add(exit.condition)
+                used.update(value for _, value in exit.moves)
+                shared.update(phi for phi, _ in exit.moves)
+            shared |= used.difference(step.result for step in block.steps)
+        return sorted(shared.difference(self.constants, [NOTHING]))
+
+
+def _product(step: Step) -> int:
+    return ~step.source if step.primitive == "store" else step.result

@@ -37,7 +37,11 @@ class Dominance:
         # Structured control flow is reducible, so back edges change nothing and one sweep is enough.
         for block in order[1:]:
             dominator = None
-            for predecessor in self.predecessors[block]:
+            predecessors = self.predecessors[block]
+            if len(predecessors) > 2:
+                # Latest first, so that a loop with many breaks climbs the tree once in all.
+                predecessors = sorted(predecessors, key=rank.__getitem__, reverse=True)
+            for predecessor in predecessors:
                 if predecessor in parent:
                     dominator = predecessor if dominator is None else self.common(dominator, predecessor)
             parent[block] = dominator or entry

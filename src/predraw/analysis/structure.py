@@ -1,7 +1,7 @@
 """The nesting of a function's selections, switches and loops."""
 
 from predraw.analysis.dominance import reverse_postorder
-from predraw.spirv import Block, Function, Op
+from predraw.spirv import Block, Function, MalformedModule, Op
 
 MAX_NESTING = 1023
 """SPIR-V's limit."""
@@ -34,6 +34,23 @@ class Construct:
 def structured_order(function: Function) -> list[Block]:
     """Blocks as source code would list them. Merge blocks and continue targets count even if nothing reaches them."""
     return reverse_postorder(function.blocks[0], _structured_successors)
+
+
+def check_structure(function: Function) -> None:
+    """Refuse control flow that a walk along it would never finish. The blocks must be in structured order."""
+    passed: set[Block] = set()
+    open_merges: list[Block] = []
+    for block in function.blocks:
+        passed.add(block)
+        if open_merges and open_merges[-1] is block:
+            open_merges.pop()
+        if (merge := block.merge_block) is not None:
+            open_merges.append(merge)
+        for successor in block.successors:
+            if successor in passed and (successor.continue_target is None or successor is function.blocks[0]):
+                raise MalformedModule(f"%{block.id} branches back to %{successor.id}, which is no loop's header")
+    if open_merges:
+        raise MalformedModule(f"the construct that ends at %{open_merges[-1].id} is not properly nested")
 
 
 def _structured_successors(block: Block) -> list[Block]:

@@ -31,6 +31,8 @@ from predraw.spirv.ir import EXITS
 GROWTH_FACTOR = 4
 GROWTH_ALLOWANCE = 50_000
 """Inlining copies at most `GROWTH_ALLOWANCE` instructions, plus `GROWTH_FACTOR` for each one in the module."""
+_MOVES_PER_COPY = 8
+"""A function's last call takes its body instead of a copy. That is cheap, but a chain of calls repeats it."""
 
 _HARMLESS_ON_PARAMETERS = ARITHMETIC_DECORATIONS | {Decoration.NonWritable, Decoration.NonReadable, Decoration.Restrict}
 
@@ -74,7 +76,7 @@ def _prepare(module: Module, function: Function, *, is_copied: bool) -> _Body | 
         promote_variables(module, function)
     depth = max((construct.depth for construct in Structure(function).headed_by.values()), default=0)
     has_dead_end = any(block.terminator.op in EXITS or block.prev.op == Op.Unreachable for block in function.blocks)
-    return _Body(exit, sum(1 for _ in function.instructions()) if is_copied else 0, depth, has_dead_end)
+    return _Body(exit, sum(1 for _ in function.instructions()), depth, has_dead_end)
 
 
 def _inline_into(context: Context, caller: Function, bodies: dict[Function, _Body], budget: int) -> int:
@@ -85,17 +87,18 @@ def _inline_into(context: Context, caller: Function, bodies: dict[Function, _Bod
         function = callee(call)
         body = bodies[function]
         is_last_call = len(function.users) == 1
+        cost = body.size // _MOVES_PER_COPY if is_last_call else body.size
         if structure.depth(block) + body.depth >= MAX_NESTING or (body.has_dead_end and structure.in_continue(block)):
             context.explain("inline", call, "left as a call: control flow would not be valid", name=function.name)
-        elif not is_last_call and body.size > budget:
+        elif cost > budget:
             context.explain("inline", call, "left as a call: the module has grown to its limit", name=function.name)
         elif len(function.blocks) == 1 or _free_from_loop_header(context.module, call):
+            budget -= cost
             if is_last_call:
                 _splice(context.module, call, function, body.exit)
                 context.module.functions.remove(function)
                 function.remove()
             else:
-                budget -= body.size
                 twin, twins = clone_function(function)
                 _splice(context.module, call, twin, cast("Block", twins[body.exit]))
                 twin.remove()

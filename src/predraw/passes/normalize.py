@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from predraw.analysis.precision import has_float_controls, invariant_outputs
+from predraw.analysis.structure import check_structure
 from predraw.passes.context import Context
 from predraw.passes.dead_code import remove_dead_code, remove_dead_functions
 from predraw.passes.inline import inline_calls
@@ -21,6 +22,7 @@ def normalize(context: Context, inline: Callable[[Function], bool] | None = None
     remove_dead_functions(module)
     for function in module.functions:
         remove_unreachable(module, function)
+        check_structure(function)
     if len(module.functions) > 1:
         inline_calls(context, inline or (lambda _: True))
     localize_private_variables(module)

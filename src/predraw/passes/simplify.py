@@ -10,7 +10,7 @@ from predraw.passes.replacing import is_plain
 from predraw.passes.ssa import is_promotable_type
 from predraw.passes.unreachable import remove_unreachable
 from predraw.semantics import COMMUTATIVE, PURE, fold
-from predraw.spirv import Block, Function, Instruction, Module, Op
+from predraw.spirv import NO_BLOCK, Block, Function, Instruction, Module, Op
 from predraw.spirv.ir import ACCESS_CHAINS, CONSTANTS
 
 _ASSEMBLIES = frozenset({Op.CompositeConstruct, Op.VectorShuffle, Op.CompositeInsert})
@@ -50,7 +50,7 @@ def _simplify_values(module: Module, function: Function, fold_floats: bool) -> N
             op = value.op
             if op not in _MERGEABLE:
                 if op == Op.Phi:
-                    _remove_if_trivial(value)
+                    _remove_if_trivial(value, dominance)
                 continue
             if op == Op.Load:
                 root = root_of(value.args[0])
@@ -95,7 +95,7 @@ def _simpler(module: Module, value: Instruction, fold_floats: bool) -> Instructi
     return args[0] if op in _RIGHT_IDENTITIES and args[1].integer == _RIGHT_IDENTITIES[op] else None
 
 
-def _remove_if_trivial(phi: Instruction) -> None:
+def _remove_if_trivial(phi: Instruction, dominance: Dominance) -> None:
     """Remove a phi that has one value to choose from, and then those that this leaves with one."""
     pending = [phi]
     while pending:
@@ -103,7 +103,11 @@ def _remove_if_trivial(phi: Instruction) -> None:
         if phi.op != Op.Phi:
             continue
         choices = [value for value in dict.fromkeys(phi.args[::2]) if value is not phi]
-        if len(choices) == 1 and is_plain(phi):
+        if len(choices) != 1 or not is_plain(phi):
+            continue
+        # In a valid module the choice always comes first. In another, this would make a value its own operand.
+        source = choices[0].block
+        if source is NO_BLOCK or (source is not phi.block and dominance.dominates(source, phi.block)):
             pending += (user for user in phi.users if user.op == Op.Phi and user is not phi)
             phi.replace(choices[0])
 

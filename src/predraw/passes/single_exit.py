@@ -92,7 +92,7 @@ class _Restructuring:
             for phi in block.phis():
                 self.demote_phi(phi)
         result = None if function.type.op == Op.TypeVoid else self.add_variable_for(function)
-        breaks: dict[Construct | None, list[Block]] = {}
+        breaks: dict[Construct | None, list[Instruction]] = {}
         for block in exits:
             builder = Builder(module, block.terminator)
             builder.store(self.flag, module.constant(module.bool_type(), 1))
@@ -100,7 +100,7 @@ class _Restructuring:
                 builder.store(result, block.terminator.args[0])
             block.terminator.rewrite(Op.Return, [])
             construct = structure.around[block]
-            breaks.setdefault(construct and construct.breakable, []).append(block)
+            breaks.setdefault(construct and construct.breakable, []).append(block.terminator)
             while construct is not None:
                 self.returning.add(construct.header)
                 construct = construct.parent
@@ -119,22 +119,22 @@ class _Restructuring:
         self.restore_dominance()
         return last
 
-    def break_out(self, construct: Construct, exits: list[Block]) -> Block:
-        """Turn the returns in a loop or a switch into breaks. Gives the block after it that returns in their stead."""
+    def break_out(self, construct: Construct, returns: list[Instruction]) -> Instruction:
+        """Turn the returns in a loop or a switch into breaks. Gives the return after it that stands for them."""
         merge = construct.merge
         was_unreachable = not merge.predecessors
-        for block in exits:
-            block.terminator.rewrite(Op.Branch, [merge])
+        for terminator in returns:
+            terminator.rewrite(Op.Branch, [merge])
         self.returning.discard(construct.header)
         if was_unreachable:
             merge.terminator.rewrite(Op.Return, [])
-            return merge
+            return merge.terminator
         rest, leave = self.empty_out(merge), self.add_block()
         Builder(self.module, leave).emit(Op.Return, NO_TYPE)
         builder = Builder(self.module, merge)
         builder.branch_if(builder.load(self.flag), leave, rest, merge=rest)
         self.returning.add(merge)
-        return leave
+        return leave.terminator
 
     def lower(self, block: Block, end: Block, join: Block) -> _Returns:
         """Send the sequence of blocks from `block` to `end`, and the returns in it, to `join`."""

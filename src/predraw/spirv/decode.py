@@ -1,11 +1,12 @@
 """Bytes to a `Module`.
 
 This checks what the IR rests on: framing, operand counts, that ids are defined once and before their use, and the
-shape of functions and blocks. Type rules are left to `spirv-val`.
+shape of functions, blocks and declarations. The type rules of other instructions are left to `spirv-val`.
 """
 
 from typing import NoReturn
 
+from predraw.spirv.declarations import TypeSizes, type_fault, value_fault
 from predraw.spirv.enums import DEBUG_BASE, GLSL_BASE, Capability, Op
 from predraw.spirv.framing import HEADER_WORDS, check_framing, read_words
 from predraw.spirv.grammar import CLASSES, OPERANDS
@@ -24,7 +25,6 @@ from predraw.spirv.sections import SECTION_OPS, Sections
 
 FORWARD_DEBUG_BASE = DEBUG_BASE + 0x10000
 """Debug instructions that are spelled with `OpExtInstWithForwardRefsKHR`."""
-MAX_TYPE_DEPTH = 255
 
 _TYPES = frozenset(CLASSES["Type-Declaration"])
 _GLOBALS = _TYPES | {*CLASSES["Constant-Creation"], Op.Variable, Op.UntypedVariableKHR, Op.Undef, Op.PoisonKHR}
@@ -40,7 +40,15 @@ _LABELS = {
     Op.LoopMerge: slice(0, None),
     Op.Phi: slice(1, None, 2),
 }
-_NOT_PLAIN = _ONLY_GLOBAL | _STRUCTURE | _EXTENDED | TERMINATORS | {*_LABELS, Op.FunctionCall}
+_NAMES_FUNCTION = frozenset(
+    {
+        Op.FunctionCall,
+        Op.CooperativeMatrixPerElementOpNV,
+        Op.CooperativeMatrixReduceNV,
+        Op.CooperativeMatrixLoadTensorNV,
+    }
+)
+_NOT_PLAIN = _ONLY_GLOBAL | _STRUCTURE | _EXTENDED | TERMINATORS | _NAMES_FUNCTION | {*_LABELS}
 
 _plain: dict[int, tuple[int, int, int]] = {}
 """By an instruction's first word: its opcode, where its id operands start, and where its literals start.
@@ -77,7 +85,7 @@ class _Decoder:
         self.line_ends_at = 0
         self.forward: list[tuple[Instruction, tuple[int, ...]]] = []
         self.forward_pointers: dict[int, Type] = {}
-        self.type_depths: dict[Instruction, int] = {}
+        self.type_sizes = TypeSizes()
         self.set_names: dict[Instruction, str] = {}
 
     def run(self) -> None:
@@ -103,6 +111,10 @@ class _Decoder:
             raise MalformedModule("truncated or incomplete: it has no entry point")
         if self.values and not (min(self.values) > 0 and max(self.values) < self.module.bound):
             raise MalformedModule(f"an id is 0 or not below the id bound, {self.module.bound}")
+        if Capability.Kernel in self.module.capabilities:
+            raise UnsupportedModule("it is an OpenCL kernel, whose control flow need not be structured")
+        if Capability.Linkage not in self.module.capabilities and not all(f.blocks for f in self.module.functions):
+            raise MalformedModule("a function has no body")
 
     def read_plain_run(self) -> None:
         """Read the instructions that need no special care. Nearly all are such, so this loop is written for speed."""
@@ -159,6 +171,8 @@ class _Decoder:
         self.position += length
 
     def read_line(self, op: int, operands: tuple[int, ...]) -> None:
+        if op == Op.Line and self.values[operands[0]].op != Op.String:
+            self.fail(op, "names no file")
         marker = (self.values[operands[0]], operands[1], operands[2]) if op == Op.Line else None
         run = self.line.markers if self.line is not None and self.line_ends_at == self.position else ()
         # Only the last of a run counts. A few more are kept so that real modules encode to the same bytes.
@@ -183,7 +197,7 @@ class _Decoder:
             if op not in _NOT_PLAIN and has_type == has_result and not (literals and leading_ids(op)[1]):
                 ids_at = 1 + has_type + has_result
                 _plain[self.words[self.position]] = op, ids_at, ids_at + len(ids)
-        looks_ahead = op in _LABELS or op == Op.FunctionCall or op >= FORWARD_DEBUG_BASE
+        looks_ahead = op in _LABELS or op in _NAMES_FUNCTION or op >= FORWARD_DEBUG_BASE
         args = [] if looks_ahead else [self.values[word] for word in ids]
         instruction = self.create(op, type, args, literals, result)
         if looks_ahead:
@@ -202,10 +216,11 @@ class _Decoder:
             if args[0].op != Op.TypeFunction or args[0].args[0] is not type:
                 self.fail(op, "does not match its function type")
             return Function(self.as_type(op, args[0]), literals[0])
-        if op == Op.Constant and not (type.is_scalar and len(literals) == (type.width + 31) // 32):
-            self.fail(op, "does not match its type")
         if op not in _TYPES:
-            return Instruction(op, type, args, literals)
+            value = Instruction(op, type, args, literals)
+            if op in _GLOBALS and (fault := value_fault(value)):
+                self.fail(op, fault)
+            return value
         if op <= Op.TypeFunction:
             for arg in args[:1] if op == Op.TypeArray else args:
                 self.as_type(op, arg)
@@ -214,10 +229,9 @@ class _Decoder:
             pointer.rewrite(op, args, literals)
             return pointer
         declared = Type(op, type, args, literals)
-        # Bounding this lets all code recurse over types and constants.
-        self.type_depths[declared] = 1 + max([self.type_depths.get(arg, 0) for arg in args], default=0)
-        if self.type_depths[declared] > MAX_TYPE_DEPTH:
-            raise UnsupportedModule(f"its types nest deeper than the limit of {MAX_TYPE_DEPTH}")
+        if fault := type_fault(declared):
+            self.fail(op, fault)
+        self.type_sizes.add(declared)
         return declared
 
     def place(self, instruction: Instruction) -> None:

@@ -1,9 +1,11 @@
 """Decodes what precedes a module's types: capabilities, entry points, sources, names and decorations."""
 
-from predraw.spirv.enums import Op
+from collections import defaultdict
+
+from predraw.spirv.enums import Decoration, Op
 from predraw.spirv.ir import NO_TYPE, Annotation, Function, Instruction
 from predraw.spirv.module import EntryPoint, Mode, Module
-from predraw.spirv.operands import MalformedModule, UnsupportedModule, op_name, pack_string, unpack_string
+from predraw.spirv.operands import MalformedModule, UnsupportedModule, enum_name, op_name, pack_string, unpack_string
 
 _SOURCES = frozenset({Op.Source, Op.SourceContinued, Op.SourceExtension})
 _DEFINITIONS = frozenset({Op.String, Op.ExtInstImport, Op.DecorationGroup})
@@ -12,6 +14,13 @@ _ANNOTATIONS = frozenset(
 )
 _LOOK_AHEAD = frozenset({Op.EntryPoint, Op.ExecutionMode, Op.ExecutionModeId, Op.GroupDecorate, Op.GroupMemberDecorate})
 _SETTINGS = frozenset({Op.Capability, Op.Extension, Op.MemoryModel, Op.ModuleProcessed, Op.MemberDecorateIdEXT})
+# The decorations whose number other code reads.
+_NUMBERED = frozenset(
+    {
+        Decoration.SpecId, Decoration.ArrayStride, Decoration.MatrixStride, Decoration.BuiltIn, Decoration.Location,
+        Decoration.Component, Decoration.Binding, Decoration.DescriptorSet, Decoration.Offset,
+    }
+)  # fmt: skip
 SECTION_OPS = _SOURCES | _DEFINITIONS | _ANNOTATIONS | _LOOK_AHEAD | _SETTINGS
 
 
@@ -53,18 +62,19 @@ class Sections:
         if not self._has_memory_model:
             raise MalformedModule("truncated or incomplete: it has no OpMemoryModel")
         values = self._values
+        names: defaultdict[int, list[Annotation]] = defaultdict(list)
+        decorations: defaultdict[int, list[Annotation]] = defaultdict(list)
         for order, (op, operands) in enumerate(self._annotations):
-            target = values[operands[0]]
             if op == Op.Name:
-                target.names += (Annotation(op, 0, operands[1:], -1, (), order),)
+                names[operands[0]].append(Annotation(op, 0, operands[1:], -1, (), order))
             elif op == Op.MemberName:
-                target.names += (Annotation(op, 0, operands[2:], operands[1], (), order),)
-            elif op == Op.Decorate or op == Op.DecorateString:
-                target.decorations += (Annotation(op, operands[1], operands[2:], -1, (), order),)
-            elif op == Op.DecorateId:
-                target.decorations += (Annotation(op, operands[1], (), -1, self._resolve(operands[2:]), order),)
+                names[operands[0]].append(Annotation(op, 0, operands[2:], operands[1], (), order))
             else:
-                target.decorations += (Annotation(op, operands[2], operands[3:], operands[1], (), order),)
+                decorations[operands[0]].append(self._decoration(op, operands, order))
+        for id, entries in names.items():
+            values[id].names = tuple(entries)
+        for id, entries in decorations.items():
+            values[id].decorations = tuple(entries)
         for op, operands in self._waiting:
             if op == Op.EntryPoint:
                 name = unpack_string(operands[2:])
@@ -78,6 +88,17 @@ class Sections:
             else:
                 self._expand_group(op, operands)
 
+    def _decoration(self, op: int, operands: tuple[int, ...], order: int) -> Annotation:
+        if op == Op.DecorateId:
+            return Annotation(op, operands[1], (), -1, self._resolve(operands[2:]), order)
+        if op == Op.Decorate or op == Op.DecorateString:
+            entry = Annotation(op, operands[1], operands[2:], -1, (), order)
+        else:
+            entry = Annotation(op, operands[2], operands[3:], operands[1], (), order)
+        if entry.kind in _NUMBERED and len(entry.literals) != 1:
+            raise MalformedModule(f"the {enum_name(Decoration, entry.kind)} of %{operands[0]} is not one number")
+        return entry
+
     def _define(self, op: int, operands: tuple[int, ...]) -> None:
         instruction = Instruction(op, NO_TYPE, [], operands[1:])
         instruction.id = operands[0]
@@ -88,12 +109,16 @@ class Sections:
 
     def _expand_group(self, op: int, operands: tuple[int, ...]) -> None:
         """Decoration groups are deprecated, so each target simply gets its own copy."""
-        group = self._values[operands[0]].decorations
+        targets = self._resolve(operands[1:] if op == Op.GroupDecorate else operands[1::2])
+        source = self._values[operands[0]]
+        if source.op != Op.DecorationGroup or any(target.op == Op.DecorationGroup for target in targets):
+            raise MalformedModule(f"{op_name(op)} does not apply a group to other ids")
+        group = source.decorations
         if op == Op.GroupDecorate:
-            for target in self._resolve(operands[1:]):
+            for target in targets:
                 target.decorations += group
             return
-        for target, member in zip(self._resolve(operands[1::2]), operands[2::2], strict=False):
+        for target, member in zip(targets, operands[2::2], strict=False):
             for entry in group:
                 spelling = Op.MemberDecorateString if entry.op == Op.DecorateString else Op.MemberDecorate
                 target.decorations += (entry._replace(op=spelling, member=member),)

@@ -47,6 +47,11 @@ def read_shader(item: Input) -> Shader:
     return Shader(data)
 
 
+def is_source(path: Path) -> bool:
+    """Whether a file of this name is text to compile, and not SPIR-V."""
+    return path.suffix == ".spvasm" or _stage(path) is not None
+
+
 def _stage(path: Path) -> str | None:
     suffix = Path(path.stem).suffix if path.suffix in _LANGUAGES else path.suffix
     return suffix if suffix in _STAGES else None
@@ -54,7 +59,7 @@ def _stage(path: Path) -> str | None:
 
 def _select(files: list[Path]) -> list[Path]:
     modules = [file for file in files if file.suffix == ".spv" and not file.name.endswith(PREAMBLE_SUFFIX)]
-    return modules or [file for file in files if file.suffix == ".spvasm" or _stage(file)]
+    return modules or [file for file in files if is_source(file)]
 
 
 def _compiled_name(name: str) -> str:

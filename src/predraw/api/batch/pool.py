@@ -1,0 +1,50 @@
+"""Runs jobs in worker processes on this machine."""
+
+import functools
+import queue
+
+from predraw.api.batch.devices import Devices
+from predraw.api.batch.job import Job, Product, run_job, stand_in
+from predraw.device.worker import Launch, Worker, WorkerLost
+
+
+class Pool:
+    """Any number of threads may call `run`. A process starts when a job finds all the others busy."""
+
+    def __init__(self, size: int, *, cache: bool) -> None:
+        # Some threads read and write files, so that a job is always waiting when a worker is free.
+        self.threads = size + 1 + size // 2
+        self._cache = cache
+        self._is_stopped = False
+        self._workers = [Worker(Launch()) for _ in range(size)]
+        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    def run(self, job: Job) -> Product:
+        worker = self._idle.get()
+        try:
+            if not self._is_stopped:
+                return worker.call(_run_here, job, self._cache)
+        except WorkerLost:
+            pass
+        finally:
+            self._idle.put(worker)
+        return Product(f"{stand_in(0)}: its worker process was killed, perhaps for lack of memory")
+
+    def stop(self) -> None:
+        """Make every call of `run`, present or future, return at once."""
+        self._is_stopped = True
+        for worker in self._workers:
+            worker.interrupt()
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+
+_devices = functools.cache(Devices)
+
+
+def _run_here(job: Job, cache: bool) -> Product:
+    return run_job(job, _devices(cache=cache))

@@ -131,12 +131,14 @@ def _program(manifest: Manifest, read: Callable[[str], bytes]) -> Program:
     for entry in preamble.inputs:
         if entry.descriptor not in BUFFER_DESCRIPTORS:
             raise PredrawError(f"only the SPIR-V preamble can read the {entry.descriptor} at {_key(entry)}")
-    module = decode(_embedded(preamble) if preamble.spirv is None else read(preamble.spirv))
+    spirv, source = (read(preamble.spirv), preamble.spirv) if preamble.spirv else (_embedded(preamble), "program")
     try:
-        return lower(module, preamble, initial[False], initial[True])
+        return lower(decode(spirv), preamble, initial[False], initial[True])
+    except PredrawError as error:
+        raise PredrawError(f"{source}: {error}") from None
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         # The decoder checks a module's structure, but not that its operands have the right types.
-        raise PredrawError("the preamble is not valid SPIR-V") from error
+        raise PredrawError(f"{source}: not valid SPIR-V") from error
 
 
 def _embedded(preamble: Preamble) -> bytes:
@@ -187,4 +189,4 @@ def _bits(constant: Specialization, value: bool | int | float) -> int:
         lowest = -count // 2 if constant.type[0] == "i" else 0
         if lowest <= int(value) < lowest + count:
             return int(value) % count
-    raise PredrawError(f"specialization constant {constant.id} is a {constant.type}, which cannot be {value!r}")
+    raise PredrawError(f"specialization constant {constant.id} has type {constant.type}, and cannot be {value!r}")

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -119,7 +120,7 @@ def read_manifest(path: str | os.PathLike[str]) -> Manifest:
 def parse_manifest(text: str | bytes) -> Manifest:
     """The manifest in this text. The caller adds the file's name to an error."""
     try:
-        document = json.loads(text)
+        document = json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise PredrawError(f"not a manifest, since it is not valid JSON: {error}") from None
     if not isinstance(document, dict) or "format" not in document:
@@ -134,6 +135,13 @@ def parse_manifest(text: str | bytes) -> Manifest:
         tuple(map(_read_resource, top.objects("resources"))),
         top.optional(lambda key: _read_preamble(top.object(key)), "preamble"),
     )
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise PredrawError(f"the key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} appears twice")
+    return members
 
 
 def _present(members: Mapping[str, object]) -> dict[str, object]:

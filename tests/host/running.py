@@ -1,0 +1,77 @@
+"""Runs a preamble's C and NumPy forms on rows of input bytes."""
+
+import base64
+import subprocess
+
+import numpy as np
+
+from predraw.api.preamble import load_preamble
+from predraw.host.c_header import c_header
+from predraw.host.manifest import Manifest, Preamble, PreambleInput, Resource
+from predraw.spirv import decode
+
+WARNINGS = ("-Wall", "-Wextra", "-pedantic", "-Wconversion", "-Wsign-conversion", "-Wshadow", "-Werror")
+SANITIZED = ("gcc", "-std=c99", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")
+FUSING = ("gcc", "-O2", "-march=native", "-ffp-contract=fast")
+ONE_BUFFER = Preamble((PreambleInput("storage-buffer", 0, 0),), symbol="test_preamble")
+
+# Inputs lie at odd addresses and end where their allocations do, for the sanitizers to judge.
+_MAIN = """
+#include <stdio.h>
+#include <stdlib.h>
+#include "preamble.h"
+int main(void) {
+    const size_t sizes[] = {%(sizes)s 0};
+    const uint64_t values[] = {%(values)s 0};
+    const size_t uniforms_size = test_preamble_uniforms_size, push_size = test_preamble_push_size;
+    unsigned char *inputs[8], *out = (unsigned char *)malloc(uniforms_size + push_size + 1) + 1;
+    const void *pointers[8] = {0};
+    int i, draw;
+    for (i = 0; i < test_preamble_inputs; i++) pointers[i] = inputs[i] = (unsigned char *)malloc(sizes[i] + 1) + 1;
+    for (draw = 0; draw < %(draws)d; draw++) {
+        for (i = 0; i < test_preamble_inputs; i++) if (fread(inputs[i], 1, sizes[i], stdin) != sizes[i]) abort();
+        memset(out, 0xA5, uniforms_size + push_size);
+        test_preamble(pointers, sizes, %(specialized)d ? values : NULL, out, out + uniforms_size);
+        fwrite(out, 1, uniforms_size + push_size, stdout);
+    }
+    return 0;
+}
+"""
+
+
+def run_tool(command, data=b""):
+    done = subprocess.run(command, input=data, capture_output=True)
+    assert done.returncode == 0 and not done.stderr, done.stderr.decode()[:3000]
+    return done.stdout
+
+
+def run_c(folder, spirv, inputs, uniforms, push=b"", *, preamble=ONE_BUFFER, values=(), compiler=SANITIZED):
+    """For each row of the inputs, the uniforms followed by the push constants."""
+    (folder / "preamble.h").write_text(c_header(decode(spirv), preamble, uniforms, push))
+    details = {
+        "sizes": "".join(f"{rows.shape[1]}," for rows in inputs),
+        "values": "".join(f"{value}u," for value in values),
+        "specialized": bool(values),
+        "draws": len(inputs[0]),
+    }
+    (folder / "main.c").write_text(_MAIN % details)
+    run_tool([*compiler, *WARNINGS, folder / "main.c", "-o", folder / "main", "-lm"])
+    output = run_tool(["env", "ASAN_OPTIONS=detect_leaks=0", folder / "main"], np.hstack(inputs).tobytes())
+    return np.frombuffer(output, np.uint8).reshape(len(inputs[0]), -1)
+
+
+def manifest_for(spirv, uniforms, push=b"", preamble=ONE_BUFFER):
+    """A manifest that embeds the preamble, and its files."""
+    resources = (
+        Resource("uniforms", "uniform-buffer", ("compute",), len(uniforms), "uniforms.bin", set=0, binding=4),
+        Resource("uniforms", "push-constants", ("compute",), len(push), "push.bin", offset=64),
+    )
+    embedded = preamble._replace(program=base64.b64encode(spirv).decode())
+    return Manifest("generic", (), (), resources, embedded), {"uniforms.bin": uniforms, "push.bin": push}
+
+
+def run_numpy(spirv, inputs, uniforms, push=b"", *, preamble=ONE_BUFFER, specialization=None):
+    """As `run_c`."""
+    manifest, files = manifest_for(spirv, uniforms, push, preamble)
+    loaded = load_preamble(manifest, files=files)
+    return np.hstack(loaded.run(dict(zip(loaded.inputs, inputs, strict=True)), specialization=specialization))

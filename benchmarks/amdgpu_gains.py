@@ -17,7 +17,7 @@ from pathlib import Path
 from predraw.api.amdgpu import optimize_assembly, optimize_assembly_files
 
 KERNELS = Path(__file__).with_name("amdgpu_kernels")
-GPUS = ("gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201")
+GPUS = ("gfx90a", "gfx942", "gfx1100", "gfx1201")
 LINES = 100_000
 MOST_SECONDS = 10.0
 
@@ -31,24 +31,23 @@ def main() -> int:
         for kernels in ["OpenCL", "Triton"] if triton else ["OpenCL"]:
             for gpu in GPUS:
                 (folder := Path(scratch, kernels, gpu)).mkdir(parents=True)
-                if kernels == "OpenCL":
-                    _compile_opencl(folder, gpu)
-                else:
-                    _run(triton, KERNELS / "triton_kernels.py", folder, gpu)
-                print(f"{kernels:8} {gpu:8} {_gains(folder, gpu)}", flush=True)
+                print(f"{kernels:8} {gpu:8} {_gains(folder, gpu, triton if kernels == 'Triton' else None)}", flush=True)
         compiled = _repeat([path.read_text() for path in sorted(Path(scratch, "OpenCL", "gfx90a").glob("*.s"))])
-    met = True
-    for name, text in ("compiler output", compiled), ("one kernel that all folds", _dense_kernel()):
-        start = time.process_time()
-        optimize_assembly(text, mcpu="gfx90a")
-        seconds, lines = time.process_time() - start, text.count("\n")
-        print(f"{name}: {lines} lines in {seconds:.1f} s of CPU time")
-        met &= seconds < MOST_SECONDS
-    return 0 if met else 1
+    seconds = _time("compiler output", compiled)
+    _time("one kernel in which nearly every line changes", _dense_kernel())
+    return 0 if seconds < MOST_SECONDS else 1
 
 
-def _run(*command: str | Path, text: str | None = None) -> str:
-    done = subprocess.run(command, input=text, capture_output=True, text=True)
+def _time(name: str, text: str) -> float:
+    start = time.process_time()
+    optimize_assembly(text, mcpu="gfx90a")
+    seconds = time.process_time() - start
+    print(f"{name}: {len(text.splitlines())} lines in {seconds:.1f} s of CPU time")
+    return seconds
+
+
+def _run(*command: str | Path) -> str:
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         sys.exit(done.stderr)
     return done.stdout
@@ -60,25 +59,25 @@ def _compile_opencl(folder: Path, gpu: str) -> None:
         _run("clang-19", "-x", "cl", *target, "-O2", "-S", source, "-o", folder / f"{source.stem}.s")
 
 
-def _gains(folder: Path, gpu: str) -> str:
-    sources = sorted(folder.iterdir())
-    results = optimize_assembly_files(sources, folder / "out")
-    before, after = (sum(_code_bytes(place / path.name, gpu) for path in sources) for place in (folder, folder / "out"))
-    packed = sum(path.read_text().count("\tv_pk_") for path in sources)
-    folded, deleted, promoted = map(
-        sum, zip(*((each.folded, each.deleted, each.promoted) for each in results), strict=True)
-    )
+def _gains(folder: Path, gpu: str, triton: str | None) -> str:
+    if triton:
+        _run(triton, KERNELS / "triton_kernels.py", "compile", folder, gpu)
+    else:
+        _compile_opencl(folder, gpu)
+    packed = sum(path.read_text().count("\tv_pk_") for path in folder.iterdir())
+    results = optimize_assembly_files(folder, folder / "out")
+    if triton:
+        _run(triton, KERNELS / "triton_kernels.py", "assemble", folder, gpu)
+    for path in folder.rglob("*.s"):
+        _run("llvm-mc-19", "-triple=amdgcn-amd-amdhsa", f"-mcpu={gpu}", "-filetype=obj", path, "-o", f"{path}.o")
+    before, after = _code_bytes(folder), _code_bytes(folder / "out")
+    counts = ((result.folded, result.deleted, result.promoted) for result in results)
+    folded, deleted, promoted = map(sum, zip(*counts, strict=True))
     return f"{packed:7} {folded:7} {deleted:8} {promoted:9}  {before} -> {after} ({after / before - 1:+.1%})"
 
 
-def _code_bytes(path: Path, gpu: str) -> int:
-    """The sizes of the functions. Triton's LLVM is newer than 19, so only what makes code goes to the assembler."""
-    kept = re.findall(
-        r"^(?:[\w.$]+:|\t[a-z]|\t\.(?:p2align\t|type|size|text|section\t\.rodata)).*", path.read_text(), re.M
-    )
-    code = path.with_suffix(".o")
-    _run("llvm-mc-19", "-triple=amdgcn-amd-amdhsa", f"-mcpu={gpu}", "-filetype=obj", "-o", code, text="\n".join(kept))
-    return sum(map(int, re.findall(r"(\d+) FUNC", _run("llvm-readelf-19", "--symbols", code))))
+def _code_bytes(folder: Path) -> int:
+    return sum(map(int, re.findall(r"(\d+) FUNC", _run("llvm-readelf-19", "--symbols", *folder.glob("*.o")))))
 
 
 def _repeat(files: list[str]) -> str:

@@ -1,6 +1,7 @@
-"""Compiles a few Triton kernels for AMD GPUs, which needs no GPU.
+"""Compiles a few Triton kernels for an AMD GPU, which need not be present.
 
-python triton_kernels.py FOLDER GPU...
+python triton_kernels.py compile FOLDER GPU     writes NAME.amdgcn
+python triton_kernels.py assemble FOLDER GPU    turns each of those into NAME.o, with Triton's newer LLVM
 """
 
 import sys
@@ -9,6 +10,7 @@ from typing import Any
 
 import triton
 import triton.language as tl
+from triton.backends.amd.compiler import assemble_amdgcn
 from triton.backends.compiler import GPUTarget
 
 
@@ -55,6 +57,10 @@ def compile_kernel(kernel: Any, gpu: str) -> Any:
 
 
 if __name__ == "__main__":
-    for gpu in sys.argv[2:]:
+    action, folder, gpu = sys.argv[1:]
+    if action == "compile":
         for kernel in matmul, softmax, gelu, dropout, rotary:
-            Path(sys.argv[1], f"{kernel.__name__}-{gpu}.amdgcn").write_text(compile_kernel(kernel, gpu).asm["amdgcn"])
+            Path(folder, f"{kernel.__name__}.amdgcn").write_text(compile_kernel(kernel, gpu).asm["amdgcn"])
+    else:
+        for path in Path(folder).rglob("*.amdgcn"):
+            path.with_suffix(".o").write_bytes(assemble_amdgcn(path.read_text(), gpu, ""))

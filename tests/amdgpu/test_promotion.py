@@ -121,6 +121,7 @@ def test_both_entries_of_a_kernel_with_preloaded_arguments_load_the_constants(he
         kernel(f"{repeated(USE)} / s_cbranch_scc0 other", "gfx1030") + function("", "other"),
         kernel(repeated(USE), "gfx1030") + function("s_branch k", "other"),
         kernel(f"{repeated(USE)} / s_cbranch_scc0 k", "gfx1030"),
+        ".type alias,@function\nalias:\n" + kernel(repeated(USE), "gfx1030").partition("\n")[2],
         kernel(f"s_movrels_b32 s0, s1 / {repeated(USE)}", "gfx1030"),
         kernel(repeated(USE), "gfx1030", sgprs=".amdgcn.next_free_sgpr"),
         kernel(

@@ -69,6 +69,7 @@ def test_constants_reach_their_uses_and_dead_moves_go(body, folded, deleted):
     [
         function(f"{S} / .Lin: / {USE_S}") + function("s_branch .Lin", "other"),
         function(f"{S} / .Lin: / {USE_S}") + ".rodata\n.quad .Lin\n",
+        function(f"v_dual_mov_b32 v0, .Lin@abs32@lo :: v_dual_mov_b32 v1, 0 / {S} / .Lin: / {USE_S}"),
         function(f"{S} / .globl in / in: / {USE_S}"),
         function(f"{S} / 1: / {USE_S} / s_mov_b32 s4, 0 / s_cbranch_scc0 1b"),
     ],

@@ -54,6 +54,11 @@ def test_a_move_that_is_a_wait_state_stays(gpu, first, second, needed, move):
     assert optimize(around(loose), gpu, True).deleted == 1
 
 
+def test_a_move_near_an_unseen_caller_stays():
+    text = around("S") + function("s_branch k", "other")
+    assert "cannot all be seen" in optimize(text, "gfx900", True).notes[0][1]
+
+
 def test_two_moves_do_not_count_on_each_other():
     moves = f"s_mov_b32 s8, {SIGNS} / s_mov_b32 s9, {SIGNS}"
     uses = "v_pk_mul_f16 v8, v8, s8 / v_pk_mul_f16 v9, v9, s9"
@@ -84,6 +89,7 @@ def test_two_moves_do_not_count_on_each_other():
         ("gfx1201", f"s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_2) | instid1(VALU_DEP_1) / {padding(4)} / S", 1),
         ("gfx1201", f"s_delay_alu 0xd1 / {padding(4)} / S", 0),
         ("gfx1201", "v_add_f32 v0, s1, v0 / s_add_u32 s0, s2, 1 / S / s_add_u32 s3, s0, 1", 0),
+        ("gfx1100", "v_add_f32 v0, v1, v1 / V / s_and_b64 exec, exec, s[0:1] / v_add_f32 v2, v3, v3", 0),
         ("gfx1100", "v_cndmask_b32 v0, v1, v2, s[4:5] / V / s_mov_b64 s[4:5], 0", 0),
     ],
 )
@@ -117,6 +123,12 @@ def test_code_that_counts_bytes_is_left_alone(body):
     result = optimize(function(body), "gfx1030", True)
     assert result.text == function(body)
     assert "it may count bytes" in result.warnings[-1][1]
+
+
+@pytest.mark.parametrize(("gpu", "folded"), [("gfx1100", 0), ("gfx1030", 1)])
+def test_a_source_that_hides_the_wave64_forwarding_hazard_stays(gpu, folded):
+    body = f"v_mov_b32 v1, v9 / s_mov_b64 exec, s[0:1] / v_mov_b32 v2, v9 / {MOVES['V'][0]}"
+    assert optimize(function(f"{body} / v_pk_fma_f16 v0, v1, v2, v40"), gpu, True).folded == folded
 
 
 def test_a_numeric_branch_pins_only_the_functions_that_it_can_reach():

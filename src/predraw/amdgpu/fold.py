@@ -14,9 +14,9 @@ from predraw.amdgpu.context import Context
 from predraw.amdgpu.flow import Flow
 from predraw.amdgpu.functions import Edit, Function
 from predraw.amdgpu.gpus import Gpu
-from predraw.amdgpu.hazards import LaneMaskHazard
+from predraw.amdgpu.hazards import LaneMaskHazard, has_forwarding_hazard
 from predraw.amdgpu.instructions import Instruction
-from predraw.amdgpu.operands import Operand, each_register
+from predraw.amdgpu.operands import VECTORS, Operand, each_register
 from predraw.amdgpu.statements import Statement
 from predraw.amdgpu.values import Known, known_values
 
@@ -45,6 +45,7 @@ def fold_constants(function: Function, flow: Flow | None, context: Context) -> b
     if not any(_shape(instruction.name) for instruction in function.code):
         return False
     lane_mask = LaneMaskHazard(function, context.gpu, context.wave32)
+    forwarding = has_forwarding_hazard(function, context.gpu, context.wave32)
     nothing: Known = {}
     steps: Iterable[tuple[int, Known]] = ((index, nothing) for index in range(len(function.code)))
     if flow is not None:
@@ -61,6 +62,9 @@ def fold_constants(function: Function, flow: Flow | None, context: Context) -> b
             context.explain(place, f"kept `{before}`: an address depends on its size")
         elif lane_mask.may_end_at(index):
             context.explain(place, f"kept `{before}`: its scalar operand may end a hazard on a lane mask")
+        elif forwarding and (before.reads & VECTORS).bit_count() > 2:
+            # The compiler timed only the latest of the three, and folding that one would expose the other two.
+            context.explain(place, f"kept `{before}`: its sources may hide a forwarding hazard")
         else:
             function.rewrite(index, _edits(before, packed, folds))
             propagated |= function.code[index].reads != before.reads
@@ -108,7 +112,7 @@ def _choose(
             continue
         pair = read(halves, selection, packed.element)
         inline = inline_pairs(packed.element).get(pair)
-        if inline is not None and _is_allowed(instruction, packed, source, inline, context.gpu):
+        if inline is not None and _is_allowed(instruction, packed, source, context.gpu):
             folds[source] = inline
         else:
             reason = "no inline constant gives it" if inline is None else "this operand's modifiers must not change"
@@ -132,7 +136,7 @@ def _halves(operand: Operand, selection: Selection, element: Element, known: Kno
     return words[0] or 0, words[1] or 0
 
 
-def _is_allowed(instruction: Instruction, packed: _Packed, source: int, inline: InlineOperand, gpu: Gpu) -> bool:
+def _is_allowed(instruction: Instruction, packed: _Packed, source: int, gpu: Gpu) -> bool:
     current = packed.selections[source]
     if packed.element is Element.I16 and (current.neg_lo or current.neg_hi):
         return False
@@ -140,7 +144,7 @@ def _is_allowed(instruction: Instruction, packed: _Packed, source: int, inline: 
         return not (gpu.packed_f32_selector_bug and any(selection.op_sel for selection in packed.selections))
     if instruction.name.startswith("v_dot"):
         is_accumulator = source == 2
-        return not is_accumulator and (gpu.dot_selectors or current == inline.selection == Selection())
+        return not is_accumulator and gpu.dot_selectors
     return True
 
 

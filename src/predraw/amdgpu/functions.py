@@ -1,6 +1,5 @@
 """Groups statements into functions, and records the changes made to them."""
 
-import functools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -72,19 +71,19 @@ def find_functions(statements: list[Statement]) -> list[Function]:
     declared = {_first_symbol(statement) for statement in statements if _declares_function(statement)}
     blocks = [statement.code for statement in statements if statement.kind is Kind.BLOCK]
     macros = {name.lower() for block in blocks for name in _MACRO_NAME.findall(block)}
-    decode_once = functools.cache(decode)
     functions = [function := Function("")]
     for statement in statements:
         index = len(function.code)
         if statement.kind is Kind.INSTRUCTION:
             is_macro = statement.name.lower() in macros
-            instruction = Instruction(statement.code, "", Unit.UNKNOWN) if is_macro else decode_once(statement.code)
+            instruction = Instruction(statement.code, "", Unit.UNKNOWN) if is_macro else decode(statement.code)
             function.code.append(instruction)
             function.places.append(statement)
             if instruction.unit is Unit.UNKNOWN or _may_redirect_registers(instruction):
                 function.obstacle = function.obstacle or statement
         elif statement.kind is Kind.LABEL:
-            if statement.name in declared:
+            # A second name for the same code is one more label of it.
+            if statement.name in declared and (function.code or not function.name):
                 functions.append(function := Function(statement.name))
             function.labels.append((len(function.code), statement))
         elif statement.name in _SECTION_CHANGES:
@@ -137,7 +136,7 @@ def _symbols_in_code(functions: list[Function], statements: list[Statement]) -> 
     texts = {statement.code for statement in statements if statement.kind is Kind.BLOCK}
     for function in functions:
         own = {label.name for _, label in function.labels}
-        for instruction in function.code:
+        for instruction in (part for whole in function.code for part in whole.parts):
             if instruction.unit is Unit.UNKNOWN:
                 texts.add(instruction.code)
             for operand in instruction.operands:

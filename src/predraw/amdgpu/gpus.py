@@ -12,7 +12,7 @@ class Gpu(NamedTuple):
     unified_registers: bool = False
     dot_selectors: bool = True
     # The result of a transcendental or partial write cannot be used by the very next instruction.
-    forwarding_hazard: bool = False
+    result_delay: bool = False
     # Some mixtures of `op_sel` bits give wrong packed f32 results.
     packed_f32_selector_bug: bool = False
     # RDNA1 needs an unrelated scalar or vector instruction between a memory access and a write to its address.
@@ -25,7 +25,7 @@ class Gpu(NamedTuple):
 
 
 _CDNA2 = Gpu(9, max_waves=8, unified_registers=True)
-_CDNA3 = _CDNA2._replace(dot_selectors=False, forwarding_hazard=True, always_reserves_flat_scratch=True)
+_CDNA3 = _CDNA2._replace(dot_selectors=False, result_delay=True, always_reserves_flat_scratch=True)
 _FAMILIES = {
     "900 902 904 906 908 909 90c 9-generic": Gpu(9),
     "90a": _CDNA2,

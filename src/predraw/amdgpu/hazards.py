@@ -27,6 +27,7 @@ _REWRITE_SALUS = 11
 _CLAUSE_SPAN = 64
 # A search that meets this many instructions gives up, and the answer is "needed".
 _SEARCH_LIMIT = 256
+_MASK_SEARCH_LIMIT = 16
 _MODE_CHANGES = ("s_setreg", "s_denorm_mode", "s_round_mode")
 _EVEN_SGPRS = SGPRS // 3
 
@@ -45,6 +46,9 @@ class Timing:
         self._lane_mask = LaneMaskHazard(function, gpu, wave32)
         has_matrix = gpu.generation == 9 and any(Trait.MATRIX in each.traits for each in function.code)
         self._window = _MATRIX_WAIT_STATES if has_matrix else _OTHER_WAIT_STATES
+        self._forwards_by_halves = has_forwarding_hazard(function, gpu, wave32)
+        self._has_slow_paths = any(map(_has_slow_path, function.code))
+        self._has_delays = any(each.name == "s_delay_alu" for each in function.code)
         self._counts_valus = any(map(_waits_by_counting_valus, function.code))
         self._in_clause = {
             index + 1 + offset
@@ -58,7 +62,7 @@ class Timing:
         try:
             if index in self._in_clause:
                 return "s_clause counts it"
-            if self._gpu.generation >= 11 and self._counted_by_delay(index):
+            if self._has_delays and self._counted_by_delay(index):
                 return "s_delay_alu counts it"
             separates = self._separates_vector if self._code[index].unit is Unit.VALU else self._separates_scalar
             if self._is_wait_state(index) or (self._gpu.generation >= 10 and separates(index)):
@@ -68,14 +72,23 @@ class Timing:
         return None
 
     def _is_wait_state(self, index: int) -> bool:
-        after = self._nearby(index, self._flow.successors, self._window, _wait_states)
+        before = self._nearby(index, self._flow.predecessors, self._window, _wait_states)
+        slacks = [self._most_wait_states_after(first) - lead for first, lead in before]
+        after = self._nearby(index, self._flow.successors, max(slacks, default=0), _wait_states)
         return any(
-            lead + lag < _wait_states_needed(first, second, self._gpu)
-            for first, lead in self._nearby(index, self._flow.predecessors, self._window, _wait_states)
-            if lead < _OTHER_WAIT_STATES or Trait.MATRIX in first.traits
+            lag < slack and lead + lag < _wait_states_needed(first, second, self._gpu)
+            for (first, lead), slack in zip(before, slacks, strict=True)
+            if slack > 0
             for second, lag in after
-            if lead + lag < self._window
         )
+
+    def _most_wait_states_after(self, first: Instruction) -> int:
+        """A bound on `_wait_states_needed`, which spares most pairs that slower test."""
+        if first.unit is not Unit.VALU:
+            return 1 if first.unit is Unit.SALU else 3
+        if not self._has_slow_paths and not first.writes & SCALARS:
+            return 1
+        return _MATRIX_WAIT_STATES if Trait.MATRIX in first.traits else _OTHER_WAIT_STATES
 
     def _counted_by_delay(self, index: int) -> bool:
         before = self._nearby(index, self._flow.predecessors, _DELAY_SPAN, lambda _: 1)
@@ -95,6 +108,11 @@ class Timing:
             return True
         if self._counts_valus or self._lane_mask.may_end_at(index):
             return True
+        # With 64 lanes, GFX11 forwards wrongly from results made shortly before and after a change of `exec`.
+        if self._forwards_by_halves:
+            after = self._nearby(index, self._flow.successors, _FORWARDING_VALUS, _is_valu)
+            if any(each.writes & EXEC for each, _ in after):
+                return True
         slow = Trait.MATRIX | Trait.TRANSCENDENTAL
         return any(each.traits & slow or each.writes & EXEC for each, _ in before)
 
@@ -135,6 +153,11 @@ class Timing:
         return [(self._code[at], distance) for at, distance in distances.items() if self._code[at] is not DELETED]
 
 
+def has_forwarding_hazard(function: Function, gpu: Gpu, wave32: bool) -> bool:
+    """Whether results made on the two sides of a change of `exec` may meet too soon in one instruction."""
+    return gpu.generation == 11 and not wave32 and any(each.writes & EXEC for each in function.code)
+
+
 class LaneMaskHazard:
     """On GFX11 with 64 lanes, writing a register that was just read as a lane mask needs a wait.
 
@@ -151,12 +174,12 @@ class LaneMaskHazard:
         """Whether the vector instruction at `index` must go on reading its scalar operand."""
         if not self._exists:
             return False
-        for at in range(index - 1, max(-1, index - _SEARCH_LIMIT), -1):
+        for at in range(index - 1, max(-1, index - _MASK_SEARCH_LIMIT), -1):
             if at + 1 in self._joins or _may_read_wide_mask(self._code[at]):
                 break
             if at == 0 or _reads_scalar(self._code[at]):
                 return False
-        for each in self._code[index + 1 : index + _SEARCH_LIMIT]:
+        for each in self._code[index + 1 : index + _MASK_SEARCH_LIMIT]:
             if each.name == "s_endpgm" or _reads_scalar(each):
                 return False
             if each.writes & SCALARS or Trait.BRANCH in each.traits or each.unit is Unit.UNKNOWN:
@@ -173,23 +196,24 @@ def _may_read_wide_mask(instruction: Instruction) -> bool:
 
 
 def _reads_scalar(instruction: Instruction) -> bool:
-    is_plain_valu = instruction.unit is Unit.VALU and not instruction.traits and not instruction.writes & SCALARS
-    return is_plain_valu and bool(instruction.reads & SGPRS)
+    only_reads = instruction.reads & SGPRS and not instruction.writes & SCALARS
+    return bool(only_reads) and instruction.unit is Unit.VALU and not instruction.traits
 
 
 def _wait_states_needed(first: Instruction, second: Instruction, gpu: Gpu) -> int:
     touched = second.reads | second.writes
-    if Trait.MATRIX in first.traits and (first.reads | first.writes) & touched & VECTORS:
-        return _MATRIX_WAIT_STATES
     if first.unit is Unit.VALU:
+        is_matrix = Trait.MATRIX in first.traits
+        if is_matrix and (first.reads | first.writes) & touched & VECTORS:
+            return _MATRIX_WAIT_STATES
         # Many instructions read `exec` or `m0` without naming it.
         if first.writes & SCALARS & (touched | EXEC | M0):
             return _OTHER_WAIT_STATES
         if first.writes & touched and (_has_slow_path(first) or _has_slow_path(second)):
             return 4
-        if Trait.MATRIX in first.traits or first.name.startswith("v_accvgpr"):
+        if is_matrix or first.name.startswith("v_accvgpr"):
             return 3
-    if first.name.startswith(_MODE_CHANGES) or (first.unit is Unit.VMEM and second.name == "s_denorm_mode"):
+    elif first.name.startswith(_MODE_CHANGES) or (first.unit is Unit.VMEM and second.name == "s_denorm_mode"):
         return 3
     # A wide store goes on reading its data after it has issued.
     if (
@@ -203,7 +227,7 @@ def _wait_states_needed(first: Instruction, second: Instruction, gpu: Gpu) -> in
     if first.writes & M0 or "s_nop" in (first.name, second.name):
         return 1
     if first.unit is second.unit is Unit.VALU:
-        return int(gpu.forwarding_hazard and bool(first.writes & touched))
+        return int(gpu.result_delay and bool(first.writes & touched))
     # Neighbouring memory instructions form a clause, which a page fault replays as a whole.
     return int(first.unit is second.unit and first.unit in (Unit.SMEM, Unit.VMEM))
 

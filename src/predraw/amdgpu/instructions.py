@@ -1,5 +1,6 @@
 """Decodes one instruction's text into its operands and the registers that it touches."""
 
+import functools
 import re
 from dataclasses import dataclass
 
@@ -62,6 +63,7 @@ class Instruction:
 DELETED = Instruction("", "", Unit.CONTROL)
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def decode(code: str) -> Instruction:
     """Decode text that holds no label or comment. What is not understood gets `Unit.UNKNOWN`."""
     if "::" not in code:
@@ -83,13 +85,12 @@ def decode(code: str) -> Instruction:
 def _decode(code: str, start: int, end: int) -> Instruction:
     head = _MNEMONIC.match(code, start, end)
     assert head is not None
-    mnemonic = head[1].lower()
-    name = _ENCODING.sub("", mnemonic, count=1).replace("v_dual_", "v_")
+    name, plain_encoding = _split_mnemonic(head[1])
     unit, result, traits = describe(name)
     spans, modifier_span = split_operands(code, head.end(), end)
     operands = tuple([parse_operand(code[first:last]) for first, last in spans])
     modifiers = code[slice(*modifier_span)]
-    is_plain = not mnemonic.endswith(("_dpp", "_sdwa")) and _PLAIN_MODIFIERS.fullmatch(modifiers) is not None
+    is_plain = plain_encoding and (not modifiers or _PLAIN_MODIFIERS.fullmatch(modifiers) is not None)
     instruction = Instruction(code, name, unit, traits, operands, tuple(spans), modifier_span, is_plain)
     # `a16` is a flag of image instructions as well as a register.
     stray_register = (
@@ -100,6 +101,13 @@ def _decode(code: str, start: int, end: int) -> Instruction:
     else:
         _find_effects(instruction, result)
     return instruction
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _split_mnemonic(written: str) -> tuple[str, bool]:
+    """The operation's name, and whether the encoding is neither DPP nor SDWA."""
+    mnemonic = written.lower()
+    return _ENCODING.sub("", mnemonic, count=1).replace("v_dual_", "v_"), not mnemonic.endswith(("_dpp", "_sdwa"))
 
 
 def _find_effects(instruction: Instruction, result: Result) -> None:

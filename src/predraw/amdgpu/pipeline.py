@@ -21,7 +21,7 @@ from predraw.errors import PredrawError
 
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _BUNDLE_PART = re.compile(r"^(?=\S{1,2} __CLANG_OFFLOAD_BUNDLE____START__ )", re.MULTILINE)
-_TARGET = re.compile(r"""\.amdgcn_target[ \t]+"amd(?:gcn|gpu)[^"\s]*?-(gfx[\w-]+?)(?:[:+][^"\s]*)?\"""")
+_TARGET = re.compile(r"""\.amdgcn_target[ \t]+"amd(?:gcn|gpu)[^"\s]{0,64}?-(gfx[\w-]{1,32}+)(?:[:+][^"\s]*)?\"""")
 _PREPROCESSOR = re.compile(r"^[ \t]*#[ \t]*(?:if|ifn?def|define|include)\b(?=[ \t]+[\w(!<\"])", re.MULTILINE)
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\r\n|\r|\n|\Z)")
 

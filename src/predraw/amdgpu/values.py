@@ -59,7 +59,9 @@ def known_values(code: Sequence[Instruction], flow: Flow) -> Iterator[tuple[int,
 
 
 def _step(instruction: Instruction, known: Known) -> None:
-    results = [result for part in instruction.parts if part.name in _MOVES for result in _moved(part, known)]
+    results = []
+    if instruction.name in _MOVES or instruction.halves:
+        results = [result for part in instruction.parts for result in _moved(part, known)]
     if known:
         lost = instruction.writes
         if lost & EXEC:

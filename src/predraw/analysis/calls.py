@@ -14,7 +14,8 @@ def callees(module: Module) -> dict[Function, list[Function]]:
     graph: dict[Function, dict[Function, None]] = {function: {} for function in module.functions}
     for function in module.functions:
         for user in function.users:
-            if user.block is not NO_BLOCK:
+            # A NonSemantic instruction may name the function that it stands in.
+            if user.block is not NO_BLOCK and (user.op != Op.ExtInst or user.block.function is not function):
                 graph[user.block.function][function] = None
     return {function: list(called) for function, called in graph.items()}
 

@@ -1,4 +1,4 @@
-"""Keeps NonSemantic.Shader.DebugInfo.100 true while the other passes ignore it.
+"""Keeps NonSemantic.Shader.DebugInfo true while the other passes ignore it.
 
 `detach` takes `DebugScope` and `DebugLine` out of the blocks and notes them on each instruction's `Line`, so that they
 follow an instruction wherever it is moved or copied. `attach` puts them back, and mends references to what is gone.

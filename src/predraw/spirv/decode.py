@@ -263,6 +263,9 @@ class _Decoder:
             if len(function.parameters) != len(function.args[0].args) - 1:
                 self.fail(op, "ends a function whose parameters do not match its type")
             function.end_line, self.function = self.line, None
+        elif op == Op.DebugNoScope or op == Op.DebugNoLine:
+            # spirv-opt puts these after a terminator, where the scope and the line have ended anyway.
+            instruction.remove()
         elif op >= DEBUG_BASE or op == Op.ExtInst:
             raise UnsupportedModule(f"{op_name(op)} stands between blocks")
         else:
@@ -307,7 +310,13 @@ class _Decoder:
         if imported not in self.set_names:
             name = unpack_string(imported.literals)
             # Encoding spells our opcodes with a set's first import, so a second one stays opaque.
-            self.set_names[imported] = name if imported is self.module.find_import(name) else f"{name} again"
+            if imported is self.module.debug_import():
+                name = DEBUG_SET
+            elif name.startswith(DEBUG_SET):
+                raise UnsupportedModule("it imports debug information twice")
+            elif imported is not self.module.find_import(name):
+                name += " again"
+            self.set_names[imported] = name
         name = self.set_names[imported]
         if name == GLSL_SET and op == Op.ExtInst and GLSL_BASE + number in OPERANDS:
             return GLSL_BASE + number, *self.split(GLSL_BASE + number, operands[2:])

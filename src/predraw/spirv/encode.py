@@ -8,7 +8,7 @@ from predraw.spirv.decode import FORWARD_DEBUG_BASE
 from predraw.spirv.enums import DEBUG_BASE, GLSL_BASE, Op
 from predraw.spirv.grammar import OPERANDS
 from predraw.spirv.ir import MERGES, NO_TYPE, REMOVED, TERMINATORS, Annotation, Instruction, Line
-from predraw.spirv.module import DEBUG_SET, GLSL_SET, Module
+from predraw.spirv.module import GLSL_SET, Module
 from predraw.spirv.operands import MAGIC, MAX_ID_BOUND, MAX_WORDS, leading_ids, op_name, pack_string, walk_operands
 
 _NO_RESULT = frozenset(op for op, layout in OPERANDS.items() if not layout[1])
@@ -69,7 +69,7 @@ class _Writer:
         major, minor = module.version
         self.words = [MAGIC, major << 16 | minor << 8, module.generator, module.bound, module.schema]
         self.glsl = (module.find_import(GLSL_SET) or NO_TYPE).id
-        self.debug = (module.find_import(DEBUG_SET) or NO_TYPE).id
+        self.debug = (module.debug_import() or NO_TYPE).id
 
     def write(self, op: int, operands: Sequence[int]) -> None:
         if len(operands) >= MAX_WORDS:

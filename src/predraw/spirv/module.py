@@ -9,7 +9,8 @@ from predraw.spirv.ir import CONSTANTS, NO_TYPE, REMOVED, Function, Instruction,
 from predraw.spirv.operands import pack_string, unpack_string
 
 GLSL_SET = "GLSL.std.450"
-DEBUG_SET = "NonSemantic.Shader.DebugInfo.100"
+DEBUG_SET = "NonSemantic.Shader.DebugInfo."
+"""A version follows: 100, or a later one that only adds to it."""
 
 _Key = tuple[int, Type, tuple[Instruction, ...], tuple[int, ...]]
 
@@ -78,6 +79,9 @@ class Module:
 
     def find_import(self, name: str) -> Instruction | None:
         return next((entry for entry in self.imports if unpack_string(entry.literals) == name), None)
+
+    def debug_import(self) -> Instruction | None:
+        return next((entry for entry in self.imports if unpack_string(entry.literals).startswith(DEBUG_SET)), None)
 
     def require_import(self, name: str) -> Instruction:
         if (found := self.find_import(name)) is None:

@@ -17,11 +17,22 @@ from predraw.api.batch.recipes import Recipes
 from predraw.api.paths import StrPath
 from predraw.errors import PredrawError
 from predraw.files import write_atomically
+from predraw.passes.settings import FEATURES, PASSES, PREAMBLE_FORMS, PREFERENCES
 
 if TYPE_CHECKING:
     from predraw.api.batch.schedule import Workers
 
-__all__ = ["DEFAULT_CACHE_MIB", "BatchResult", "FileResult", "optimize_files"]
+__all__ = [
+    "DEFAULT_CACHE_MIB",
+    "FEATURES",
+    "FORMATS",
+    "PASSES",
+    "PREAMBLE_FORMS",
+    "PREFERENCES",
+    "BatchResult",
+    "FileResult",
+    "optimize_files",
+]
 
 DEFAULT_CACHE_MIB = 1024
 

@@ -1,49 +1,51 @@
 """Private. The `predraw` command: arguments, progress and printing.
 
-Each command is a module of this package that holds a Typer `app`. Only the one being run is imported, since build
-systems start a process per shader.
+Each command is a module of this package that holds a Typer `app`, and `root` lists them. Only the one being run is
+imported, since build systems start a process per shader.
 """
 
-import importlib
+import gc
+import signal
 import sys
-from typing import Annotated
-
-import typer
 
 from predraw.cli.console import BAD_INPUT, say
+from predraw.cli.response_files import expand_response_files
 from predraw.errors import PredrawError, describe
-from predraw.version import __version__
-
-_COMMANDS = ("opt", "stats", "report", "verify", "amdgpu", "drivers", "targets")
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line and exit with its status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    owns_process = arguments is None
+    if owns_process:
+        # Build systems cancel with this signal. As an exception, it lets temporary files and workers be cleared away.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        _application(arguments)(arguments, prog_name="predraw")
+        arguments = expand_response_files(sys.argv[1:] if arguments is None else arguments)
+        if arguments[:1] == ["opt"]:
+            _run_plain_opt(arguments[1:], owns_process)
+        from predraw.cli.root import application
+
+        application(arguments)(arguments, prog_name="predraw")
     except (PredrawError, OSError) as error:
         say(f"error: {describe(error)}")
         sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
 
 
-def _application(arguments: list[str]) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback()(_root)
-    for name in [name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS:
-        app.add_typer(importlib.import_module(f"predraw.cli.{name}").app)
-    return app
+def _run_plain_opt(words: list[str], owns_process: bool) -> None:
+    """Returns only if the line needs Typer."""
+    # Nothing that is imported ever becomes garbage, and nothing needs collecting on the way out.
+    if owns_process:
+        gc.disable()
+    from predraw.cli.opt_flags import read_plainly
+    from predraw.cli.opt_run import run_opt
 
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"predraw {__version__}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
-    ] = False,
-) -> None:
-    """Take work out of every invocation of a GPU shader."""
+    if owns_process:
+        gc.freeze()
+        gc.enable()
+    if (arguments := read_plainly(words)) is not None:
+        status = run_opt(**arguments)
+        if owns_process:
+            gc.freeze()
+        sys.exit(status)

@@ -1,0 +1,39 @@
+"""The settings that `--tune` tries, most promising first. None of them grants or enables more than the user did."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from predraw.passes.settings import Settings
+from predraw.targets import Target
+
+
+class Candidate(NamedTuple):
+    name: str
+    """What `--explain` calls it."""
+    settings: Settings
+
+
+def first_candidates(settings: Settings) -> Iterator[Candidate]:
+    """What the target's costs choose, and all that is legal. If neither changes a shader, nothing will."""
+    yield Candidate("the untuned result", settings)
+    yield Candidate("every pass forced", replace(settings, forced=settings.enabled))
+
+
+def nearby_candidates(base: Candidate, paid: Sequence[str], targets: Sequence[Target]) -> Iterator[Candidate]:
+    """Single changes to `base`, of whose passes those in `paid` did something."""
+    settings = base.settings
+    active = [name for name in settings.enabled if name in paid]
+    if len(active) > 1:
+        # The later passes have the smaller gains, and so are the likelier to have spoilt an earlier one's.
+        for name in reversed(active):
+            yield Candidate(f"{base.name}, without {name}", _without(settings, name))
+    if len(targets) > 1:
+        for target in targets:
+            own = replace(settings, target=replace(target, name=settings.target.name), forced=())
+            yield Candidate(f"the result for {target.name}", own)
+
+
+def _without(settings: Settings, name: str) -> Settings:
+    enabled, forced = (tuple(each for each in names if each != name) for names in (settings.enabled, settings.forced))
+    return replace(settings, enabled=enabled, forced=forced)

@@ -1,0 +1,49 @@
+"""The Typer application that holds the commands, and the flags that come before any of them."""
+
+import importlib
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from predraw.version import __version__
+
+_COMMANDS = ("opt", "stats", "report", "verify", "amdgpu", "drivers", "targets")
+
+
+def application(arguments: list[str]) -> typer.Typer:
+    """With only the command that the arguments name, if they name one."""
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_root)
+    for name in [name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS:
+        app.add_typer(importlib.import_module(f"predraw.cli.{name}").app)
+    return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"predraw {__version__}")
+        raise typer.Exit
+
+
+def _print_cmake_folder(wanted: bool) -> None:
+    if wanted:
+        print((Path(__file__).parents[1] / "cmake").as_posix())
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+    cmake_dir: Annotated[
+        bool,
+        typer.Option(
+            "--cmake-dir", callback=_print_cmake_folder, is_eager=True, help="Print the CMake module's folder and exit."
+        ),
+    ] = False,
+) -> None:
+    """Take work out of every invocation of a GPU shader.
+
+    An argument @FILE stands for the arguments in that file.
+    """

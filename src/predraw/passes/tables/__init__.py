@@ -1,7 +1,13 @@
-"""Private. The `tables` pass."""
+"""Private. The `tables` pass: constant arrays that are indexed at run time become immediates, or move to a buffer.
 
-from predraw.passes.context import Context
+- Finding: `scan` dismisses most modules. `contents` and `reaching` trace what variables hold, as `data`, and `finding`
+  turns each read into an index and some columns.
+- Encoding: `codings` shorten a column's values, which `packing` puts in immediates and `records` in bytes. Both
+  describe their reads as a `formula`.
+- Choosing: `choice` weighs those against the driver's `baseline`, knowing of `unrolling` and of index `ranges`.
+- Changing: `rewrite`, `buffer` and `merge`. `optimize` runs it all, and `wording` explains it.
+"""
 
+from predraw.passes.tables.optimize import optimize_tables
 
-def optimize_tables(context: Context) -> bool:
-    return False
+__all__ = ["optimize_tables"]

@@ -1,0 +1,141 @@
+"""Decides, by the target's prices, whether each table is packed, moved to the buffer, merged or left alone."""
+
+from typing import NamedTuple
+
+from predraw.analysis.precision import has_float_controls, invariant_outputs
+from predraw.passes.context import Context
+from predraw.passes.tables.baseline import Baseline, baseline_of
+from predraw.passes.tables.buffer import STORAGE_LIMIT, TableBuffer
+from predraw.passes.tables.codings import Column
+from predraw.passes.tables.data import Axis
+from predraw.passes.tables.finding import Lookup, Table
+from predraw.passes.tables.formula import Formula, Prices, steps_of
+from predraw.passes.tables.packing import Packed, Packer
+from predraw.passes.tables.ranges import is_below
+from predraw.passes.tables.records import Records, layouts_of, word_number
+from predraw.passes.tables.unrolling import Unrolling
+from predraw.spirv import Block, Op
+
+_PRICE_PER_BYTE = 1 / 4096
+"""A judgement, not a measurement: one more operation for each read is worth it if it frees 4 KiB of cache."""
+_PRICE_PER_BYTE_FOR_SIZE = 1 / 32
+
+
+class Plan(NamedTuple):
+    """How some lookups with the same axes will be done."""
+
+    lookups: list[Lookup]
+    price: float
+    packed: dict[Lookup, dict[Column, Packed]]
+    records: Records | None = None
+
+
+class Choice(NamedTuple):
+    table: Table
+    lookups: list[Lookup]
+    """Those that will still have a variable index after the driver has unrolled and specialized."""
+    baseline: Baseline
+    plans: list[Plan]
+    """Empty if the table cannot be packed or moved."""
+    pays: bool
+
+    @property
+    def price(self) -> float:
+        return sum(plan.price for plan in self.plans)
+
+
+class Chooser:
+    def __init__(self, context: Context, tables: list[Table]) -> None:
+        module, settings = context.module, context.settings
+        self.is_forced = "tables" in settings.forced
+        self.costs = settings.target.tables
+        self.prices = Prices(settings.target, settings.prefer)
+        self.prefers_size = settings.prefer == "size"
+        loads = {read.load for table in tables for lookup in table.lookups for read in lookup.reads}
+        self.unrolling = Unrolling(self.costs, loads)
+        # Decoding is exact, but these modules ask for no new float operation at all.
+        is_delicate = has_float_controls(module) or invariant_outputs(module, settings.invariant_position)
+        self.packer = Packer(self.prices, float_arithmetic=not is_delicate)
+
+    def runs(self, block: Block) -> int:
+        return 1 if self.prefers_size else self.unrolling.runs(block)
+
+    def choose(self, table: Table, buffer: TableBuffer | None) -> Choice:
+        lookups = [lookup for lookup in table.lookups if self.is_forced or not self._will_fold(lookup)]
+        baseline = baseline_of(table, lookups, self.prices, self.runs)
+        if baseline.is_packed and not self.is_forced:
+            return Choice(table, lookups, baseline, [], pays=False)
+        if not self.is_forced and table.data.size <= self.costs.move_above:
+            buffer = None
+        groups: dict[tuple[Axis, ...], list[Lookup]] = {}
+        for lookup in lookups:
+            groups.setdefault(lookup.axes, []).append(lookup)
+        plans = []
+        room = buffer.room if buffer else STORAGE_LIMIT
+        for group in groups.values():
+            options = [self._packed(group), self._moved(group, buffer, room) if buffer else None]
+            plan = min((option for option in options if option), key=lambda option: option.price, default=None)
+            if plan is None:
+                return Choice(table, lookups, baseline, [], pays=False)
+            if buffer and plan.records:
+                room -= buffer.growth(plan.records)
+            plans.append(plan)
+        saving = baseline.price - sum(plan.price for plan in plans)
+        return Choice(table, lookups, baseline, plans, bool(plans) and (self.is_forced or saving >= self.costs.margin))
+
+    def _will_fold(self, lookup: Lookup) -> bool:
+        pairs = zip(lookup.indices, lookup.axes, strict=True)
+        return all(self.unrolling.will_fold(index, axis.length) for index, axis in pairs)
+
+    def _packed(self, lookups: list[Lookup]) -> Plan | None:
+        packed, price = {}, 0.0
+        for lookup in lookups:
+            if (columns := self.packer.pack(lookup.columns)) is None:
+                return None
+            each = self.prices.total(option.formula for option in columns.values())
+            if each > self.costs.unpack_limit and not self.is_forced:
+                return None
+            packed[lookup] = columns
+            price += (each + self._indexing(lookup)) * self.runs(lookup.anchor.block)
+        return Plan(lookups, price, packed)
+
+    def _moved(self, lookups: list[Lookup], buffer: TableBuffer, room: int) -> Plan | None:
+        columns = tuple(dict.fromkeys(column for lookup in lookups for column in lookup.columns))
+        layouts = layouts_of(columns, self.prices, buffer.narrow_units, float_arithmetic=self.packer.float_arithmetic)
+        per_byte = _PRICE_PER_BYTE_FOR_SIZE if self.prefers_size else _PRICE_PER_BYTE
+        runs = [self.runs(lookup.anchor.block) for lookup in lookups]
+        options = []
+        for records in layouts:
+            if buffer.growth(records) <= room:
+                price = sum(self._load(at, records, buffer) * often for at, often in zip(lookups, runs, strict=True))
+                setup = 0 if buffer.is_used else self.costs.buffer_setup
+                options.append(
+                    (price + len(records.data) * per_byte * sum(runs), Plan(lookups, price + setup, {}, records))
+                )
+        return min(options, key=lambda option: option[0])[1] if options else None
+
+    def _load(self, lookup: Lookup, records: Records, buffer: TableBuffer) -> float:
+        costs, of_op = self.costs, self.prices.of_op
+        formulas = [records.formulas[column] for column in lookup.columns]
+        numbers = words_used(formulas)
+        price = self.prices.total(formulas) + self._indexing(lookup) + self.prices.wait
+        price += 0 if is_in_range(lookup) else of_op[Op.GlslUMin]
+        price += of_op[Op.ShiftRightLogical] if records.size < records.unit else 0
+        if buffer.place.is_uniform and records.size < 16:
+            return price + len(numbers) * (
+                costs.uniform_buffer_load + of_op[Op.ShiftRightLogical] + of_op[Op.BitwiseAnd]
+            )
+        each = costs.uniform_buffer_load if buffer.place.is_uniform else costs.buffer_load
+        return price + len({number // 4 for number in numbers}) * each + (records.unit < 4) * costs.narrow_load
+
+    def _indexing(self, lookup: Lookup) -> float:
+        return (len(lookup.axes) - 1) * self.prices.of_op[Op.IAdd]
+
+
+def words_used(formulas: list[Formula]) -> list[int]:
+    return sorted(number for step in steps_of(formulas) if (number := word_number(step)) is not None)
+
+
+def is_in_range(lookup: Lookup) -> bool:
+    pairs = zip(lookup.indices, lookup.axes, strict=True)
+    return all(is_below(index, axis.length, lookup.anchor.block) for index, axis in pairs)

@@ -1,0 +1,202 @@
+"""Finds the tables of a normalized module, and every read of each.
+
+Whatever its type and path, a read comes down to an index and some columns: `taps[i].at` reads element `i` of the
+columns `at.x` and `at.y`, and `grid[i][j]` reads element `i * 5 + j` of a single one.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from predraw.analysis.memory import accesses_of, path_of, root_of
+from predraw.passes.tables.codings import Column
+from predraw.passes.tables.contents import MAX_SCALARS, Contents
+from predraw.passes.tables.data import SPECIALIZED, UNDEFINED, Axis, Data, Place, View, count_of, locate, scalar_types
+from predraw.spirv import Block, Instruction, Op, StorageClass, Type
+
+MAX_READ_SCALARS = 256
+
+
+class Read(NamedTuple):
+    load: Instruction
+    view: View
+    place: Place
+    columns: dict[int, tuple[Column, ...]]
+    """For each scalar of the result that is used, its column, or two for the halves of a 64-bit one."""
+
+    @property
+    def variable(self) -> Instruction:
+        return root_of(self.load.args[0])
+
+
+@dataclass(eq=False)
+class Lookup:
+    """The reads of a table in one block with the same variable indices, in order. They share their work."""
+
+    axes: tuple[Axis, ...]
+    indices: tuple[Instruction, ...]
+    reads: list[Read] = field(default_factory=list)
+
+    @property
+    def anchor(self) -> Instruction:
+        return self.reads[0].load
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        halves = (halves for read in self.reads for halves in read.columns.values())
+        return tuple(dict.fromkeys(column for pair in halves for column in pair))
+
+
+@dataclass(eq=False)
+class Table:
+    data: Data
+    name: str = ""
+    lookups: list[Lookup] = field(default_factory=list)
+    fixed_reads: list[Read] = field(default_factory=list)
+    """Those with constant indices alone."""
+    copies: dict[Instruction, list[Instruction]] = field(default_factory=dict)
+    """The variables that are only there to hold this table or a part of it, each with its stores."""
+
+
+class Findings(NamedTuple):
+    tables: list[Table]
+    obstacles: dict[Instruction, str]
+    """For each other array that starts with constants and is indexed at run time, a read and why it is no table."""
+
+
+def find_tables(contents: Contents, types: set[Type]) -> Findings:
+    module = contents.module
+    local = (variable for function in module.functions for variable in function.variables())
+    variables = [at for at in (*module.variables(StorageClass.Private), *local) if at.type.element in types]
+    loads = {at: [each for each in contents.accesses(at) or () if each.op == Op.Load] for at in variables}
+    wanted = {load for found in loads.values() for load in found}
+    ordered = [load for function in module.functions for load in function.find_all(Op.Load) if load in wanted]
+    views = {load: view for load in ordered if (view := contents.view(load)) is not None}
+    tables: dict[Data, Table] = {}
+    lookups: dict[tuple[Data, tuple[Axis, ...], tuple[Instruction, ...], Block], Lookup] = {}
+    reader = _Reader()
+    served: dict[Instruction, Data] = {}
+    for load, view in views.items():
+        if _is_only_copied(load, loads, views):
+            served[load] = view.data
+        elif (read := reader.read(load, view)) is not None:
+            served[load] = view.data
+            table = tables.setdefault(view.data, Table(view.data))
+            if not read.place.axes:
+                table.fixed_reads.append(read)
+                continue
+            key = (view.data, read.place.axes, read.place.indices, load.block)
+            if key not in lookups:
+                lookups[key] = Lookup(read.place.axes, read.place.indices)
+                table.lookups.append(lookups[key])
+            lookups[key].reads.append(read)
+    obstacles = {}
+    for variable in variables:
+        held = dict.fromkeys(served.get(load) for load in loads[variable])
+        for data in held:
+            if data in tables and None not in held:
+                tables[data].copies[variable] = contents.stores(variable)
+                tables[data].name = tables[data].name or _source_name(variable)
+        missed = [load for load in loads[variable] if load not in served and _is_indexed(load)]
+        if missed and _starts_constant(variable, contents):
+            obstacles[missed[0]] = reader.obstacles.get(missed[0], "it is also written with values that vary")
+        elif contents.accesses(variable) is None and _starts_constant(variable, contents):
+            obstacles[variable] = _why_unfit(variable)
+    return Findings([table for table in tables.values() if table.lookups], obstacles)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.obstacles: dict[Instruction, str] = {}
+        self._columns: dict[tuple[Data, tuple[Axis, ...], int], tuple[Column, ...] | int] = {}
+        self._interned: dict[tuple[int, bool, tuple[int, ...]], Column] = {}
+
+    def read(self, load: Instruction, view: View) -> Read | None:
+        place = locate(view.data.type, view.path)
+        if place is None or count_of(load.type) > MAX_READ_SCALARS:
+            self.obstacles[load] = f"a read is out of range, or takes more than {MAX_READ_SCALARS} scalars at once"
+            return None
+        types = scalar_types(load.type)
+        columns = {}
+        for at in sorted(_used_scalars(load)):
+            key = (view.data, place.axes, place.offset + at)
+            if key not in self._columns:
+                self._columns[key] = self._gather(*key, types[at])
+            found = self._columns[key]
+            if isinstance(found, int):
+                if found == SPECIALIZED:
+                    self.obstacles[load] = "an element is a specialization constant"
+                return None
+            columns[at] = found
+        return Read(load, view, place, columns)
+
+    def _gather(self, data: Data, axes: tuple[Axis, ...], offset: int, type: Type) -> tuple[Column, ...] | int:
+        """A scalar's columns, or the mark of an element that is not constant."""
+        offsets = [offset]
+        for length, stride in axes:
+            offsets = [start + step for start in offsets for step in range(0, length * stride, stride)]
+        values = [data.scalars[at] for at in offsets]
+        if (lowest := min(values)) < UNDEFINED:
+            return lowest
+        if lowest == UNDEFINED:
+            values = [max(value, 0) for value in values]
+        if type.width <= 32:
+            return (self._column(type.width, type.is_float, values),)
+        return tuple(self._column(32, False, [value >> shift & 0xFFFFFFFF for value in values]) for shift in (0, 32))
+
+    def _column(self, width: int, is_float: bool, values: list[int]) -> Column:
+        key = (width, is_float, tuple(values))
+        return self._interned.setdefault(key, Column(*key))
+
+
+def _used_scalars(load: Instruction) -> set[int]:
+    used: set[int] = set()
+    pending = [(load, 0)]
+    for value, offset in pending:
+        count = count_of(value.type)
+        for user in value.users:
+            if user.op == Op.CompositeExtract and (place := locate(value.type, user.literals)) is not None:
+                pending.append((user, offset + place.offset))
+            elif user.op == Op.VectorShuffle:
+                starts = (0, user.args[0].type.components)
+                for start in (start for start, arg in zip(starts, user.args, strict=True) if arg is value):
+                    used.update(offset + lane - start for lane in user.literals if 0 <= lane - start < count)
+            else:
+                used.update(range(offset, offset + count))
+    return used
+
+
+def _is_only_copied(
+    load: Instruction, loads: dict[Instruction, list[Instruction]], views: dict[Instruction, View]
+) -> bool:
+    """Whether a load only fills variables whose own loads are traced through it, so that it will die with them."""
+    data = views[load].data
+    return not load.type.width and all(
+        user.op == Op.Store
+        and (later := loads.get(root_of(user.args[0]))) is not None
+        and bool(later)
+        and all(other in views and views[other].data is data for other in later)
+        for user in load.users
+    )
+
+
+def _is_indexed(load: Instruction) -> bool:
+    return any(index.integer is None for index in path_of(load.args[0]))
+
+
+def _starts_constant(variable: Instruction, contents: Contents) -> bool:
+    values = [*variable.args, *(user.args[1] for user in variable.users if user.op == Op.Store)]
+    views = (contents.view(value) for value in values if value.op != Op.ConstantNull)
+    return any(view is not None and max(view.data.scalars) >= 0 for view in views)
+
+
+def _why_unfit(variable: Instruction) -> str:
+    if accesses_of(variable) is None:
+        return "its address escapes, or an access is volatile"
+    if count_of(variable.type.element) > MAX_SCALARS:
+        return f"it has more than {MAX_SCALARS:,} scalars"
+    return "its type or its decorations rule that out"
+
+
+def _source_name(variable: Instruction) -> str:
+    # glslang gives these names to its own temporaries.
+    return "" if variable.name in ("indexable", "param") else variable.name

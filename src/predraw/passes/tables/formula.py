@@ -1,0 +1,132 @@
+"""Small expressions over 32-bit words. One description is both priced and emitted, so the two cannot drift apart."""
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import NamedTuple
+
+from predraw.spirv import Builder, Decoration, Instruction, Module, Op, Type
+from predraw.targets import Target
+
+WORD_MASK = 0xFFFFFFFF
+
+
+class Kind(Enum):
+    WORD = 0
+    BOOL = 1
+    FLOAT = 2
+    HALF = 3
+    FLOAT_PAIR = 4
+
+
+class Formula(NamedTuple):
+    """An operation, a constant with the bits `literal`, or the input with that number."""
+
+    op: int
+    kind: Kind
+    args: tuple["Formula", ...] = ()
+    literal: int = 0
+
+
+def constant(bits: int, kind: Kind = Kind.WORD) -> Formula:
+    return Formula(Op.Constant, kind, (), bits & WORD_MASK)
+
+
+def given(number: int) -> Formula:
+    return Formula(Op.FunctionParameter, Kind.WORD, (), number)
+
+
+INDEX = given(0)
+
+
+def apply(op: int, *args: Formula | int, kind: Kind = Kind.WORD) -> Formula:
+    return Formula(op, kind, tuple(constant(arg) if isinstance(arg, int) else arg for arg in args))
+
+
+def compare(op: int, left: Formula, right: int) -> Formula:
+    return apply(op, left, right, kind=Kind.BOOL)
+
+
+def plus(value: Formula, amount: int) -> Formula:
+    return apply(Op.IAdd, value, amount) if amount & WORD_MASK else value
+
+
+def times(value: Formula, factor: int) -> Formula:
+    factor &= WORD_MASK
+    if factor.bit_count() != 1:
+        return apply(Op.IMul, value, factor) if factor else constant(0)
+    return apply(Op.ShiftLeftLogical, value, factor.bit_length() - 1) if factor > 1 else value
+
+
+def steps_of(formulas: Iterable[Formula]) -> dict[Formula, None]:
+    """Every distinct subexpression."""
+    found: dict[Formula, None] = {}
+    pending = list(formulas)
+    while pending:
+        if (step := pending.pop()) not in found:
+            found[step] = None
+            pending += step.args
+    return found
+
+
+class Prices:
+    """What operations cost on a target. When the user prefers small code, each counts as one."""
+
+    def __init__(self, target: Target, prefer: str) -> None:
+        costs, tables = target.costs, target.tables
+        self.tables = tables
+        self.wait = tables.load_latency if prefer == "latency" else 0.0
+        self.of_op: dict[int, float] = {
+            **dict.fromkeys((Op.IAdd, Op.ISub, Op.BitwiseAnd, Op.GlslUMin), costs.integer),
+            **dict.fromkeys((Op.ShiftLeftLogical, Op.ShiftRightLogical), costs.shift),
+            **dict.fromkeys((Op.BitFieldUExtract, Op.BitFieldSExtract), tables.extract),
+            **dict.fromkeys((Op.ConvertSToF, Op.GlslUnpackHalf2x16), costs.convert),
+            **dict.fromkeys((Op.IEqual, Op.INotEqual, Op.ULessThan), tables.compare),
+            Op.IMul: costs.multiply,
+            Op.FMul: costs.float,
+            Op.Select: tables.select,
+        }
+        self.has_extract = tables.extract < costs.shift + costs.integer
+        if prefer == "size":
+            self.of_op = {op: price if price == tables.extract else min(price, 1) for op, price in self.of_op.items()}
+
+    def total(self, formulas: Iterable[Formula], paid: Iterable[Formula] = ()) -> float:
+        """The price of some formulas, with what they share counted once, and what they share with `paid` not at all."""
+        free = steps_of(paid)
+        return sum(self.of_op.get(step.op, 0.0) for step in steps_of(formulas) if step not in free)
+
+    def field(self, word: Formula, offset: Formula, width: int, *, signed: bool = False) -> Formula:
+        """The cheapest way to take some bits out of a word."""
+        if signed or (self.has_extract and offset != constant(0)):
+            return apply(Op.BitFieldSExtract if signed else Op.BitFieldUExtract, word, offset, width)
+        shifted = word if offset == constant(0) else apply(Op.ShiftRightLogical, word, offset)
+        return apply(Op.BitwiseAnd, shifted, (1 << width) - 1)
+
+
+class Emitter:
+    """Turns formulas into instructions, each step once."""
+
+    def __init__(self, builder: Builder, inputs: dict[Formula, Instruction]) -> None:
+        self.builder = builder
+        self.values = dict(inputs)
+
+    def emit(self, formula: Formula) -> Instruction:
+        if formula not in self.values:
+            type = _type_of(self.builder.module, formula.kind)
+            if formula.op == Op.Constant:
+                value = self.builder.module.constant(type, formula.literal)
+            else:
+                literals = (formula.literal,) if formula.op == Op.CompositeExtract else ()
+                value = self.builder.emit(formula.op, type, *map(self.emit, formula.args), literals=literals)
+                if formula.op == Op.FMul:
+                    # The product is exact, and must not be regrouped with the shader's own arithmetic.
+                    value.decorate(Decoration.NoContraction)
+            self.values[formula] = value
+        return self.values[formula]
+
+
+def _type_of(module: Module, kind: Kind) -> Type:
+    if kind is Kind.WORD:
+        return module.int_type()
+    if kind is Kind.BOOL:
+        return module.bool_type()
+    return module.vector_type(module.float_type(16 if kind is Kind.HALF else 32), 2 if kind is Kind.FLOAT_PAIR else 1)

@@ -1,0 +1,79 @@
+"""The pass itself: find the tables, choose for each, then rewrite."""
+
+from predraw.analysis.memory import root_of
+from predraw.passes.context import Context
+from predraw.passes.normalize import clean_up, normalize
+from predraw.passes.settings import Binding
+from predraw.passes.tables.buffer import Slot, TableBuffer
+from predraw.passes.tables.choice import Choice, Chooser, Plan
+from predraw.passes.tables.contents import Contents
+from predraw.passes.tables.finding import find_tables
+from predraw.passes.tables.merge import can_merge, merge_copies
+from predraw.passes.tables.rewrite import Rewriter
+from predraw.passes.tables.scan import expand_copies, find_suspects
+from predraw.passes.tables.wording import describe_done, describe_left
+from predraw.spirv import Op
+
+STEP = "tables"
+
+
+def optimize_tables(context: Context) -> bool:
+    """Pack, move or merge the module's constant tables, and return whether any was worth it."""
+    module = context.module
+    if (suspects := find_suspects(module)) is None:
+        return False
+    expand_copies(module, suspects)
+    normalize(context, inline=suspects.needs_inlining)
+    contents = Contents(module)
+    tables, obstacles = find_tables(contents, suspects.types)
+    for subject, obstacle in obstacles.items():
+        variable = root_of(subject.args[0]) if subject.op == Op.Load else subject
+        context.explain(STEP, subject, f"not a constant table: {obstacle}", name=variable.name)
+
+    place = context.storage.grants.tables
+    buffer = None if place is None else TableBuffer(context, place)
+    chooser, rewriter = Chooser(context, tables), Rewriter(module)
+    moves: list[tuple[Plan, Slot]] = []
+    changed = False
+    for table in sorted(tables, key=lambda table: -table.data.size):
+        choice = chooser.choose(table, buffer)
+        is_merged = not choice.pays and _merging_pays(choice, chooser)
+        if context.settings.explain:
+            message = _describe(context, choice, chooser, buffer, is_merged=is_merged)
+            context.explain(STEP, table.lookups[0].anchor, message, name=table.name)
+        if is_merged:
+            merge_copies(module, table, choice.lookups, rewriter)
+        for plan in choice.plans if choice.pays else ():
+            if buffer is not None and plan.records is not None:
+                moves.append((plan, buffer.add(plan.records)))
+            for lookup, columns in plan.packed.items():
+                rewriter.unpack(lookup, {column: packed.formula for column, packed in columns.items()})
+        if choice.pays or is_merged:
+            rewriter.fold_fixed_reads(table)
+            changed = True
+    if buffer is not None:
+        for plan, slot in moves:
+            for lookup in plan.lookups:
+                rewriter.load(lookup, buffer, slot)
+    rewriter.finish()
+    if changed or contents.has_added_code:
+        clean_up(context)
+    return changed
+
+
+def _merging_pays(choice: Choice, chooser: Chooser) -> bool:
+    return (chooser.is_forced or choice.baseline.fills > 0) and can_merge(choice.table, choice.lookups)
+
+
+def _describe(
+    context: Context, choice: Choice, chooser: Chooser, buffer: TableBuffer | None, *, is_merged: bool
+) -> str:
+    if choice.pays:
+        return describe_done(choice)
+    copies = len({read.variable for lookup in choice.lookups for read in lookup.reads}) if is_merged else 0
+    if buffer is None:
+        # Choosing places nothing, so any binding will do.
+        return describe_left(choice, copies, chooser.choose(choice.table, TableBuffer(context, Binding(0, 0))), "")
+    if choice.table.data.size <= chooser.costs.move_above and not chooser.is_forced:
+        return describe_left(choice, copies, None, ", and is too small for a load to pay")
+    return describe_left(choice, copies, None, f", and does not fit in the buffer's {buffer.limit:,} bytes")

@@ -1,0 +1,60 @@
+"""What `--explain` says about a table. Prices are estimates for one invocation, in float additions."""
+
+from predraw.passes.tables.choice import Choice, Plan
+from predraw.spirv import Op, Type
+
+
+def describe_done(choice: Choice) -> str:
+    methods = ", and ".join(dict.fromkeys(map(_method, choice.plans)))
+    return f"{_subject(choice)} {methods}: {_prices(choice)}"
+
+
+def describe_left(choice: Choice, merged_copies: int, with_storage: Choice | None, obstacle: str) -> str:
+    """`with_storage` is what a storage buffer would allow, if none was granted."""
+    if merged_copies:
+        text = f"had its {merged_copies} copies merged into one"
+    elif not choice.lookups:
+        text = "left alone: its indices are constant once the driver has unrolled loops and specialized"
+    elif choice.baseline.is_packed:
+        text = "left alone: this target's driver packs it itself"
+    elif choice.plans:
+        text = f"left alone: {' and '.join(dict.fromkeys(map(_method, choice.plans)))}, it would gain too little"
+        text += f" ({_prices(choice)})"
+    else:
+        text = f"left alone: it does not pack cheaply enough{obstacle}"
+    if with_storage is not None and with_storage.pays:
+        text += f"; with --bind it would be {_method(with_storage.plans[0])}: {_prices(with_storage)}"
+    return f"{_subject(choice)} {text}"
+
+
+def _subject(choice: Choice) -> str:
+    data = choice.table.data
+    return f"{_type_name(data.type)} ({data.size:,} bytes)"
+
+
+def _method(plan: Plan) -> str:
+    if plan.records is not None:
+        return f"moved to the buffer, as {len(plan.records.data):,} bytes"
+    methods = dict.fromkeys(packed.method for columns in plan.packed.values() for packed in columns.values())
+    return f"packed into immediates, as {' and '.join(methods)}"
+
+
+def _prices(choice: Choice) -> str:
+    baseline = choice.baseline
+    if baseline.is_packed:
+        return f"cost {choice.price:,.0f}, about as when the driver packs it"
+    scratch = f", and {baseline.scratch:,} bytes less scratch memory" if baseline.scratch else ""
+    return f"cost {baseline.price:,.0f} -> {choice.price:,.0f}{scratch}"
+
+
+def _type_name(type: Type) -> str:
+    lengths = ""
+    while type.op == Op.TypeArray:
+        lengths += f"[{type.length}]"
+        type = type.element
+    if type.op == Op.TypeStruct:
+        return (type.name or "struct") + lengths
+    scalar = "bool" if type.is_bool else f"{'f' if type.is_float else 'i' if type.is_signed else 'u'}{type.width}"
+    if type.op == Op.TypeMatrix:
+        return f"{scalar}x{type.length}x{type.element.length}{lengths}"
+    return scalar + (f"x{type.length}" if type.length else "") + lengths

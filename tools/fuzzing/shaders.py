@@ -1,0 +1,106 @@
+"""A whole random shader from a seed.
+
+Compute shaders have the interface of `tests/shaders/cases`, and also a texel buffer at binding 2, one `vec4` of float
+output for each invocation at binding 3, and perhaps 32 bytes of push constants and three specialization constants.
+"""
+
+from random import Random
+from typing import NamedTuple
+
+from tools.fuzzing.scope import Scope, Shader, Variable
+from tools.fuzzing.statements import block, function
+from tools.fuzzing.tables import declare_table
+
+STAGES = ("comp", "vert", "frag")
+PUSH_BYTES = 32
+
+_HELPERS = """\
+struct Entry { uint count; vec2 weights; bool flag; };
+struct State { uint count; vec4 color; uint pair[2]; };
+float tame(float x) { return floor(clamp(x, -8.0, 8.0) * 4.0) * 0.25; }
+vec4 tame(vec4 x) { return floor(clamp(x, -8.0, 8.0) * 4.0) * 0.25; }
+mat4 tame(mat4 m) { return mat4(tame(m[0]), tame(m[1]), tame(m[2]), tame(m[3])); }
+uint digest(Entry e) { return e.flag ? e.count : floatBitsToUint(e.weights.x) ^ floatBitsToUint(e.weights.y); }
+uint successor(uint n) { if (n > 9u) return n + 2u; return n + 1u; }
+State turned(State s) { if (s.count < 9u) return s; return State(s.pair[0], s.color.wxyz, uint[2](s.count, 1u)); }
+void turn(inout State s) { s.pair[s.count & 1u] += 7u; s.color.y = s.color.x; }
+uint seed, first;"""
+_SPECIALIZATION = """\
+layout(constant_id = 0) const uint special_count = 3u;
+layout(constant_id = 1) const bool special_flag = true;
+layout(constant_id = 2) const float special_scale = 1.5;"""
+_COMPUTE = """\
+layout(set = 0, binding = 1, std430) buffer B { uint data[]; } b;
+layout(set = 0, binding = 3, std430) buffer C { vec4 loose[]; } c;"""
+_VERTEX = """\
+layout(location = 0) in vec4 position;
+layout(location = 0) out vec4 loose;
+layout(location = 1) flat out uvec4 sums;"""
+_FRAGMENT = """\
+layout(location = 0) out vec4 loose;
+layout(location = 1) out vec4 colors[2];
+uvec4 sums;"""
+_STARTS = {
+    "comp": "first = gl_GlobalInvocationID.x * 8u; seed = b.data[first] + first;",
+    "vert": "seed = uint(gl_VertexIndex) * 2654435761u >> 7; sums = uvec4(0u); loose = vec4(0.0);",
+    "frag": "seed = uint(gl_FragCoord.x) * 40503u + uint(gl_FragCoord.y) * 977u; sums = uvec4(0u); loose = vec4(0.0);",
+}
+_ENDS = {
+    "comp": "",
+    "vert": "gl_Position = u.m[0] * (u.m[1] * position);",
+    # Small whole numbers, so that no tolerance for floats can hide a difference.
+    "frag": "colors[0] = vec4(sums % 251u); colors[1] = vec4(sums % 241u);",
+}
+
+
+class Source(NamedTuple):
+    stage: str
+    text: str
+
+
+def generate(seed: int, stage: str | None = None) -> Source:
+    random = Random(f"shader {seed}")
+    chosen = random.choices(STAGES, (6, 1, 1))[0]
+    stage = stage or chosen
+    shader = Shader(random, stage, random.random() < 0.4, random.random() < 0.4, random.random() < 0.3)
+    interface = _interface(shader)
+    scope = Scope(shader, [Variable("seed", "uint", writable=False)])
+    lines = ["uint total = 5u;", "vec4 tint = vec4(0.25, 1.0, -2.0, 3.5);"]
+    scope.variables += (Variable("total", "uint"), Variable("tint", "vec4"))
+    if stage == "comp":
+        scope.variables.append(Variable("b.data[first + 1u]", "uint"))
+    for _ in range(random.randint(0, 3)):
+        lines += declare_table(scope, is_global=True)
+    for _ in range(random.randint(0, 3)):
+        lines += function(scope)
+    shader.trips = 0
+    body = ["tint.x = float(seed & 7u) - 3.0;", *block(scope, random.randint(4, 9))]
+    last_word = "b.data[first + 7u]" if stage == "comp" else "sums.w"
+    body.append(f"{last_word} += total + uint(int(tint.x + tint.w));")
+    # Where the body is `main` itself, its returns are never inlined.
+    if stage == "comp" and shader.chance(0.5):
+        lines += ["void main() {", f"  {_STARTS[stage]}", *(f"  {line}" for line in body), "}"]
+    else:
+        lines += ["void body() {", *(f"  {line}" for line in body), "}"]
+        lines.append(f"void main() {{ {_STARTS[stage]} body(); {_ENDS[stage]} }}")
+    return Source(stage, "\n".join([*interface, _HELPERS, *shader.declarations, *lines, ""]))
+
+
+def _interface(shader: Shader) -> list[str]:
+    order = shader.random.choice(("column_major", "row_major"))
+    lines = [
+        "#version 450",
+        f"layout(set = 0, binding = 0, std140, {order}) uniform U {{ uvec4 i[8]; vec4 f[8]; mat4 m[2]; }} u;",
+        {"comp": _COMPUTE, "vert": _VERTEX, "frag": _FRAGMENT}[shader.stage],
+    ]
+    if shader.stage == "comp":
+        lines.append(f"layout(local_size_x = {shader.random.choice((64, 64, 64, 32, 20, 3))}) in;")
+    if shader.stage == "vert" and shader.chance(0.3):
+        lines.append("invariant gl_Position;")
+    if shader.has_fetches:
+        lines.append("layout(set = 0, binding = 2) uniform usamplerBuffer texels;")
+    if shader.has_push:
+        lines.append("layout(push_constant) uniform Push { uvec4 i; vec4 f; } push;")
+    if shader.has_specialization:
+        lines.append(_SPECIALIZATION)
+    return lines

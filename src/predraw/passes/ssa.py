@@ -114,6 +114,8 @@ class _Renaming:
         }
         self.joins: dict[Block, list[_Join]] = {}
         self.needed: list[_Join] = []
+        self.written: dict[Instruction, None] = {}
+        """The variables, in the order of their first stores."""
         self.declarations: dict[Instruction, Instruction] = {}
         frontiers = self.dominance.frontiers()
         closures: dict[tuple[Block, ...], list[Block]] = {}
@@ -149,6 +151,11 @@ class _Renaming:
                 (self.value(join.incoming.get(source), join.variable), source) for source in join.block.predecessors
             ]
             self.value(join, join.variable).set_incoming(pairs)
+        # Mesa puts the phis of later variables first. Doing the same spares its register allocators some copies.
+        rank = {variable: index for index, variable in enumerate(self.written)}
+        for join in sorted(self.needed, key=lambda join: rank.get(join.variable, 0)):
+            if (phi := self.value(join, join.variable)) is not join.block.next:
+                phi.move_before(join.block.next)
 
     def rename(self, block: Block, undo: list[tuple[Instruction, Instruction | _Join | None]]) -> None:
         places, current = self.places, self.current
@@ -166,6 +173,7 @@ class _Renaming:
                         )
                     if not value.names and value.block is not NO_BLOCK:
                         value.names = variable.names
+                    self.written[variable] = None
                     undo.append((variable, current[variable]))
                     current[variable] = value
                     if variable in self.declarations:

@@ -117,6 +117,16 @@ def test_non_uniform_reaches_the_descriptor_through_calls_and_variables():
     assert all(value.has(Decoration.NonUniform) for value in (sample.args[0], pointer, pointer.args[1]))
 
 
+def test_variables_around_a_join_with_many_predecessors():
+    steps = " ".join(
+        f"uint v{n} = x + n; if (x % 3u == 0u) v{n} += 2u; if (v{n} % 32u == {n}u) continue; x = x * 5u + v{n};"
+        for n in range(20)
+    )
+    body = f"""uint x = IN(0), carried;
+        for (uint n = 0u; n < 3u; n++) {{ if (n > 0u) x += carried; carried = x; {steps} }} OUT(0) = x;"""
+    assert not instructions(main(body), Op.Variable)
+
+
 def test_a_long_chain_of_values():
     links = [f"%v{n + 1} = OpIAdd %uint %v{n} %u1" for n in range(20_000)]
     body = ["%v0 = OpCopyObject %uint %u0", *links, "%result = OpIAdd %uint %x %v20000"]

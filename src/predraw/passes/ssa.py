@@ -5,7 +5,7 @@ dominance frontiers, as Cytron and others describe, but one is only made when a 
 """
 
 from predraw.analysis.dominance import Dominance
-from predraw.analysis.memory import is_plain_access
+from predraw.analysis.memory import accesses_of, is_plain_access
 from predraw.passes.replacing import forward, is_plain
 from predraw.passes.split_variables import split_variables
 from predraw.spirv import NO_BLOCK, Block, Builder, Capability, Decoration, Function, Instruction, Module, Op, Type
@@ -18,6 +18,8 @@ _ARITHMETIC_CAPABILITIES = {
     (Op.TypeInt, 16): Capability.Int16,
     (Op.TypeFloat, 16): Capability.Float16,
 }
+_WIDE_JOIN = 16
+"""Past this many predecessors, ruling a phi out is cheaper than noting what each would bring."""
 _Places = dict[Instruction, tuple[Instruction, tuple[int, ...]]]
 """For each pointer, its variable and the indices into it."""
 
@@ -119,11 +121,15 @@ class _Renaming:
         self.declarations: dict[Instruction, Instruction] = {}
         frontiers = self.dominance.frontiers()
         closures: dict[tuple[Block, ...], list[Block]] = {}
+        wide = {block for block, sources in self.dominance.predecessors.items() if len(sources) > _WIDE_JOIN}
         for variable, blocks in stores.items():
             key = tuple(blocks)
             if key not in closures:
                 closures[key] = _iterated_frontier(key, frontiers)
-            for block in closures[key]:
+            joining = closures[key]
+            if wide and not wide.isdisjoint(joining):
+                joining = _within_lifetime(variable, joining, self.dominance)
+            for block in joining:
                 self.joins.setdefault(block, []).append(_Join(variable, block))
         if module.has_debug_info:
             for declaration in function.find_all(Op.DebugDeclare):
@@ -207,6 +213,15 @@ class _Renaming:
         builder = Builder(self.module, anchor)
         builder.line = declaration.line
         builder.emit(Op.DebugValue, declaration.type, source_variable, value, *rest)
+
+
+def _within_lifetime(variable: Instruction, blocks: list[Block], dominance: Dominance) -> list[Block]:
+    """If one whole store comes before every other access, only the joins after it can matter."""
+    first = next((user for user in variable.users if user.op == Op.Store), None)
+    others = [access for access in accesses_of(variable) or () if access is not first]
+    if first is None or not all(access.op in ACCESS_CHAINS or dominance.precedes(first, access) for access in others):
+        return blocks
+    return [block for block in blocks if block is not first.block and dominance.dominates(first.block, block)]
 
 
 def _iterated_frontier(blocks: tuple[Block, ...], frontiers: dict[Block, list[Block]]) -> list[Block]:

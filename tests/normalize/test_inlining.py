@@ -50,6 +50,12 @@ def test_calls_in_a_loops_condition_and_step():
         assert not instructions(checked(spirv), Op.FunctionCall)
 
 
+def test_a_loops_step_that_turns_out_never_to_end():
+    source = """uint spin(bool stop) { while (true) { OUT(2) += 1u; if (stop) return 1u; } }
+        void main() { for (uint n = 0u; n < IN(0); n += spin(false)) OUT(1) = n; }"""
+    assert len(instructions(normalized(compute(source)), Op.LoopMerge)) == 2
+
+
 def test_a_discard_is_not_inlined_into_a_loops_step():
     source = """#version 450
         layout(location = 0) out float color;

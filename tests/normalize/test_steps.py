@@ -56,6 +56,15 @@ def test_constants_fold_through_variables_and_branches():
     assert not instructions(result, Op.BranchConditional)
 
 
+@pytest.mark.parametrize(
+    ("test", "remains"), [("x && no", False), ("yes || x", False), ("yes && x", True), ("x || no", True)]
+)
+def test_logic_with_one_known_side(test, remains):
+    result = main(f"bool yes = true, no = false, x = IN(0) > IN(1); OUT(0) = uint({test});")
+    assert not instructions(result, Op.LogicalAnd, Op.LogicalOr)
+    assert bool(instructions(result, Op.UGreaterThan)) == remains
+
+
 def test_a_vector_that_is_taken_apart_and_rebuilt_is_itself():
     result = main("uvec4 v = u.i[0], w = uvec4(v.x, v.yz, v.w).wzyx.wzyx; OUT(0) = (w * IN(0))[IN(1) & 3u];")
     assert not instructions(result, Op.VectorShuffle)

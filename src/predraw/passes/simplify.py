@@ -28,6 +28,7 @@ _RIGHT_IDENTITIES = {
     Op.UDiv: 1,
     Op.SDiv: 1,
 }
+_DECIDING = {Op.LogicalAnd: Op.ConstantFalse, Op.LogicalOr: Op.ConstantTrue}
 _MAX_ROUNDS = 4
 
 
@@ -88,6 +89,10 @@ def _simpler(module: Module, value: Instruction, fold_floats: bool) -> Instructi
         if args[1] is args[2] or args[0].op == Op.ConstantTrue:
             return args[1]
         return args[2] if args[0].op == Op.ConstantFalse else None
+    if op in _DECIDING:
+        for known, other in (args, args[::-1]):
+            if known.op == Op.ConstantTrue or known.op == Op.ConstantFalse:
+                return known if known.op == _DECIDING[op] else other
     if args[-1].op not in CONSTANTS:
         return None
     if all(arg.op in CONSTANTS for arg in args):

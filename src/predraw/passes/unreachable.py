@@ -15,10 +15,21 @@ def remove_unreachable(module: Module, function: Function) -> None:
     function.blocks = structured_order(function)
 
 
+def _lost_back_edge(header: Block, is_reached: set[Block]) -> Block | None:
+    """The unreachable block that must branch back to a loop's header, if no reachable one does."""
+    block = header.continue_target
+    passed = set()
+    # An endless loop inside the continue construct cuts off only the rest of it.
+    while block in is_reached and block not in passed and header not in block.successors:
+        passed.add(block)
+        block = block.merge_block or next(iter(block.successors), None)
+    return None if block in is_reached else block
+
+
 def _remove_all_but(module: Module, function: Function, reached: list[Block]) -> None:
     is_reached = set(reached)
     merges = {block.merge_block for block in reached}
-    loop_headers = {block.continue_target: block for block in reached}
+    loop_headers = {_lost_back_edge(block, is_reached): block for block in reached if block.continue_target}
     lost = [block for block in function.blocks if block not in is_reached]
     for block in lost:
         for instruction in block:

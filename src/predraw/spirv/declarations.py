@@ -81,5 +81,5 @@ def _has_right_parts(composite: Instruction) -> bool:
     if type.op in (Op.TypeVector, Op.TypeMatrix, Op.TypeArray):
         element = type.element
         return type.length in (None, len(parts)) and all(part.type is element for part in parts)
-    # What remains is an extension's vector or matrix.
-    return not type.is_scalar and all(part.type.is_scalar for part in parts)
+    # What remains is an extension's vector, matrix or tensor, which nothing looks into.
+    return not type.is_scalar

@@ -180,8 +180,10 @@ class _Decoder:
         self.line_ends_at = self.position + 1 + len(operands)
 
     def read_forward_pointer(self, operands: tuple[int, ...]) -> None:
-        pointer = self.forward_pointers[operands[0]] = Type(Op.TypePointer, NO_TYPE, [], operands[1:2])
-        self.define(pointer, operands[0])
+        pointer = self.values.get(operands[0])
+        if pointer is None or pointer.op != Op.TypePointer:
+            pointer = self.forward_pointers[operands[0]] = Type(Op.TypePointer, NO_TYPE, [], operands[1:2])
+            self.define(pointer, operands[0])
         declaration = Instruction(Op.TypeForwardPointer, NO_TYPE, [pointer], operands[1:2])
         declaration.line = self.line
         self.module.globals.append(declaration)

@@ -13,6 +13,7 @@ _DEBUG_FLAGS = ((), (), (), (), ("-g",), ("-g0",), ("-gV",), ("-gVS",))
 _PRIOR_PASSES = (
     (), (), (), (), ("-O",), ("--ssa-rewrite",), ("--ssa-rewrite", "--merge-blocks"),
     ("--eliminate-dead-branches", "--merge-return", "--ssa-rewrite"),
+    ("--ssa-rewrite", "--ccp", "--eliminate-dead-branches", "--if-conversion", "--merge-blocks", "--code-sink"),
 )  # fmt: skip
 
 

@@ -1,0 +1,47 @@
+"""A short run of the generator. `python tools/fuzz.py` goes on for as long as one likes."""
+
+import subprocess
+import sys
+
+import pytest
+
+import predraw
+from predraw.device.verify.verifier import Verifier
+from tests.support.normalizing import assert_same_results, normalized
+from tests.support.tools import ROOT
+from tools.fuzzing.front_end import choose_build, compile_shader
+from tools.fuzzing.shaders import generate
+from tools.fuzzing.trial import run_trial
+
+
+def test_a_seed_decides_its_shader():
+    assert generate(7) == generate(7)
+    assert len({generate(seed).text for seed in range(20)}) == 20
+    assert {generate(seed).stage for seed in range(40)} == {"comp", "vert", "frag"}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_normalizing_keeps_the_results(seed):
+    spirv = compile_shader(generate(seed, "comp"), choose_build(seed))
+    assert_same_results(spirv, normalized(spirv), rounds=1)
+
+
+def test_optimizing_keeps_the_results(tmp_path):
+    command = [sys.executable, ROOT / "tools" / "fuzz.py", "--count", "12", "--failures", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "12 shaders: equal" in done.stdout
+
+
+def test_a_miscompile_is_caught_and_saved(tmp_path, monkeypatch):
+    seed = next(seed for seed in range(20) if generate(seed).stage == "comp")
+    source, optimize = generate(seed), predraw.optimize
+    wrong = compile_shader(source._replace(text=source.text.replace("* 31u", "* 33u")), choose_build(seed))
+    monkeypatch.setattr(predraw, "optimize", lambda _, **options: optimize(wrong, **options))
+    with Verifier() as verifier:
+        trial = run_trial(seed, verifier)
+    assert trial.outcome == "failed"
+    assert "binding 1" in trial.reason
+    trial.save(tmp_path)
+    assert f"--seed {seed} --count 1" in (tmp_path / "README.txt").read_text()
+    assert (tmp_path / "optimized.spv").read_bytes() == trial.optimized.spirv

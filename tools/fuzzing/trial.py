@@ -1,0 +1,110 @@
+"""One seed's trial: generate, compile, optimize under random options, validate, and compare on a device."""
+
+import traceback
+from pathlib import Path
+from random import Random
+from typing import Literal, NamedTuple
+
+import predraw
+from predraw.api.options import Options
+from predraw.device.verify.verifier import Verifier
+from predraw.passes.settings import FEATURES, PASSES, PREFERENCES
+from tools.fuzzing.front_end import Build, InvalidInput, choose_build, compile_shader, complaint_about
+from tools.fuzzing.shaders import PUSH_BYTES, Source, generate
+
+_TARGETS = ("generic", "generic", "amd-rdna2", "amd-rdna4", "nvidia-ampere", "intel-xe", "intel-arc", "apple-m1")
+_BINDS = (None, "auto", "auto", "auto", "1:0", "tables=0:9:uniform", "uniforms=0:8", "0:5,uniforms=2:0:storage")
+_INPUT_SETS = 6
+
+Outcome = Literal["equal", "unchanged", "inconclusive", "failed"]
+
+
+class Trial(NamedTuple):
+    seed: int
+    source: Source
+    build: Build
+    options: Options
+    outcome: Outcome = "failed"
+    reason: str = ""
+    original: bytes = b""
+    optimized: predraw.Optimized | None = None
+
+    @property
+    def passes(self) -> tuple[str, ...]:
+        """The passes that changed the shader."""
+        return next(iter(self.optimized.passes.values())) if self.optimized else ()
+
+    def save(self, folder: Path) -> None:
+        """Write all that `predraw verify` needs to show the fault again."""
+        folder.mkdir(parents=True, exist_ok=True)
+        notes = [f"python tools/fuzz.py --seed {self.seed} --count 1", str(self.build), str(self.options), self.reason]
+        (folder / "README.txt").write_text("\n".join(notes) + "\n")
+        (folder / f"shader.{self.source.stage}").write_text(self.source.text)
+        (folder / "original.spv").write_bytes(self.original)
+        if self.optimized is not None:
+            for name, data in (self.optimized.modules | self.optimized.files).items():
+                (folder / name).write_bytes(data)
+            if self.optimized.manifest is not None:
+                (folder / "optimized.spv.json").write_text(self.optimized.manifest.to_json())
+
+
+def choose_options(seed: int) -> Options:
+    random = Random(f"options {seed}")
+    forced = [name for name in PASSES if random.random() < 0.7]
+    options = Options(
+        target=random.choice(_TARGETS),
+        passes=forced if forced and random.random() < 0.7 else None,
+        bind=random.choice(_BINDS),
+        exact=random.random() < 0.4,
+        invariant_position=random.random() < 0.2,
+        allow=[name for name in FEATURES if random.random() < 0.6],
+        prefer=random.choice(PREFERENCES),
+        preamble=random.choice(("both", "both", "c")),
+        explain=random.random() < 0.3,
+    )
+    if random.random() < 0.2:
+        options["push"] = f"{PUSH_BYTES + random.choice((0, 4, 16))}:{random.choice((4, 20, 64))}"
+    if random.random() < 0.2:
+        options["preamble_inputs"] = random.choice(("0:0", "push", "0:0,0:2,push"))
+    return options
+
+
+def run_trial(seed: int, verifier: Verifier) -> Trial:
+    trial = Trial(seed, generate(seed), choose_build(seed), choose_options(seed))
+    try:
+        trial = trial._replace(original=compile_shader(trial.source, trial.build))
+    except InvalidInput as error:
+        return trial._replace(outcome="inconclusive", reason=f"glslang's output is invalid: {error}")
+    try:
+        result = predraw.optimize(trial.original, name="optimized.spv", **trial.options)
+        trial = trial._replace(optimized=result)
+        outcome, reason = _judge(trial, result, verifier)
+    except Exception:
+        return trial._replace(reason=traceback.format_exc())
+    return trial._replace(outcome=outcome, reason=reason)
+
+
+def _judge(trial: Trial, result: predraw.Optimized, verifier: Verifier) -> tuple[Outcome, str]:
+    if refusals := [warning for warning in result.warnings if "left unchanged" in warning]:
+        return "failed", refusals[0]
+    if result.spirv == trial.original:
+        return "unchanged", ""
+    for name, data in (result.modules | result.files).items():
+        if name.endswith(".spv") and (complaint := complaint_about(data, trial.build)):
+            return "failed", f"{name} is invalid: {complaint}"
+    random = Random(f"device {trial.seed}")
+    preamble = result.manifest and result.manifest.preamble
+    verdict = verifier.verify(
+        trial.original,
+        result.spirv,
+        manifest=result.manifest,
+        files=result.files,
+        exact=trial.options["exact"],
+        seed=trial.seed,
+        input_sets=_INPUT_SETS,
+        subgroup_size=random.choice((4, 8, 16)) if "fetches" in trial.passes else None,
+        preamble="c" if preamble and preamble.c and random.random() < 0.5 else None,
+        # Invocations tell their words apart by X alone.
+        groups=(2, 1, 1) if trial.source.stage == "comp" else None,
+    )
+    return "failed" if verdict.outcome == "differs" else verdict.outcome, verdict.reason

@@ -1,7 +1,7 @@
 """`predraw opt`, for Typer. A plain command line does not come this way: see `opt_flags`."""
 
 from inspect import Parameter, Signature
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -40,7 +40,7 @@ def _parameter(flag: Flag) -> Parameter:
         autocompletion=complete if flag.choices or flag.name == "target" else None,
     )
     default = Parameter.empty if flag.name == "output" else None
-    annotation = Annotated[_TYPES[flag.kind], option]  # type: ignore[valid-type]
+    annotation = cast(Any, Annotated)[_TYPES[flag.kind], option]
     return Parameter(flag.argument, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 

@@ -1,6 +1,7 @@
 """The Typer application that holds the commands, and the flags that come before any of them."""
 
 import importlib
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,10 @@ def application(arguments: list[str]) -> typer.Typer:
     """With only the command that the arguments name, if they name one."""
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
+    if "_PREDRAW_COMPLETE" in os.environ:
+        arguments = (os.environ.get("COMP_WORDS") or os.environ.get("_TYPER_COMPLETE_ARGS", "")).split()[1:]
+    elif arguments[:1] in (["--version"], ["--cmake-dir"]):
+        return app
     for name in [name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS:
         app.add_typer(importlib.import_module(f"predraw.cli.{name}").app)
     return app

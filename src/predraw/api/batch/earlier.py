@@ -56,12 +56,15 @@ def remove_stale(replaced: Sequence[Earlier], written: Collection[Path], inputs:
     """Remove what the earlier manifests brought and this run did not write, unless a module still needs it."""
     if not replaced:
         return
-    kept = set(map(os.path.realpath, [*written, *inputs]))
+    rewritten = set(map(os.path.realpath, written))
+    kept = rewritten.union(map(os.path.realpath, inputs))
     for earlier in replaced:
-        if os.path.realpath(earlier.path) in kept or not _is_in_use(earlier):
-            for path in [*_files_of(earlier), earlier.path]:
-                if os.path.realpath(path) not in kept:
-                    path.unlink(missing_ok=True)
+        if os.path.realpath(earlier.path) in rewritten or not _is_in_use(earlier, rewritten):
+            # Another stage of a pipeline that is no longer linked may be removing the same files.
+            with contextlib.suppress(FileNotFoundError):
+                for path in [*_files_of(earlier), earlier.path]:
+                    if os.path.realpath(path) not in kept:
+                        path.unlink(missing_ok=True)
 
 
 def _manifests_near(modules: Sequence[Path], chosen: Path | None) -> list[Earlier]:
@@ -74,9 +77,15 @@ def _manifests_near(modules: Sequence[Path], chosen: Path | None) -> list[Earlie
     return found
 
 
-def _is_in_use(earlier: Earlier) -> bool:
-    paths = (earlier.path.parent / entry.path for entry in earlier.readers)
-    return any(path.is_file() and earlier.is_needed_by(path.read_bytes()) for path in paths)
+def _is_in_use(earlier: Earlier, rewritten: Collection[str]) -> bool:
+    """Whether a stage of its pipeline is still as it left it, with no manifest of its own."""
+    for entry in earlier.readers:
+        module = earlier.path.parent / entry.path
+        has_another = manifest_beside(module) != earlier.path and manifest_beside(module).exists()
+        is_left = module.is_file() and os.path.realpath(module) not in rewritten and not has_another
+        if is_left and earlier.is_needed_by(module.read_bytes()):
+            return True
+    return False
 
 
 def _files_of(earlier: Earlier) -> list[Path]:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 STEM = "predrawstandin"
 _STAND_IN = re.compile(rf"<{STEM} (\d+)>")
 
-_Name = TypeVar("_Name", str, None)
+_Name = TypeVar("_Name", str, str | None)
 
 
 class Recipe(NamedTuple):

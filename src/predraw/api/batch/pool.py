@@ -1,5 +1,6 @@
 """Runs jobs in worker processes on this machine."""
 
+import contextlib
 import functools
 import queue
 
@@ -24,10 +25,11 @@ class Pool:
     def run(self, job: Job) -> Product:
         worker = self._idle.get()
         try:
-            if not self._is_stopped:
-                return worker.call(_run_here, job, self._cache)
-        except WorkerLost:
-            pass
+            # A process can die of what is no fault of its job, so the job gets a second one.
+            for _ in range(2):
+                with contextlib.suppress(WorkerLost):
+                    if not self._is_stopped:
+                        return worker.call(_run_here, job, self._cache)
         finally:
             self._idle.put(worker)
         return Product(f"{stand_in(0)}: its worker process was killed, perhaps for lack of memory")

@@ -1,0 +1,69 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+import predraw
+from predraw.cli import main
+from tests.opt.shaders import plain_shader, table_shader
+
+
+class Run(NamedTuple):
+    status: int
+    output: bytes
+    messages: list[str]
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, tmp_path_factory, monkeypatch, request):
+    """Each test works in an empty folder. Unless it needs the installed drivers, its cache is empty too."""
+    monkeypatch.chdir(tmp_path)
+    if "drivers" not in request.fixturenames:
+        monkeypatch.setenv("PREDRAW_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture
+def drivers(tmp_path_factory, monkeypatch):
+    from tests.support.drivers import empty_cache
+
+    monkeypatch.setenv("PREDRAW_CACHE_DIR", empty_cache(tmp_path_factory.mktemp("cache"))["PREDRAW_CACHE_DIR"])
+
+
+@pytest.fixture
+def command(capsysbinary):
+    """Runs `predraw` in this process."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([*map(str, arguments)])
+        output, messages = capsysbinary.readouterr()
+        return Run(stop.value.code or 0, output, messages.decode().splitlines())
+
+    return run
+
+
+@pytest.fixture
+def opt(command):
+    return lambda *arguments: command("opt", "-j1", *arguments)
+
+
+@pytest.fixture
+def shaders():
+    """A folder with a module whose table moves to a buffer, and below it one that no pass helps."""
+    Path("in/deep").mkdir(parents=True)
+    Path("in/table.comp.spv").write_bytes(table_shader())
+    Path("in/deep/plain.comp.spv").write_bytes(plain_shader())
+    return Path("in")
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """An environment with a compiled copy of predraw, whose processes start quickly and share one build."""
+    folder = tmp_path_factory.mktemp("installed")
+    shutil.copytree(Path(predraw.__file__).parent, folder / "predraw")
+    subprocess.run([sys.executable, "-m", "compileall", "-q", folder], check=True)
+    return {**os.environ, "PYTHONPATH": str(folder), "PREDRAW_CACHE_DIR": str(folder / "cache")}

@@ -220,7 +220,7 @@ def _entry_point(program: Program) -> EntryPoint:
 
 
 def _graphics_state(draw: Draw) -> dict[str, Any]:
-    topology = vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST if draw.extent else vk.VK_PRIMITIVE_TOPOLOGY_POINT_LIST
+    topology = vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST
     count = len(draw.colors)
     return {
         "pNext": make(

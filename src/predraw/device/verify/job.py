@@ -72,7 +72,7 @@ class Attribute(NamedTuple):
 
 
 class Draw(NamedTuple):
-    """Triangles into attachments of size `extent` or, without one, points that are not rasterized."""
+    """Triangles, drawn into attachments of size `extent`. Without one they are not rasterized."""
 
     vertex_data: bytes
     stride: int

@@ -1,0 +1,279 @@
+"""`predraw verify`: run an original and an optimized shader on a real device, and compare what they write."""
+
+import functools
+import hashlib
+import os
+import queue
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from predraw.api.paths import PIPE, Input, StrPath
+from predraw.api.sources import MAX_MODULE_BYTES, find_shaders, read_shader
+from predraw.device.reflection import Reflection, reflect
+from predraw.device.verify.job import Place
+from predraw.device.verify.launch import LAVAPIPE
+from predraw.device.verify.packaging import side_files
+from predraw.device.verify.request import DEFAULT_INPUT_SETS, PUSH, Difference, Timing, Verdict, place_name
+from predraw.device.verify.verifier import DEFAULT_TIME_LIMIT, Verifier, check_options
+from predraw.errors import PredrawError, describe
+from predraw.host.manifest import Manifest, read_manifest
+from predraw.spirv import MalformedModule, UnsupportedModule, decode
+
+__all__ = [
+    "DEFAULT_INPUT_SETS",
+    "DEFAULT_TIMEOUT",
+    "LAVAPIPE",
+    "Difference",
+    "Timing",
+    "Verdict",
+    "VerifyResult",
+    "verify",
+]
+
+DEFAULT_TIMEOUT = DEFAULT_TIME_LIMIT
+_MAX_DATA_BYTES = 128 << 20
+
+
+@dataclass(frozen=True)
+class VerifyResult:
+    """The verdict on each pair of shaders, named as in an output folder."""
+
+    device: str
+    verdicts: Mapping[str, Verdict]
+    errors: tuple[str, ...]
+    """A message for each shader that has no verdict, because of bad input or a different interface."""
+    warnings: tuple[str, ...]
+
+    @property
+    def equal(self) -> bool:
+        """Whether every pair was compared, and found equal."""
+        return not self.errors and all(verdict.outcome == "equal" for verdict in self.verdicts.values())
+
+
+class _Pair(NamedTuple):
+    original: Input
+    optimized: Input
+
+
+class _Checked(NamedTuple):
+    verdict: Verdict | None
+    message: str | None = None
+    """The error if there is no verdict, and otherwise a warning."""
+    declared: frozenset[object] = frozenset()
+    """The original's buffers, and the ids and names of its specialization constants."""
+
+
+def verify(
+    original: StrPath,
+    optimized: StrPath,
+    *,
+    manifest: StrPath | None = None,
+    exact: bool = False,
+    time: bool = False,
+    device: str = LAVAPIPE,
+    seed: int = 0,
+    input_sets: int = DEFAULT_INPUT_SETS,
+    subgroup_size: int | None = None,
+    preamble: Literal["spirv", "c"] | None = None,
+    buffers: Mapping[tuple[int, int] | Literal["push"], bytes | StrPath] | None = None,
+    groups: tuple[int, int, int] | None = None,
+    specialization: Mapping[int | str, bool | int | float] | None = None,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: Callable[[int, int], None] | None = None,
+) -> VerifyResult:
+    """Compare two shaders, or each pair of the same name in two folders.
+
+    `manifest` is needed only if it is not beside the optimized shader. `device` is `lavapipe`, `gpu`, or part of a
+    device's name. `buffers` gives real contents, as bytes or a file, by `(set, binding)` or `"push"`. `groups` fixes
+    the dispatch size, and `specialization` fixes constants by id or name. `timeout` is the seconds that one shader's
+    runs may take. `progress` is called with (done, total).
+    """
+    if jobs is not None and jobs < 1:
+        raise PredrawError(f"the number of jobs must be at least 1, not {jobs}")
+    check_options(seed, input_sets, groups, preamble)
+    pairs, errors, warnings = _pair_up(Path(original), Path(optimized))
+    data = {PUSH if key == "push" else key: _contents(value) for key, value in (buffers or {}).items()}
+    manifests = _Manifests(None if manifest is None else Path(manifest), Path(optimized))
+
+    def check(verifier: Verifier, pair: _Pair) -> _Checked:
+        (before, reflection), (after, _) = _read(pair.original), _read(pair.optimized)
+        found, files, warning = manifests.load(pair.optimized, after, preamble)
+        try:
+            verdict = verifier.verify(
+                before,
+                after,
+                manifest=found,
+                files=files,
+                exact=exact,
+                seed=seed,
+                input_sets=input_sets,
+                subgroup_size=subgroup_size,
+                preamble=preamble,
+                buffers=data,
+                groups=groups,
+                specialization=specialization,
+                time=time,
+            )
+        except PredrawError as error:
+            raise PredrawError(f"{pair.optimized.label}: {error}") from None
+        return _Checked(verdict, warning, _declared(reflection))
+
+    # Timings would measure one another.
+    count = 1 if time else min(jobs or _usable_cores(), len(pairs))
+    verifiers = [Verifier(device=device, time_limit=timeout) for _ in range(count)]
+    try:
+        description = verifiers[0].describe_device(subgroup_size)
+        results = _check_all(pairs, verifiers, check, progress)
+    finally:
+        for verifier in verifiers:
+            verifier.close()
+    verdicts = {name: each.verdict for name, each in results.items() if each.verdict}
+    errors += [each.message for each in results.values() if each.message and not each.verdict]
+    warnings += [each.message for each in results.values() if each.message and each.verdict]
+    declared = frozenset[object]().union(*(each.declared for each in results.values()))
+    if verdicts:
+        warnings += [f"no shader has {_buffer_name(place)}" for place in data if place not in declared]
+        warnings += [
+            f"no shader has the specialization constant {key}" for key in specialization or () if key not in declared
+        ]
+    return VerifyResult(description, verdicts, tuple(errors), tuple(warnings))
+
+
+def _pair_up(original: Path, optimized: Path) -> tuple[dict[str, _Pair], list[str], list[str]]:
+    """The pairs by name, the errors and the warnings. One file may also stand against a folder that has its namesake."""
+    if original == optimized == PIPE:
+        raise PredrawError("only one of the shaders can come from standard input")
+    for path in (original, optimized):
+        if path != PIPE:
+            path.stat()
+    olds = {item.name: item for item in find_shaders([original], output=optimized)}
+    news = {item.name: item for item in find_shaders([optimized], output=original)}
+    if not original.is_dir() and not optimized.is_dir():
+        (old,), (new,) = olds.values(), news.values()
+        return {old.name if optimized == PIPE else new.name: _Pair(old, new)}, [], []
+    pairs = {name: _Pair(olds[name], news[name]) for name in olds if name in news}
+    if not pairs:
+        raise PredrawError(f"{original} and {optimized} have no shader of the same name")
+    if not (original.is_dir() and optimized.is_dir()):
+        return pairs, [], []
+    errors = [
+        f"{item.label}: {optimized} has no shader of this name" for name, item in olds.items() if name not in news
+    ]
+    warnings = [
+        f"{item.label}: {original} has no shader of this name" for name, item in news.items() if name not in olds
+    ]
+    return pairs, errors, warnings
+
+
+def _check_all(
+    pairs: Mapping[str, _Pair],
+    verifiers: list[Verifier],
+    check: Callable[[Verifier, _Pair], _Checked],
+    progress: Callable[[int, int], None] | None,
+) -> dict[str, _Checked]:
+    idle: queue.SimpleQueue[Verifier] = queue.SimpleQueue()
+    for verifier in verifiers:
+        idle.put(verifier)
+
+    def check_one(pair: _Pair) -> _Checked:
+        verifier = idle.get()
+        try:
+            return check(verifier, pair)
+        except (PredrawError, OSError) as error:
+            return _Checked(None, describe(error))
+        finally:
+            idle.put(verifier)
+
+    with ThreadPoolExecutor(len(verifiers)) as threads:
+        try:
+            futures = {name: threads.submit(check_one, pair) for name, pair in pairs.items()}
+            for done, _ in enumerate(as_completed(futures.values()), 1):
+                if progress:
+                    progress(done, len(futures))
+        except BaseException:
+            threads.shutdown(wait=False, cancel_futures=True)
+            for verifier in verifiers:
+                verifier.interrupt()
+            raise
+    return {name: future.result() for name, future in futures.items()}
+
+
+def _read(item: Input) -> tuple[bytes, Reflection | None]:
+    """A shader's SPIR-V, and its reflection unless it is newer than predraw's grammar."""
+    spirv = read_shader(item).spirv
+    try:
+        return spirv, reflect(decode(spirv))
+    except UnsupportedModule:
+        return spirv, None
+    except MalformedModule as error:
+        raise PredrawError(f"{item.label}: {error}") from None
+
+
+def _contents(source: bytes | StrPath) -> bytes:
+    return source if isinstance(source, bytes) else Input("", Path(source)).read(_MAX_DATA_BYTES)
+
+
+def _declared(reflection: Reflection | None) -> frozenset[object]:
+    if reflection is None:
+        return frozenset()
+    buffers = [(each.set, each.binding) for each in reflection.descriptors if each.kind.endswith("buffer")]
+    buffers += [PUSH for entry in reflection.entry_points if entry.push_constants]
+    return frozenset([*buffers, *(key for each in reflection.specialization for key in (each.id, each.name))])
+
+
+def _buffer_name(place: Place) -> str:
+    return "push constants" if place == PUSH else f"a buffer at {place_name(place)}"
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Manifests:
+    """Finds each optimized shader's manifest: the one given, the one beside it, or a pipeline's that lists it."""
+
+    def __init__(self, given: Path | None, optimized: Path) -> None:
+        self._given = given and (given, read_manifest(given))
+        self._is_folder = optimized.is_dir()
+        self._root = optimized if self._is_folder else optimized.parent
+
+    def load(self, item: Input, spirv: bytes, form: str | None) -> tuple[Manifest | None, dict[str, bytes], str | None]:
+        """The manifest, its side files, and a warning."""
+        if (found := self._find(item.path)) is None:
+            return None, {}, None
+        path, manifest = found
+        try:
+            names = side_files(manifest, form)
+        except PredrawError as error:
+            raise PredrawError(f"{path}: {error}") from None
+        files = {name: Input(name, path.parent.absolute() / name).read(MAX_MODULE_BYTES) for name in names}
+        is_stale = all(entry.sha256 != hashlib.sha256(spirv).hexdigest() for entry in manifest.modules)
+        return manifest, files, f"{item.label}: has changed since {path} was written" if is_stale else None
+
+    def _find(self, module: Path) -> tuple[Path, Manifest] | None:
+        if self._given and (not self._is_folder or module.resolve() in _listed(*self._given)):
+            return self._given
+        if module == PIPE:
+            return None
+        beside = module.with_name(f"{module.name}.json")
+        return (beside, read_manifest(beside)) if beside.exists() else self._by_module.get(module.resolve())
+
+    @functools.cached_property
+    def _by_module(self) -> dict[Path, tuple[Path, Manifest]]:
+        found = {}
+        for path in sorted(self._root.glob("**/*.json" if self._is_folder else "*.json")):
+            if path.is_file():
+                try:
+                    manifest = read_manifest(path)
+                except (PredrawError, OSError):
+                    continue  # Most JSON is something else.
+                found |= dict.fromkeys(_listed(path, manifest), (path, manifest))
+        return found
+
+
+def _listed(path: Path, manifest: Manifest) -> list[Path]:
+    return [(path.parent / entry.path).resolve() for entry in manifest.modules]

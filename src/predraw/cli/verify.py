@@ -1,0 +1,119 @@
+"""`predraw verify`"""
+
+import re
+from collections import Counter
+from enum import StrEnum
+from typing import Annotated, Literal
+
+import typer
+
+from predraw.api.verify import DEFAULT_INPUT_SETS, DEFAULT_TIMEOUT, LAVAPIPE, Timing, Verdict, verify
+from predraw.cli.console import BAD_INPUT, FINDING, INCONCLUSIVE, progress_bar, say
+from predraw.cli.stats import _parse_constant as parse_constant
+from predraw.errors import PredrawError
+
+app = typer.Typer()
+
+
+class Form(StrEnum):
+    SPIRV = "spirv"
+    C = "c"
+
+
+@app.command("verify")
+def verify_command(
+    original: Annotated[str, typer.Argument(metavar="ORIGINAL", help="A shader, or a folder of them.")],
+    optimized: Annotated[str, typer.Argument(metavar="OPTIMIZED", help="The same, after any optimizer.")],
+    time: Annotated[bool, typer.Option("--time", help="Also time both, and print the ratio.")] = False,
+    exact: Annotated[bool, typer.Option("--exact", help="Floats must match bit for bit.")] = False,
+    device: Annotated[str, typer.Option(metavar="NAME", help="lavapipe, gpu, or part of a device's name.")] = LAVAPIPE,
+    manifest: Annotated[str | None, typer.Option(metavar="PATH", help="[default: beside OPTIMIZED]")] = None,
+    preamble: Annotated[Form | None, typer.Option(help="The form to run. [default: spirv, if there is one]")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Decides all the inputs.")] = 0,
+    input_sets: Annotated[int, typer.Option(metavar="N", help="The most to compare on.")] = DEFAULT_INPUT_SETS,
+    buffer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SET:BINDING=FILE", help="Real contents for a buffer, or push=FILE. Repeatable."),
+    ] = None,
+    dispatch: Annotated[str | None, typer.Option(metavar="X,Y,Z", help="The number of workgroups.")] = None,
+    spec: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID=VALUE", help="Fix a specialization constant, by id or name. Repeatable."),
+    ] = None,
+    subgroup_size: Annotated[int | None, typer.Option(metavar="N", help="4, 8 or 16, on lavapipe.")] = None,
+    jobs: Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help="[default: one per core]")] = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The most for one shader.")] = DEFAULT_TIMEOUT,
+) -> None:
+    """Run an original and an optimized shader on the same inputs, and compare all that they write.
+
+    The exit status is 0 if they are equal, 1 if they differ, and 3 if the run was inconclusive.
+    """
+    with progress_bar("Verifying") as progress:
+        result = verify(
+            original,
+            optimized,
+            manifest=manifest,
+            exact=exact,
+            time=time,
+            device=device,
+            seed=seed,
+            input_sets=input_sets,
+            subgroup_size=subgroup_size,
+            preamble=None if preamble is None else "c" if preamble is Form.C else "spirv",
+            buffers=dict(map(_parse_buffer, buffer or [])),
+            groups=None if dispatch is None else _parse_dispatch(dispatch),
+            specialization=dict(map(parse_constant, spec or [])),
+            jobs=jobs,
+            timeout=timeout,
+            progress=progress,
+        )
+    for name, verdict in result.verdicts.items():
+        shown = name if name.isprintable() else ascii(name)
+        print(f"{shown}: {_summary(verdict)}")
+        if verdict.timing:
+            print(f"{shown}: {_timing(verdict.timing)} on {result.device}")
+    counts = Counter(verdict.outcome for verdict in result.verdicts.values())
+    if len(result.verdicts) > 1:
+        print(f"{counts['equal']} equal, {counts['differs']} differing, {counts['inconclusive']} inconclusive")
+    for warning in result.warnings:
+        say(f"warning: {warning}")
+    for error in result.errors:
+        say(f"error: {error}")
+    if not result.equal:
+        raise typer.Exit(BAD_INPUT if result.errors else FINDING if counts["differs"] else INCONCLUSIVE)
+
+
+def _parse_buffer(argument: str) -> tuple[tuple[int, int] | Literal["push"], str]:
+    if match := re.fullmatch(r"(?:push|(\d{1,9}):(\d{1,9}))=(.+)", argument, re.ASCII | re.DOTALL):
+        return (int(match[1]), int(match[2])) if match[1] else "push", match[3]
+    raise PredrawError(f"--buffer {argument}: expected SET:BINDING=FILE or push=FILE")
+
+
+def _parse_dispatch(argument: str) -> tuple[int, int, int]:
+    if not re.fullmatch(r"\d{1,9}([,x]\d{1,9}){0,2}", argument, re.ASCII):
+        raise PredrawError(f"--dispatch {argument}: expected up to three numbers, as in 64,64,1")
+    x, y, z, *_ = (*map(int, re.split("[,x]", argument)), 1, 1)
+    return x, y, z
+
+
+def _summary(verdict: Verdict) -> str:
+    if verdict.outcome != "equal":
+        reason = verdict.reason if verdict.reason.isprintable() else ascii(verdict.reason)[1:-1]
+        return f"{verdict.outcome}: {reason}"
+    excused = f", {verdict.excused} of them only within the original's own spread" if verdict.excused else ""
+    sets = f"{verdict.input_sets} input set{'s' * (verdict.input_sets != 1)}"
+    reached = f"{100 * verdict.blocks_reached // verdict.blocks}% of blocks reached"
+    return (
+        f"equal: {verdict.values} values on {sets}{excused}; {reached} ({verdict.blocks_reached} of {verdict.blocks})"
+    )
+
+
+def _timing(timing: Timing) -> str:
+    low, high = timing.interval
+    original, optimized, preamble = (
+        f"{each * 1e3:.4g} ms" for each in (timing.original, timing.optimized, timing.preamble)
+    )
+    return (
+        f"time ratio {timing.ratio:.3f} (95% confidence interval {low:.3f} to {high:.3f}): original {original}, "
+        f"optimized {optimized}, of which preamble {preamble}; {timing.runs} runs of {timing.workload}"
+    )

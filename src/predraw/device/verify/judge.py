@@ -1,0 +1,182 @@
+"""Runs the optimized shader on the original's input sets, and decides the verdict."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from predraw.device.verify.application import Application
+from predraw.device.verify.blame import find_writer, sign_stores
+from predraw.device.verify.compare import Comparison, Mismatch, written_count
+from predraw.device.verify.editing import Copy
+from predraw.device.verify.job import Image, Job
+from predraw.device.verify.knobs import default_of
+from predraw.device.verify.mirror import mirror_words
+from predraw.device.verify.request import Difference, Outcome, Package, Verdict
+from predraw.device.verify.runner import Runner
+from predraw.device.verify.search import RACY, UNDEFINED
+from predraw.device.verify.shake import pin, shake, shake_controls
+from predraw.device.verify.study import Study, Trial
+from predraw.device.verify.subject import Observation, words_binding
+
+_ROUNDS = (4, 16, 48, 128)
+"""After how many shaken runs to see whether the difference is explained."""
+_REPEATS = 4
+_SENSITIVE = "all that the original writes depends so much on rounding that no difference would show"
+
+
+class Judge:
+    def __init__(self, study: Study, package: Package, entry_index: int, exact: bool, runner: Runner) -> None:
+        """`entry_index` is that of the optimized module."""
+        self.study, self.runner, self._exact = study, runner, exact
+        self.application = Application(package)
+        subject = self._subject = study.trials[0].subject
+        self._record, self._controls = subject.free_places(self.application.places)
+        self._modules = {False: (subject.spirv, subject.entry_index), True: (package.spirv, entry_index)}
+        self._program = functools.cache(self._build)
+        self._results: list[Observation] = []
+
+    def job(self, trial: Trial, optimized: bool, variant: str = "", controls: bytes = b"") -> Job:
+        """A run, before the application has added anything to it."""
+        job = trial.subject.job(trial.recipe, self._program(optimized, variant), self._record)
+        if controls:
+            job = job._replace(bindings={**job.bindings, self._controls: words_binding(controls)})
+        return job
+
+    def run_optimized(self) -> None:
+        self._results = [self._run(trial, optimized=True) for trial in self.study.trials]
+
+    def verdict(self) -> Verdict:
+        trials = self.study.trials
+        values = excused = noise = sets = 0
+        doubt = ""
+
+        def conclude(outcome: Outcome, reason: str = "", difference: Difference | None = None) -> Verdict:
+            return Verdict(outcome, reason, difference, sets, values, excused, *self.study[1:])
+
+        for trial, after in zip(trials, self._results, strict=True):
+            outputs, expected = trial.subject.outputs, trial.after
+            comparison = Comparison(outputs, expected, after, self._exact)
+            if comparison.past_tolerance and self._can_pin:
+                expected, after = (self._run(trial, optimized, "pinned") for optimized in (False, True))
+                comparison = Comparison(outputs, expected, after, self._exact)
+            is_explained = self._explain(trial, comparison)
+            if not is_explained and any(self._run(trial, False) != trial.after for _ in range(_REPEATS)):
+                doubt = RACY
+                continue
+            if not is_explained and not trial.is_sound:
+                return conclude("inconclusive", UNDEFINED)
+            sets += 1
+            values += written_count(outputs, trial.before, expected)
+            if not is_explained:
+                difference = self._describe(trial, comparison.mismatch(), expected, after)
+                return conclude("differs", _sentence(difference), difference)
+            excused += comparison.past_tolerance
+            noise += comparison.noise()
+        if values <= noise:
+            return conclude("inconclusive", doubt or (_SENSITIVE if values else "the original wrote nothing"))
+        return conclude("equal")
+
+    @functools.cached_property
+    def _can_pin(self) -> bool:
+        return self._exact or self._subject.entry.shared_bytes > 0
+
+    def _explain(self, trial: Trial, comparison: Comparison) -> bool:
+        """Shake the original until it has moved as far as the optimized shader did, or plainly will not."""
+        mirror = mirror_words(trial.recipe.groups, trial.subject.entry.workgroup_size)
+        for runs in _ROUNDS:
+            if not (before := comparison.unexplained()):
+                return True
+            while comparison.runs < runs:
+                controls = shake_controls(comparison.runs, mirror, exact=self._exact)
+                comparison.add_run(self._run(trial, False, "shaken", controls))
+            if runs >= _ROUNDS[2] and comparison.unexplained() == before:
+                break
+        return comparison.unexplained() <= comparison.allowance()
+
+    def _run(self, trial: Trial, optimized: bool, variant: str = "", controls: bytes = b"") -> Observation:
+        job = self.job(trial, optimized, variant, controls)
+        return trial.subject.observe(self.runner.run(self.application.prepare(job) if optimized else job), self._record)
+
+    def _build(self, optimized: bool, variant: str) -> bytes:
+        if not variant:
+            return self._subject.runnable(*self._modules[optimized], self._record)
+        edits: dict[str, Callable[[Copy], None]] = {
+            "pinned": lambda copy: None,
+            "shaken": lambda copy: shake(copy, self._controls),
+            "signing": lambda copy: sign_stores(copy, self._controls),
+        }
+
+        def edit(copy: Copy) -> None:
+            pin(copy, exact=self._exact)
+            edits[variant](copy)
+
+        return self._subject.copy(*self._modules[optimized], self._record, edit).finish()
+
+    def _describe(self, trial: Trial, mismatch: Mismatch, expected: Observation, after: Observation) -> Difference:
+        channel, index = mismatch.channel, mismatch.index
+        output, field = channel
+        unwritten, *both = (channel.values(each)[index] for each in (trial.before, expected, after))
+        original, optimized = (None if value.tobytes() == unwritten.tobytes() else _plain(value) for value in both)
+        if output.axes == "memory":
+            name = f"{self._element_name(trial, mismatch)} of {output.name}"
+            invocation = self._writer(trial, mismatch, optimized=original is None)
+        else:
+            name = field.name[0] if field.shape[2] == 1 else f"component {index[2]} of {field.name[0]}"
+            is_pixel = output.axes == "pixel"
+            invocation = f"pixel ({index[1]}, {index[0]})" if is_pixel else f"vertex {index[1]} of instance {index[0]}"
+        return Difference(
+            name, invocation, original, optimized, mismatch.total, trial.subject.settings.seed, _inputs(trial)
+        )
+
+    def _element_name(self, trial: Trial, mismatch: Mismatch) -> str:
+        output, field = mismatch.channel
+        assert isinstance(output.key, tuple)
+        model = trial.subject.resources[output.key[0]].model
+        if not isinstance(model, Image):
+            return field.label(mismatch.index)
+        width, height, _ = model.extent
+        layer, y, x = np.unravel_index(mismatch.index[0], (field.shape[0] // (width * height), height, width))
+        return f"component {mismatch.index[1]} of texel ({x}, {y}, {layer})"
+
+    def _writer(self, trial: Trial, mismatch: Mismatch, optimized: bool) -> str | None:
+        if trial.subject.entry.stage != "compute":
+            return None
+
+        def is_nonzero(controls: list[int]) -> bool:
+            seen = self._run(trial, optimized, "signing", np.array(controls, "u4").tobytes())
+            return bool(mismatch.channel.values(seen)[mismatch.index])
+
+        sides = trial.subject.entry.workgroup_size or (1024, 1024, 64)
+        found = find_writer(
+            is_nonzero, tuple(count * side for count, side in zip(trial.recipe.groups, sides, strict=True))
+        )
+        return None if found is None else f"invocation {found}"
+
+
+def _plain(value: np.generic) -> int | float:
+    # Through text, which gives the shortest decimal that identifies a narrow float.
+    return float(str(value)) if isinstance(value, np.floating) else int(str(value))
+
+
+def _inputs(trial: Trial) -> str:
+    subject = trial.subject
+    given = {
+        each.id: default_of(each) for each in subject.reflection.specialization if each.id in subject.fixed_constants
+    }
+    given |= {knob.offset: value for knob, value in zip(subject.constant_knobs, trial.recipe.knobs, strict=False)}
+    parts = [
+        f"constant {number} = {value:g}" for number, value in sorted(given.items()) if value != subject.defaults[number]
+    ]
+    if subject.entry.stage == "compute":
+        parts.insert(0, "x".join(map(str, trial.recipe.groups)) + " workgroups")
+    return ", ".join(parts)
+
+
+def _sentence(difference: Difference) -> str:
+    original, optimized = (
+        "not written" if each is None else repr(each) for each in (difference.original, difference.optimized)
+    )
+    where = f", at {difference.invocation}," if difference.invocation else ""
+    details = [f"{difference.count} in all", *filter(None, [difference.inputs]), f"seed {difference.seed}"]
+    return f"{difference.output}{where} is {original} in the original and {optimized} when optimized ({'; '.join(details)})"

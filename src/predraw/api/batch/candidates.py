@@ -1,11 +1,18 @@
 """The settings that `--tune` tries, most promising first. None of them grants or enables more than the user did."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from predraw.passes.settings import Settings
 from predraw.targets import Target
+
+_PROHIBITIVE = 1e6
+# Each tilts the prices toward one encoding, for tables that have both.
+_TABLE_ENCODINGS = {
+    "tables packed, not moved": {"buffer_load": _PROHIBITIVE, "uniform_buffer_load": _PROHIBITIVE},
+    "tables moved, not packed": {"unpack_limit": 0.0, "move_above": 0, "buffer_setup": 0.0, "buffer_load": 0.0},
+}
 
 
 class Candidate(NamedTuple):
@@ -28,10 +35,18 @@ def nearby_candidates(base: Candidate, paid: Sequence[str], targets: Sequence[Ta
         # The later passes have the smaller gains, and so are the likelier to have spoilt an earlier one's.
         for name in reversed(active):
             yield Candidate(f"{base.name}, without {name}", _without(settings, name))
+    if "tables" in active:
+        for name, changes in _TABLE_ENCODINGS.items():
+            yield Candidate(f"{base.name}, with {name}", _with_section(settings, "tables", changes))
     if len(targets) > 1:
         for target in targets:
             own = replace(settings, target=replace(target, name=settings.target.name), forced=())
             yield Candidate(f"the result for {target.name}", own)
+
+
+def _with_section(settings: Settings, section: str, changes: Mapping[str, float]) -> Settings:
+    changed = replace(getattr(settings.target, section), **changes)
+    return replace(settings, target=replace(settings.target, **{section: changed}))
 
 
 def _without(settings: Settings, name: str) -> Settings:

@@ -9,6 +9,7 @@ from predraw.targets import Target
 if TYPE_CHECKING:
     from predraw.api.batch.job import Recipe
     from predraw.device.compiler import Compiler
+    from predraw.device.verify.verifier import Verifier
 
 
 class Devices(ExitStack):
@@ -18,6 +19,7 @@ class Devices(ExitStack):
         super().__init__()
         self._cache = cache
         self._compiler: Compiler | None = None
+        self._verifier: Verifier | None = None
         self._builds: dict[str, str] = {}
 
     def build(self, target: Target) -> str:
@@ -36,6 +38,14 @@ class Devices(ExitStack):
             if self.build(target) != build:
                 raise PredrawError(f"a worker has another build of the driver for {target.name}")
         return self._started()
+
+    def verifier(self) -> "Verifier":
+        """Raises `PredrawError` if there is no device to run shaders on."""
+        from predraw.device.verify.verifier import Verifier
+
+        self._verifier = self._verifier or self.enter_context(Verifier())
+        self._verifier.describe_device()
+        return self._verifier
 
     def _started(self) -> "Compiler":
         from predraw.device.compiler import Compiler

@@ -18,7 +18,7 @@ from predraw.targets import load_target, target_names
 class Prepared(NamedTuple):
     recipe: Recipe
     description: bytes
-    """The recipe in a form to hash."""
+    """The recipe and the device that verifies, in a form to hash."""
     files: tuple[Path, ...]
     """The settings and the target files that it came from."""
 
@@ -79,7 +79,8 @@ class Recipes:
         recipe = Recipe(request, targets, builds, verify, self._dump, self._needs_manifest)
         files = [self._project.path] if self._project.path else []
         files += (path for name in names for path in _target_files(name))
-        return Prepared(recipe, ascii(recipe).encode(), tuple(files))
+        device = self._devices.verifier().describe_device() if verify else None
+        return Prepared(recipe, ascii((recipe, device)).encode(), tuple(files))
 
 
 def _target_names(given: StrPath | Sequence[StrPath]) -> list[StrPath]:

@@ -15,7 +15,7 @@ from predraw.passes.tables.data import SPECIALIZED, UNDEFINED, VARYING, Data, Pa
 from predraw.passes.tables.reaching import Definition, Join, ReachingStores
 from predraw.spirv import Block, Builder, Decoration, Instruction, Module, Op, StorageClass, Type, constant_bits
 from predraw.spirv.builder import add_phi
-from predraw.spirv.ir import SPEC_CONSTANTS
+from predraw.spirv.ir import CONSTANTS, SPEC_CONSTANTS
 
 MAX_SCALARS = 1 << 18
 MAX_ROWS = 16
@@ -83,6 +83,8 @@ class Contents:
             return self.view(source.args[1])
         if source.op in (Op.Store, Op.CompositeInsert, Op.Variable):
             return self._patched(source)
+        if source.op == Op.CompositeConstruct and (scattered := self._meeting_by_parts(source)) is not None:
+            return scattered
         if source.op in _ASSEMBLIES or source.op in (Op.ConstantNull, Op.Undef):
             return self._whole(source.type, self._scalars(source)) if 0 < count_of(source.type) <= MAX_SCALARS else None
         return None
@@ -165,6 +167,26 @@ class Contents:
             return None
         stacked = self._whole(self.module.array_type(type, len(rows)), [scalar for row in rows for scalar in row])
         return View(stacked.data, (self._number_rows(web, numbers)[start],))
+
+    def _meeting_by_parts(self, built: Instruction) -> View | None:
+        """Tables that meet in a phi for each element, as they do once spirv-opt has split their variable."""
+        phis = [part for part in built.args if part.op == Op.Phi]
+        if not phis or any(phi.block is not phis[0].block for phi in phis):
+            return None
+        sources = phis[0].block.predecessors
+        if len(sources) > MAX_ROWS or len(sources) * count_of(built.type) > MAX_SCALARS:
+            return None
+        scalars = []
+        for source in sources:
+            for part in built.args:
+                value = part.args[part.args.index(source) - 1] if part.op == Op.Phi else part
+                if value.op not in CONSTANTS:
+                    return None
+                scalars += self._scalars(value)
+        self.has_added_code = True
+        numbers = [(self.module.uint(number), source) for number, source in enumerate(sources)]
+        stacked = self._whole(self.module.array_type(built.type, len(sources)), scalars)
+        return View(stacked.data, (add_phi(phis[0].block, self.module.int_type(), numbers),))
 
     def _choices(self, node: Definition) -> list[Definition] | None:
         """What a node may pass on unchanged. None if it makes something of its own."""

@@ -60,17 +60,22 @@ class Table:
 class Findings(NamedTuple):
     tables: list[Table]
     obstacles: dict[Instruction, str]
-    """For each other array that starts with constants and is indexed at run time, a read and why it is no table."""
+    """For each other array that starts with constants and is indexed at run time, a pointer into it and why it is no table."""
 
 
 def find_tables(contents: Contents, types: set[Type]) -> Findings:
     module = contents.module
     local = (variable for function in module.functions for variable in function.variables())
-    variables = [at for at in (*module.variables(StorageClass.Private), *local) if at.type.element in types]
+    # A vector is no table, but Slang copies a row into one to index it.
+    variables = [
+        variable
+        for variable in (*module.variables(StorageClass.Private), *local)
+        if variable.type.element in types or variable.type.element.op == Op.TypeVector
+    ]
     loads = {at: [each for each in contents.accesses(at) or () if each.op == Op.Load] for at in variables}
     wanted = {load for found in loads.values() for load in found}
     ordered = [load for function in module.functions for load in function.find_all(Op.Load) if load in wanted]
-    views = {load: view for load in ordered if (view := contents.view(load)) is not None}
+    views = {load: view for load in ordered if (view := contents.view(load)) and view.data.type.op != Op.TypeVector}
     tables: dict[Data, Table] = {}
     lookups: dict[tuple[Data, tuple[Axis, ...], tuple[Instruction, ...], Block], Lookup] = {}
     reader = _Reader()
@@ -95,10 +100,13 @@ def find_tables(contents: Contents, types: set[Type]) -> Findings:
         for data in held:
             if data in tables and None not in held:
                 tables[data].copies[variable] = contents.stores(variable)
-                tables[data].name = tables[data].name or _source_name(variable)
+                if variable.type.element is data.type:
+                    tables[data].name = tables[data].name or _source_name(variable)
+        if variable.type.element not in types:
+            continue
         missed = [load for load in loads[variable] if load not in served and _is_indexed(load)]
         if missed and _starts_constant(variable, contents):
-            obstacles[missed[0]] = reader.obstacles.get(missed[0], "it is also written with values that vary")
+            obstacles[missed[0].args[0]] = reader.obstacles.get(missed[0], "it is also written with values that vary")
         elif contents.accesses(variable) is None and _starts_constant(variable, contents):
             obstacles[variable] = _why_unfit(variable)
     return Findings([table for table in tables.values() if table.lookups], obstacles)
@@ -170,7 +178,7 @@ def _is_only_copied(
 ) -> bool:
     """Whether a load only fills variables whose own loads are traced through it, so that it will die with them."""
     data = views[load].data
-    return not load.type.width and all(
+    return not load.type.is_scalar and all(
         user.op == Op.Store
         and (later := loads.get(root_of(user.args[0]))) is not None
         and bool(later)

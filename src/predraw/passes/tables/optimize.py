@@ -12,7 +12,6 @@ from predraw.passes.tables.merge import can_merge, merge_copies
 from predraw.passes.tables.rewrite import Rewriter
 from predraw.passes.tables.scan import expand_copies, find_suspects
 from predraw.passes.tables.wording import describe_done, describe_left
-from predraw.spirv import Op
 
 STEP = "tables"
 
@@ -27,8 +26,7 @@ def optimize_tables(context: Context) -> bool:
     contents = Contents(module)
     tables, obstacles = find_tables(contents, suspects.types)
     for subject, obstacle in obstacles.items():
-        variable = root_of(subject.args[0]) if subject.op == Op.Load else subject
-        context.explain(STEP, subject, f"not a constant table: {obstacle}", name=variable.name)
+        context.explain(STEP, subject, f"not a constant table: {obstacle}", name=root_of(subject).name)
 
     place = context.storage.grants.tables
     buffer = None if place is None else TableBuffer(context, place)
@@ -40,7 +38,8 @@ def optimize_tables(context: Context) -> bool:
         is_merged = not choice.pays and _merging_pays(choice, chooser)
         if context.settings.explain:
             message = _describe(context, choice, chooser, buffer, is_merged=is_merged)
-            context.explain(STEP, table.lookups[0].anchor, message, name=table.name)
+            # The load itself may be named after the variable that it was assigned to.
+            context.explain(STEP, table.lookups[0].anchor.args[0], message, name=table.name)
         if is_merged:
             merge_copies(module, table, choice.lookups, rewriter)
         for plan in choice.plans if choice.pays else ():

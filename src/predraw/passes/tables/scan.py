@@ -106,4 +106,9 @@ def _usage(holder: Instruction) -> tuple[bool, bool]:
 def _looks_constant(value: Instruction, depth: int) -> bool:
     if value.op in _FIXED:
         return True
+    if value.op == Op.Phi:
+        return all(choice.op in _FIXED for choice in value.args[::2])
+    if value.op == Op.Load and value.type.is_scalar and value.args[0].type.storage_class == StorageClass.Function:
+        stores = [user for user in value.args[0].users if user.op == Op.Store]
+        return bool(stores) and all(store.args[1].op in _FIXED for store in stores)
     return depth > 0 and value.op in PURE and all(_looks_constant(arg, depth - 1) for arg in dict.fromkeys(value.args))

@@ -5,8 +5,7 @@ from predraw.spirv import Op, Type
 
 
 def describe_done(choice: Choice) -> str:
-    methods = ", and ".join(dict.fromkeys(map(_method, choice.plans)))
-    return f"{_subject(choice)} {methods}: {_prices(choice)}"
+    return f"{_subject(choice)} {_methods(choice.plans)}: {_prices(choice)}"
 
 
 def describe_left(choice: Choice, merged_copies: int, with_storage: Choice | None, obstacle: str) -> str:
@@ -18,12 +17,11 @@ def describe_left(choice: Choice, merged_copies: int, with_storage: Choice | Non
     elif choice.baseline.is_packed:
         text = "left alone: this target's driver packs it itself"
     elif choice.plans:
-        text = f"left alone: {' and '.join(dict.fromkeys(map(_method, choice.plans)))}, it would gain too little"
-        text += f" ({_prices(choice)})"
+        text = f"left alone: it would gain too little if {_methods(choice.plans)}: {_prices(choice)}"
     else:
         text = f"left alone: it does not pack cheaply enough{obstacle}"
     if with_storage is not None and with_storage.pays:
-        text += f"; with --bind it would be {_method(with_storage.plans[0])}: {_prices(with_storage)}"
+        text += f"; with --bind it would be {_methods(with_storage.plans)}: {_prices(with_storage)}"
     return f"{_subject(choice)} {text}"
 
 
@@ -32,11 +30,15 @@ def _subject(choice: Choice) -> str:
     return f"{_type_name(data.type)} ({data.size:,} bytes)"
 
 
-def _method(plan: Plan) -> str:
-    if plan.records is not None:
-        return f"moved to the buffer, as {len(plan.records.data):,} bytes"
-    methods = dict.fromkeys(packed.method for columns in plan.packed.values() for packed in columns.values())
-    return f"packed into immediates, as {' and '.join(methods)}"
+def _methods(plans: list[Plan]) -> str:
+    packed = (each for plan in plans for columns in plan.packed.values() for each in columns.values())
+    encodings = ", ".join(dict.fromkeys(each.method for each in packed))
+    size = sum(len(plan.records.data) for plan in plans if plan.records is not None)
+    parts = [
+        f"packed into immediates ({encodings})" * bool(encodings),
+        f"moved to the buffer ({size:,} bytes)" * bool(size),
+    ]
+    return " and ".join(filter(None, parts))
 
 
 def _prices(choice: Choice) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -185,3 +186,16 @@ def test_the_function_reports_each_file_in_order(shaders):
     bad, plain, table = result.files
     assert result.errors == (bad.error,) and bad.error.startswith("in/bad.spv: ")
     assert (plain.passes, table.passes, table.manifest) == ((), ("tables",), Path("out/table.comp.spv.json"))
+
+
+def test_an_output_that_is_the_same_is_still_made_newer(opt, shaders):
+    opt("in/table.comp.spv", "-o", "a.spv")
+    os.utime("a.spv", (1, 1))
+    opt("in/table.comp.spv", "-o", "a.spv")
+    assert Path("a.spv").stat().st_mtime >= Path("in/table.comp.spv").stat().st_mtime
+
+
+def test_an_output_that_is_a_link_stays_one(opt, shaders):
+    Path("a.spv").symlink_to("real/b.spv")
+    opt("in/deep/plain.comp.spv", "-o", "a.spv")
+    assert Path("a.spv").is_symlink() and tree("real") == {"b.spv": plain_shader()}

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import queue
 
 from predraw.api.batch.devices import Devices
@@ -45,8 +46,12 @@ class Pool:
             worker.close()
 
 
-_devices = functools.cache(Devices)
+@functools.cache
+def _start(cache: bool) -> Devices:
+    # What has been imported stays for good, so the collector need not look at it after each job.
+    gc.freeze()
+    return Devices(cache=cache)
 
 
 def _run_here(job: Job, cache: bool) -> Product:
-    return run_job(job, _devices(cache=cache))
+    return run_job(job, _start(cache))

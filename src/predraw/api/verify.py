@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import os
 import queue
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -12,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from predraw.api.paths import PIPE, Input, StrPath
 from predraw.api.sources import MAX_MODULE_BYTES, find_shaders, read_shader
+from predraw.device.compiler import usable_cores
 from predraw.device.reflection import Reflection, reflect
 from predraw.device.verify.job import Place
 from predraw.device.verify.launch import LAVAPIPE
@@ -123,10 +123,10 @@ def verify(
         return _Checked(verdict, warning, _declared(reflection))
 
     # Timings would measure one another.
-    count = 1 if time else min(jobs or _usable_cores(), len(pairs))
+    count = 1 if time else min(jobs or usable_cores(), len(pairs))
     verifiers = [Verifier(device=device, time_limit=timeout) for _ in range(count)]
     try:
-        description = verifiers[0].describe_device(subgroup_size)
+        description = verifiers[0].describe_device(subgroup_size, time)
         results = _check_all(pairs, verifiers, check, progress)
     finally:
         for verifier in verifiers:
@@ -144,7 +144,7 @@ def verify(
 
 
 def _pair_up(original: Path, optimized: Path) -> tuple[dict[str, _Pair], list[str], list[str]]:
-    """The pairs by name, the errors and the warnings. One file may also stand against a folder that has its namesake."""
+    """The pairs by name, the errors and the warnings. A file may also stand against a folder with its namesake."""
     if original == optimized == PIPE:
         raise PredrawError("only one of the shaders can come from standard input")
     for path in (original, optimized):
@@ -229,10 +229,6 @@ def _buffer_name(place: Place) -> str:
     return "push constants" if place == PUSH else f"a buffer at {place_name(place)}"
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class _Manifests:
     """Finds each optimized shader's manifest: the one given, the one beside it, or a pipeline's that lists it."""
 
@@ -264,7 +260,7 @@ class _Manifests:
 
     @functools.cached_property
     def _by_module(self) -> dict[Path, tuple[Path, Manifest]]:
-        found = {}
+        found: dict[Path, tuple[Path, Manifest]] = {}
         for path in sorted(self._root.glob("**/*.json" if self._is_folder else "*.json")):
             if path.is_file():
                 try:

@@ -40,7 +40,7 @@ def stats_command(
             inputs,
             target=target,
             output=output,
-            specialization=dict(map(_parse_constant, spec or [])),
+            specialization=dict(map(parse_constant, spec or [])),
             jobs=jobs,
             timeout=timeout,
             cache=cache,
@@ -58,7 +58,7 @@ def stats_command(
         raise typer.Exit(BAD_INPUT)
 
 
-def _parse_constant(argument: str) -> tuple[int | str, bool | int | float]:
+def parse_constant(argument: str) -> tuple[int | str, bool | int | float]:
     name, _, text = argument.partition("=")
     if name:
         key = int(name) if name.isdecimal() and len(name) <= 10 else name

@@ -37,7 +37,7 @@ class Compiler:
         mesa: Path | None = None,
         cache: bool = True,
     ) -> None:
-        self._jobs = jobs or _usable_cores()
+        self._jobs = jobs or usable_cores()
         self._time_limit = time_limit
         self._mesa = mesa
         self._cache = OutcomeCache() if cache else None
@@ -187,5 +187,5 @@ def _measure(spirv: bytes, specialization: Specialization, hardware: bool) -> Ou
     return measure(open_device(hardware=hardware), spirv, specialization)
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

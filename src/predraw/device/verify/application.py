@@ -26,7 +26,8 @@ class Application:
     def places(self) -> list[Place]:
         """Every binding that the manifest names."""
         inputs, output = (self._preamble.inputs, self._preamble.output) if self._preamble else ((), None)
-        named = [(each.set, each.binding) for each in (*self._resources, *inputs)] + [output or (None, None)]
+        named = [(each.set, each.binding) for each in self._resources] + [(each.set, each.binding) for each in inputs]
+        named.append(output or (None, None))
         return [(number, binding) for number, binding in named if number is not None and binding is not None]
 
     def prepare(self, job: Job) -> Job:

@@ -13,6 +13,8 @@ RELATIVE_TOLERANCE = {"f2": 2.0**-9, "f4": 2.0**-17, "f8": 2.0**-45}
 SPREAD_FACTOR = 4
 """An optimized value may be this many times as far off as the farthest shaken one."""
 _CHANCE_FACTOR = 3
+_NEGLIGIBLE = 0.01
+"""Values that only one run tips over, for each run."""
 _LOOSE = 0.25
 """A value that moves by this much of itself is noise."""
 
@@ -27,7 +29,7 @@ class Channel(NamedTuple):
 
 class Mismatch(NamedTuple):
     channel: Channel
-    index: tuple[int, ...]
+    position: tuple[int, ...]
     total: int
 
 
@@ -80,7 +82,7 @@ class Comparison:
         """
         alone = sum((gap.lone_moves(self.runs) for gap in self._gaps), np.zeros(self.runs, int))
         most = int(alone.max(initial=0))
-        return most and _CHANCE_FACTOR * most + 2
+        return _CHANCE_FACTOR * most + 2 if alone.sum() > _NEGLIGIBLE * self.runs else 0
 
     def noise(self) -> int:
         """How many of the values past the tolerance move so much that they say nothing."""

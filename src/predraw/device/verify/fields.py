@@ -47,7 +47,7 @@ def dtype_of(type: Type) -> str:
 def block_fields(block: Type, size: int) -> list[Field]:
     """The fields of a block in a buffer of `size` bytes, which must be at least `fixed_size`."""
     placed = Placed(block)
-    fields = []
+    fields: list[Field] = []
     for member in range(placed.length):
         name = block.member_name(member) or f"member {member}"
         fields += _fields(placed.child(member), Field((name,), "", 0, member=member), size)

@@ -19,8 +19,11 @@ from predraw.device.verify.shake import pin, shake, shake_controls
 from predraw.device.verify.study import Study, Trial
 from predraw.device.verify.subject import Observation, words_binding
 
-_ROUNDS = (4, 16, 48, 128)
+_ROUNDS = (4, 16, 48, 128, 512)
 """After how many shaken runs to see whether the difference is explained."""
+_ENOUGH_RUNS = 48
+_THOROUGH_TRIALS = 2
+"""How many input sets go through all the rounds before chance may excuse anything."""
 _REPEATS = 4
 _SENSITIVE = "all that the original writes depends so much on rounding that no difference would show"
 
@@ -35,6 +38,7 @@ class Judge:
         self._modules = {False: (subject.spirv, subject.entry_index), True: (package.spirv, entry_index)}
         self._program = functools.cache(self._build)
         self._results: list[Observation] = []
+        self._thorough = 0
 
     def job(self, trial: Trial, optimized: bool, variant: str = "", controls: bytes = b"") -> Job:
         """A run, before the application has added anything to it."""
@@ -90,8 +94,12 @@ class Judge:
             while comparison.runs < runs:
                 controls = shake_controls(comparison.runs, mirror, exact=self._exact)
                 comparison.add_run(self._run(trial, False, "shaken", controls))
-            if runs >= _ROUNDS[2] and comparison.unexplained() == before:
-                break
+            left, allowance = comparison.unexplained(), comparison.allowance()
+            if runs >= _ENOUGH_RUNS and left == before > allowance:
+                return False
+            if runs >= _ENOUGH_RUNS and left <= allowance and self._thorough >= _THOROUGH_TRIALS:
+                return True
+        self._thorough += 1
         return comparison.unexplained() <= comparison.allowance()
 
     def _run(self, trial: Trial, optimized: bool, variant: str = "", controls: bytes = b"") -> Observation:
@@ -114,7 +122,7 @@ class Judge:
         return self._subject.copy(*self._modules[optimized], self._record, edit).finish()
 
     def _describe(self, trial: Trial, mismatch: Mismatch, expected: Observation, after: Observation) -> Difference:
-        channel, index = mismatch.channel, mismatch.index
+        channel, index = mismatch.channel, mismatch.position
         output, field = channel
         unwritten, *both = (channel.values(each)[index] for each in (trial.before, expected, after))
         original, optimized = (None if value.tobytes() == unwritten.tobytes() else _plain(value) for value in both)
@@ -134,10 +142,10 @@ class Judge:
         assert isinstance(output.key, tuple)
         model = trial.subject.resources[output.key[0]].model
         if not isinstance(model, Image):
-            return field.label(mismatch.index)
+            return field.label(mismatch.position)
         width, height, _ = model.extent
-        layer, y, x = np.unravel_index(mismatch.index[0], (field.shape[0] // (width * height), height, width))
-        return f"component {mismatch.index[1]} of texel ({x}, {y}, {layer})"
+        layer, y, x = np.unravel_index(mismatch.position[0], (field.shape[0] // (width * height), height, width))
+        return f"component {mismatch.position[1]} of texel ({x}, {y}, {layer})"
 
     def _writer(self, trial: Trial, mismatch: Mismatch, optimized: bool) -> str | None:
         if trial.subject.entry.stage != "compute":
@@ -145,7 +153,7 @@ class Judge:
 
         def is_nonzero(controls: list[int]) -> bool:
             seen = self._run(trial, optimized, "signing", np.array(controls, "u4").tobytes())
-            return bool(mismatch.channel.values(seen)[mismatch.index])
+            return bool(mismatch.channel.values(seen)[mismatch.position])
 
         sides = trial.subject.entry.workgroup_size or (1024, 1024, 64)
         found = find_writer(
@@ -161,9 +169,8 @@ def _plain(value: np.generic) -> int | float:
 
 def _inputs(trial: Trial) -> str:
     subject = trial.subject
-    given = {
-        each.id: default_of(each) for each in subject.reflection.specialization if each.id in subject.fixed_constants
-    }
+    fixed = (each for each in subject.reflection.specialization if each.id in subject.fixed_constants)
+    given = {each.id: default_of(each) for each in fixed}
     given |= {knob.offset: value for knob, value in zip(subject.constant_knobs, trial.recipe.knobs, strict=False)}
     parts = [
         f"constant {number} = {value:g}" for number, value in sorted(given.items()) if value != subject.defaults[number]
@@ -179,4 +186,5 @@ def _sentence(difference: Difference) -> str:
     )
     where = f", at {difference.invocation}," if difference.invocation else ""
     details = [f"{difference.count} in all", *filter(None, [difference.inputs]), f"seed {difference.seed}"]
-    return f"{difference.output}{where} is {original} in the original and {optimized} when optimized ({'; '.join(details)})"
+    values = f"{original} in the original and {optimized} when optimized"
+    return f"{difference.output}{where} is {values} ({'; '.join(details)})"

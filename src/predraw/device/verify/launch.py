@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from predraw.device.verify.runner import Runner
 
 LAVAPIPE = "lavapipe"
+GPU = "gpu"
 SUBGROUP_SIZES = (4, 8, 16)
 
 
-def device_launch(device: str = LAVAPIPE, subgroup_size: int | None = None) -> Launch:
+def device_launch(device: str = LAVAPIPE, subgroup_size: int | None = None, *, timed: bool = False) -> Launch:
     """How to start a worker that sees `device`. Only lavapipe's subgroup size can be chosen."""
     # NumPy would otherwise start a thread for each core, in each worker.
     environment = {"OPENBLAS_NUM_THREADS": "1"}
@@ -28,7 +29,8 @@ def device_launch(device: str = LAVAPIPE, subgroup_size: int | None = None) -> L
         raise PredrawError(f"the subgroup size must be 4, 8 or 16, not {subgroup_size}")
     # Without threads, workgroups and tiles run in a fixed order, so every run can be repeated.
     environment |= {"LP_NUM_THREADS": "0", "LP_NATIVE_VECTOR_WIDTH": str(32 * (subgroup_size or 8))}
-    return lavapipe_launch(environment)
+    # Most of a verification is compiling, and LLVM's optimizations are half of that. Mesa's own still run.
+    return lavapipe_launch(environment if timed else environment | {"GALLIVM_PERF": "nopt"})
 
 
 @functools.cache
@@ -37,7 +39,7 @@ def open_runner(device: str = LAVAPIPE) -> "Runner":
     from predraw.device.verify.runner import Runner
     from predraw.device.vulkan.device import open_device
 
-    return Runner(open_device(robust=True, hardware=device != LAVAPIPE))
+    return Runner(open_device(robust=True, hardware=device == GPU, name="" if device in (GPU, LAVAPIPE) else device))
 
 
 def run_job(job: Job, device: str = LAVAPIPE) -> Results:

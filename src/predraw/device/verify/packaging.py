@@ -52,13 +52,13 @@ def packaged(
         with tempfile.TemporaryDirectory() as folder:
             yield package._replace(library=str(_compile(manifest.preamble, files, Path(folder))))
         return
-    if manifest.preamble and (name := manifest.preamble.spirv):
+    if manifest.preamble and (module := manifest.preamble.spirv):
         try:
-            stages = [entry.model for entry in decode(files[name]).entry_points]
+            stages = [entry.model for entry in decode(files[module]).entry_points]
         except MalformedModule as error:
-            raise PredrawError(f"{name}: {error}") from None
+            raise PredrawError(f"{module}: {error}") from None
         if len(stages) != 1:
-            raise PredrawError(f"{name}: a preamble has one entry point, not {len(stages)}")
+            raise PredrawError(f"{module}: a preamble has one entry point, not {len(stages)}")
     yield package
 
 

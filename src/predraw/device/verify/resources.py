@@ -176,7 +176,7 @@ def _is_read_only(descriptor: Descriptor) -> bool:
 
 
 def _reaches(variable: Instruction, *words: str) -> bool:
-    """Whether a pointer or a handle that comes from `variable` is used by an instruction with such a word in its name."""
+    """Whether a pointer or a handle from `variable` is used by an instruction with such a word in its name."""
     seen, pending = {variable}, [variable]
     while pending:
         value = pending.pop()

@@ -1,4 +1,4 @@
-"""Looks for inputs on which the original does real work: it reaches many blocks, writes many values, and is well defined.
+"""Looks for inputs on which the original does real work: it reaches many blocks, writes much, and is well defined.
 
 Like a fuzzer, it mutates the inputs that reached something new. It knows nothing of what a shader's parameters mean.
 Its effort is counted in instructions and not in seconds, so that a seed always gives the same inputs.
@@ -61,7 +61,7 @@ class Search:
         self.probe: Probe = build_probe(
             subject.copy(subject.spirv, subject.entry_index, self._record), self._controls, ids
         )
-        self._fillings = max(len(STYLES), effort // 4)
+        self._fillings = max(len(STYLES), effort // 2)
         size = math.prod(subject.entry.workgroup_size or (64,))
         fitting = [each for each in _GROUPS if math.prod(each) * size <= _INVOCATIONS]
         self._groups = [each for each in fitting if math.prod(each) * size >= 16] or fitting or [_GROUPS[0]]

@@ -35,10 +35,10 @@ def study_original(spirv: bytes, entry_index: int, settings: Settings, runner: R
     """Raises `Inconclusive` or `VulkanError` if no input set is any use."""
     subjects = [Subject(spirv, entry_index, settings)]
     require_capabilities(runner.device, subjects[0].reflection.capabilities)
-    if subjects[0].fixed_constants and settings.input_sets > 1:
+    if subjects[0].fixed_constants and 4 * subjects[0].size <= _COMPILED_INSTRUCTIONS * settings.input_sets:
         resized = Subject(spirv, entry_index, settings, variant=1)
-        subjects += [resized] * (resized.fixed_constants != subjects[0].fixed_constants)
-    share = max(1, settings.input_sets // 4) * (len(subjects) - 1)
+        subjects += [resized] * (resized.fixed_constants != subjects[0].fixed_constants and settings.input_sets > 1)
+    share = -(-settings.input_sets // 4) * (len(subjects) - 1)
     trials: list[Trial] = []
     failures: list[Exception] = []
     reached: dict[bool, int] = {True: 0, False: 0}

@@ -30,7 +30,7 @@ from predraw.device.verify.resources import plan_resources
 from predraw.device.verify.slots import Slot, slots_of
 from predraw.device.verify.spec_constants import structural_ids
 from predraw.device.verify.values import STYLES
-from predraw.spirv import Decoration, Instruction, Module, StorageClass, decode
+from predraw.spirv import Decoration, Instruction, Module, Op, StorageClass, decode
 
 Observation = dict[Hashable, bytes]
 """The bytes of each output, by its key."""
@@ -82,7 +82,10 @@ class Subject:
         self.knobs = [*self.constant_knobs, *buffer_knobs(self.resources, variables)]
         functions = reachable_functions(module.entry_points[entry_index].function)
         instructions = [instruction for function in functions for instruction in function.instructions()]
-        self.size = len(instructions)
+        self.size = len(instructions) + sum(
+            len(each.args) for each in module.globals if each.op == Op.ConstantComposite
+        )
+        """What compiling it costs, roughly. A table is stored element by element."""
         self.hints = general_hints([*module.globals, *instructions])
 
         self._inputs = [slot for slot in slots_of(entry.inputs) if not slot.is_builtin]
@@ -154,7 +157,8 @@ class Subject:
         seen: Observation = {
             (place, at): data for place, all in results.bindings.items() for at, data in enumerate(all)
         }
-        seen |= {"vertices": seen.get((record, 0), b""), "depth": results.depth, **dict(enumerate(results.colors))}
+        seen.update(enumerate(results.colors))
+        seen.update([("vertices", seen.get((record, 0), b"")), ("depth", results.depth)])
         return {output.key: seen[output.key] for output in self.outputs}
 
     def unwritten(self, job: Job, record: Place) -> Observation:

@@ -1,4 +1,4 @@
-"""Plausible random values, by type. A style decides their range, so that input sets differ in kind and not just luck."""
+"""Plausible random values, by type. A style decides their range, so that input sets differ in kind, not just luck."""
 
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ def random_values(chance: np.random.Generator, style: Style, dtype: str, shape: 
 def fill(chance: np.random.Generator, style: Style, field: Field, data: bytearray) -> None:
     if field.is_matrix and style.floats != "signed":
         # Near the identity, like most real transforms, so that it has an inverse and keeps points in view.
-        field.view(data)[...] = np.eye(*field.shape[-2:]) + chance.uniform(-0.3, 0.3, field.shape)
+        field.view(data)[...] = np.eye(field.shape[-2], field.shape[-1]) + chance.uniform(-0.3, 0.3, field.shape)
     elif not field.is_float and not field.is_open and style.integers == "bits" and int(field.dtype[1]) >= 4:
         field.view(data)[...] = random_values(chance, style._replace(integers="small"), field.dtype, field.shape)
     else:

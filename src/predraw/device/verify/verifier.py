@@ -6,6 +6,7 @@ with Verifier() as verifier:
 
 import dataclasses
 from collections.abc import Mapping
+from time import process_time
 from typing import Any, Self
 
 from predraw.device.verify.job import Place
@@ -30,13 +31,13 @@ class Verifier:
         if not time_limit > 0:
             raise PredrawError(f"the timeout must be more than 0 seconds, not {time_limit:g}")
         self._device, self._time_limit = device, time_limit
-        self._workers: dict[int | None, Worker] = {}
+        self._workers: dict[tuple[int | None, bool], Worker] = {}
         self._description = ""
         self._interrupted = False
 
-    def describe_device(self, subgroup_size: int | None = None) -> str:
+    def describe_device(self, subgroup_size: int | None = None, time: bool = False) -> str:
         """Start the device, and return its name and driver. Raises `PredrawError` if there is none."""
-        self._worker(subgroup_size)
+        self._worker(subgroup_size, time)
         return self._description
 
     def verify(
@@ -63,7 +64,7 @@ class Verifier:
         """
         check_options(seed, input_sets, groups, preamble)
         settings = Settings(self._device, seed, input_sets, dict(buffers or {}), groups, dict(specialization or {}))
-        worker = self._worker(subgroup_size)
+        worker = self._worker(subgroup_size, time)
         try:
             with packaged(optimized, manifest, files or {}, preamble) as package:
                 entries = self._call(worker, "match", original, package)
@@ -74,6 +75,10 @@ class Verifier:
         except (Inconclusive, UnsupportedModule, WorkerLost) as error:
             return Verdict("inconclusive", str(error))
         return _combine(verdicts)
+
+    def cpu_seconds(self) -> float:
+        """The CPU time of the worker for untimed runs at the default subgroup size, since it last started."""
+        return self._worker(None, False).call(process_time)
 
     def interrupt(self) -> None:
         """From any thread, end the verification in progress, and refuse any more."""
@@ -92,17 +97,17 @@ class Verifier:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _worker(self, subgroup_size: int | None) -> Worker:
-        if subgroup_size not in self._workers:
-            self._workers[subgroup_size] = Worker(device_launch(self._device, subgroup_size))
-        return self._started(self._workers[subgroup_size])
+    def _worker(self, subgroup_size: int | None, timed: bool) -> Worker:
+        if (subgroup_size, timed) not in self._workers:
+            self._workers[subgroup_size, timed] = Worker(device_launch(self._device, subgroup_size, timed=timed))
+        return self._started(self._workers[subgroup_size, timed])
 
     def _started(self, worker: Worker) -> Worker:
         if self._interrupted:
             raise PredrawError("interrupted")
         if not worker.running:
             try:
-                self._description = worker.call(_step, "start", self._device, time_limit=_START_TIME_LIMIT)
+                self._description = str(worker.call(_step, "start", self._device, time_limit=_START_TIME_LIMIT))
             except BaseException:
                 worker.close()
                 raise

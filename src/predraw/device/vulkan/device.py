@@ -98,11 +98,18 @@ def adapters() -> list[Adapter]:
 
 
 @functools.cache
-def open_device(*, robust: bool = False, hardware: bool = False) -> Device:
-    """This process's most capable device. `robust` bounds buffer and image accesses. `hardware` rules out a CPU."""
+def open_device(*, robust: bool = False, hardware: bool = False, name: str = "") -> Device:
+    """This process's most capable device. `robust` bounds buffer and image accesses. `hardware` rules out a CPU.
+
+    `name` rules out the devices whose names do not contain it, in any case.
+    """
     for physical in _physical_devices():
-        if not hardware or _describe(physical).kind != "cpu":
+        adapter = _describe(physical)
+        if not (hardware and adapter.kind == "cpu") and name.casefold() in adapter.name.casefold():
             return Device(physical, robust=robust)
+    if name:
+        names = ", ".join(adapter.name for adapter in adapters()) or "none"
+        raise VulkanError(f"no Vulkan device has {name} in its name; this machine has {names}")
     raise VulkanError("this machine has no GPU with a Vulkan driver" if hardware else "the driver found no device")
 
 

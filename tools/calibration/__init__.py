@@ -1,0 +1,1 @@
+"""Private. The generated shaders and the arithmetic behind `tools/calibrate.py`."""

@@ -44,6 +44,7 @@ def test_a_bad_module_leaves_the_earlier_output(opt, damage):
     opt("a.spv", "-o", "out.spv", "--bind", "auto")
     Path("a.spv").write_bytes(damage(table_shader()))
     assert_refused(opt, ["a.spv", "-o", "out.spv", "--bind", "auto"], "error: a.spv: ")
+    assert_refused(opt, ["a.spv", "-o", "out.spv", "--bind", "auto", "--link"], "error: a.spv: ")
 
 
 def test_a_module_past_the_size_limit(opt):
@@ -63,6 +64,7 @@ def test_a_module_past_the_size_limit(opt):
         ("in -o out --jobs 0", "at least 1"),
         ("in -o out --cache-size 0", "at least 1"),
         ("in -o out --target apple-m1 --target intel-xe", "several targets need --tune"),
+        ("in -o out --scheduler nonsense://127.0.0.1:0", "give an address"),
         ("in -o out --tune", "generic has none"),
         ("in -o out --manifest m.json", "takes one input"),
         ("in -o out --config a --no-config", "not both"),

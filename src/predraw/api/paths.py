@@ -81,7 +81,12 @@ def output_locator(paths: Sequence[StrPath], output: StrPath) -> Callable[[Input
 def _files_under(folder: Path, output: StrPath | None) -> list[Path]:
     skipped = None if output is None else Path(output).resolve()
     files: list[Path] = []
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, onerror=_refuse):
         folders[:] = [name for name in folders if Path(parent, name).resolve() != skipped]
         files += (Path(parent, name) for name in names)
     return sorted(files)
+
+
+def _refuse(error: OSError) -> None:
+    """A folder that cannot be listed would otherwise drop out of the batch unnoticed."""
+    raise error

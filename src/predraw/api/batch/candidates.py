@@ -7,6 +7,8 @@ from typing import NamedTuple
 from predraw.passes.settings import Settings
 from predraw.targets import Target
 
+# Several operations' worth, which leaves out the values whose gain a driver's own folding could cancel.
+_HIGH_BENEFIT = 4.0
 _PROHIBITIVE = 1e6
 # Each tilts the prices toward one encoding, for tables that have both.
 _TABLE_ENCODINGS = {
@@ -38,6 +40,13 @@ def nearby_candidates(base: Candidate, paid: Sequence[str], targets: Sequence[Ta
     if "tables" in active:
         for name, changes in _TABLE_ENCODINGS.items():
             yield Candidate(f"{base.name}, with {name}", _with_section(settings, "tables", changes))
+    if "preamble" in active:
+        # A forced pass heeds no threshold.
+        weighed = replace(settings, forced=tuple(name for name in settings.forced if name != "preamble"))
+        usual = settings.target.preamble.min_benefit
+        for least in (usual, max(usual * 4, _HIGH_BENEFIT)):
+            changed = _with_section(weighed, "preamble", {"min_benefit": least, "min_saving": 0.0})
+            yield Candidate(f"{base.name}, hoisting what gains {least:g} or more", changed)
     if len(targets) > 1:
         for target in targets:
             own = replace(settings, target=replace(target, name=settings.target.name), forced=())

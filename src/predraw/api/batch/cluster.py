@@ -28,6 +28,10 @@ class Cluster:
         self._address = address
         self._cache = cache
         try:
+            distributed.comm.get_address_host_port(address)
+        except (ValueError, NotImplementedError):
+            raise PredrawError(f"--scheduler {address!r}: give an address such as tcp://HOST:8786") from None
+        try:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
             raise PredrawError(f"{address}: no Dask scheduler answers there ({error})") from None

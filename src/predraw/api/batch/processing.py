@@ -18,6 +18,7 @@ from predraw.api.paths import PIPE
 from predraw.api.sources import read_shader
 from predraw.errors import PredrawError, describe
 from predraw.files import write_atomically
+from predraw.spirv.framing import check_framing, read_words
 from predraw.spirv.stages import scan_entry_points
 
 _DUMP = re.compile(r"\d\d+-[a-z+]+\.spv")
@@ -79,14 +80,14 @@ class Processor(NamedTuple):
             if earlier in replaced:
                 return Processed(_already_optimized(unit, fact, earlier), dependencies)
 
-        product, is_reused = self.produce(job, unit.prepared.description)
         labels = [item.label for item in unit.inputs]
+        if self.is_linked:
+            _check_stages(job.modules, labels)
+        product, is_reused = self.produce(job, unit.prepared.description)
         if self.dump_folder is not None:
             _write_dumps(self.dump_folder / ("pipeline" if self.is_linked else unit.inputs[0].name), job, product)
         if isinstance(result := product.result, str):
             raise PredrawError(labelled(result, labels))
-        if self.is_linked:
-            _check_stages(job.modules, labels)
 
         contents = self._contents(unit, result)
         piped = contents.pop(PIPE, None)
@@ -155,7 +156,12 @@ def _already_optimized(unit: Unit, fact: str, earlier: Earlier) -> tuple[FileRes
 def _check_stages(modules: Sequence[bytes], labels: Sequence[str]) -> None:
     owners: dict[str, str] = {}
     for spirv, label in zip(modules, labels, strict=True):
-        for _, stage in scan_entry_points(spirv):
+        try:
+            check_framing(read_words(spirv)[0])
+            entry_points = scan_entry_points(spirv)
+        except PredrawError as error:
+            raise PredrawError(f"{label}: {error}") from None
+        for _, stage in entry_points:
             if owners.setdefault(stage, label) != label and stage not in _REPEATABLE_STAGES:
                 raise PredrawError(
                     f"{owners[stage]} and {label} are both {stage} shaders, but --link takes the stages of one "

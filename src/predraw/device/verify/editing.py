@@ -75,6 +75,12 @@ class Copy:
             variable.decorate(Decoration.BuiltIn, builtin)
         return code.bitcast(code.load(variable), type)
 
+    def keep_loops(self) -> None:
+        """Drop the hints to unroll. They change no result, and can make compiling take minutes."""
+        for function in self.functions:
+            for merge in function.find_all(Op.LoopMerge):
+                merge.literals = (0,)
+
     def instructions(self) -> list[Instruction]:
         return [instruction for function in self.functions for instruction in function.instructions()]
 

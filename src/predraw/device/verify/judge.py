@@ -107,8 +107,8 @@ class Judge:
         return trial.subject.observe(self.runner.run(self.application.prepare(job) if optimized else job), self._record)
 
     def _build(self, optimized: bool, variant: str) -> bytes:
-        if not variant:
-            return self._subject.runnable(*self._modules[optimized], self._record)
+        if variant in ("", "timed"):
+            return self._subject.copy(*self._modules[optimized], self._record, timed=bool(variant)).finish()
         edits: dict[str, Callable[[Copy], None]] = {
             "pinned": lambda copy: None,
             "shaken": lambda copy: shake(copy, self._controls),

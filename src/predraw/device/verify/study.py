@@ -13,6 +13,7 @@ from predraw.device.vulkan.requirements import require_capabilities, require_wor
 
 _COMPILED_INSTRUCTIONS = 150
 """For each input set wanted, how much code may be compiled again for another specialization."""
+_RESIZING_COMPILES = 6
 _SIBLINGS = 6
 
 
@@ -33,23 +34,28 @@ class Study(NamedTuple):
 
 def study_original(spirv: bytes, entry_index: int, settings: Settings, runner: Runner) -> Study:
     """Raises `Inconclusive` or `VulkanError` if no input set is any use."""
-    subjects = [Subject(spirv, entry_index, settings)]
-    require_capabilities(runner.device, subjects[0].reflection.capabilities)
-    if subjects[0].fixed_constants and 4 * subjects[0].size <= _COMPILED_INSTRUCTIONS * settings.input_sets:
-        resized = Subject(spirv, entry_index, settings, variant=1)
-        subjects += [resized] * (resized.fixed_constants != subjects[0].fixed_constants and settings.input_sets > 1)
-    share = -(-settings.input_sets // 4) * (len(subjects) - 1)
+    usual = Subject(spirv, entry_index, settings)
+    require_capabilities(runner.device, usual.reflection.capabilities)
+    resized = Subject(spirv, entry_index, settings, resized=True) if usual.fixed_constants else usual
+    can_resize = resized.fixed_constants != usual.fixed_constants
+    is_cheap = _RESIZING_COMPILES * usual.size <= _COMPILED_INSTRUCTIONS * settings.input_sets
+    share = settings.input_sets // 4 if can_resize and is_cheap else 0
     trials: list[Trial] = []
     failures: list[Exception] = []
     reached: dict[bool, int] = {True: 0, False: 0}
     blocks = 0
-    for subject, count in zip(subjects, (settings.input_sets - share, share), strict=False):
+    for subject in (usual, resized)[: 1 + can_resize]:
+        # The other sizes get a share of the input sets, or all if the usual ones were no use.
+        has_sound = any(trial.is_sound for trial in trials)
+        count = settings.input_sets - share if subject is usual else share if has_sound else settings.input_sets
+        if not count:
+            break
         try:
             require_workgroup(runner.device, subject.entry)
             search = Search(subject, runner, count)
             blocks = search.probe.blocks
             record, _ = subject.free_places()
-            program = subject.runnable(spirv, entry_index, record)
+            program = subject.copy(spirv, entry_index, record).finish()
             for candidate in _choose(search, count):
                 job = subject.job(candidate.recipe, program, record)
                 after = subject.observe(runner.run(job), record)

@@ -30,11 +30,12 @@ from predraw.device.verify.resources import plan_resources
 from predraw.device.verify.slots import Slot, slots_of
 from predraw.device.verify.spec_constants import structural_ids
 from predraw.device.verify.values import STYLES
-from predraw.spirv import Decoration, Instruction, Module, Op, StorageClass, decode
+from predraw.spirv import BuiltIn, Decoration, ExecutionMode, Instruction, Module, Op, StorageClass, decode
 
 Observation = dict[Hashable, bytes]
 """The bytes of each output, by its key."""
 
+_USUAL_WORKGROUP = 64
 _STAGES = ("compute", "vertex", "fragment")
 
 
@@ -56,16 +57,16 @@ class Output(NamedTuple):
 
 
 class Subject:
-    """`variant` above 0 moves the specialization constants that size arrays and the workgroup off their defaults."""
+    """`resized` moves the specialization constants that size arrays and the workgroup off their defaults."""
 
-    def __init__(self, spirv: bytes, entry_index: int, settings: Settings, variant: int = 0) -> None:
+    def __init__(self, spirv: bytes, entry_index: int, settings: Settings, resized: bool = False) -> None:
         self.spirv, self.entry_index, self.settings = spirv, entry_index, settings
         module = decode(spirv)
         by_id: dict[int, list[SpecializationConstant]] = {}
         for constant in reflect(module).specialization:
             by_id.setdefault(constant.id, []).append(constant)
         self.defaults = {number: max(map(default_of, constants)) for number, constants in by_id.items()}
-        self.fixed_constants = _fix_constants(module, by_id, settings, variant)
+        self.fixed_constants = _fix_constants(module, by_id, settings, resized)
         self.reflection = reflect(module)
         entry = self.entry = self.reflection.entry_points[entry_index]
         if entry.stage not in _STAGES:
@@ -101,9 +102,18 @@ class Subject:
         last = max((binding for number, binding in places if number == 0), default=-1)
         return (0, last + 1), (0, last + 2)
 
-    def copy(self, spirv: bytes, entry_index: int, record: Place, edit: Callable[[Copy], object] | None = None) -> Copy:
+    def copy(
+        self,
+        spirv: bytes,
+        entry_index: int,
+        record: Place,
+        edit: Callable[[Copy], object] | None = None,
+        timed: bool = False,
+    ) -> Copy:
         """A module of this entry point, changed by `edit`, and then so that all its outputs can be seen."""
         copy = Copy(spirv, entry_index)
+        if not timed:
+            copy.keep_loops()
         if edit:
             edit(copy)
         if self.entry.stage != "compute":
@@ -118,14 +128,6 @@ class Subject:
                     )
                     slot.variable.decorate(Decoration.Location, slot.key[1])
         return copy
-
-    def runnable(self, spirv: bytes, entry_index: int, record: Place) -> bytes:
-        """The module itself wherever its outputs can be seen without changing it."""
-        is_plain = self.entry.stage != "vertex" and not any(
-            each.variable.has(Decoration.Index) for each in self._outputs
-        )
-        is_little_endian = spirv[0] == 0x03
-        return spirv if is_plain and is_little_endian else self.copy(spirv, entry_index, record).finish()
 
     def constants(self, recipe: Recipe) -> dict[int, bytes]:
         """The bytes of each specialization constant that the search sets."""
@@ -212,17 +214,22 @@ def _observable_outputs(reflection: Reflection, entry_index: int) -> list[Slot]:
 
 
 def _fix_constants(
-    module: Module, by_id: Mapping[int, list[SpecializationConstant]], settings: Settings, variant: int
+    module: Module, by_id: Mapping[int, list[SpecializationConstant]], settings: Settings, resized: bool
 ) -> dict[int, bytes]:
     """Specialize the constants that the user gave, and those that the search cannot change without compiling."""
     given, _ = specialize(module, settings.specialization)
     values: dict[int | str, bool | int | float] = {}
+    sizes = [each.args for each in module.globals if each.decoration(Decoration.BuiltIn) == (BuiltIn.WorkgroupSize,)]
+    sizes += [list(mode.ids) for mode in module.modes if mode.kind == ExecutionMode.LocalSizeId]
+    (width_id,) = (sizes and sizes[0] and sizes[0][0].decoration(Decoration.SpecId)) or (None,)
     for number in sorted(structural_ids(module) - given.keys()):
-        # GLSL gives `local_size_x_id` a constant of its own, whose default of 1 yields to any other with that id.
+        # GLSL gives `local_size_x_id` a constant of its own, whose default of 1 is seldom meant to be used.
         value = max(map(default_of, by_id[number]))
         type = by_id[number][0].type
-        if variant and type.is_integer and type.width >= 32:
-            value = 2 * value if 0 < value <= 64 else value
+        if number == width_id and value == 1:
+            value = 1 if resized else _USUAL_WORKGROUP
+        elif resized and type.is_integer and type.width >= 32 and 0 < value <= _USUAL_WORKGROUP:
+            value *= 2
         values[number] = value
     return specialize(module, values)[0] | given
 

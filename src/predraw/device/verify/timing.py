@@ -22,13 +22,13 @@ def time_both(judge: Judge) -> Timing:
     """Use the first input set, which is the one that reaches most, enlarged unless the user chose the dispatch."""
     runner, trial = judge.runner, judge.study.trials[0]
     growth = 1
-    original = judge.job(trial, optimized=False)
+    original = judge.job(trial, False, "timed")
     while not trial.subject.settings.groups and growth < _MOST_GROWTH:
         if min(runner.time(_enlarged(original, trial, growth)).command for _ in range(2)) >= _LONG_ENOUGH:
             break
         growth *= 4
     original = _enlarged(original, trial, growth)
-    plain = _enlarged(judge.job(trial, optimized=True), trial, growth)
+    plain = _enlarged(judge.job(trial, True, "timed"), trial, growth)
     native = judge.application.native
     pairs: list[tuple[float, float, float]] = []
     while len(pairs) < _WARM_UP + _FEWEST_PAIRS or (

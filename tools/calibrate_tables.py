@@ -92,7 +92,11 @@ def _varying_table(length: int) -> str:
 
 def _selects(seed: int) -> str:
     words = _random_words(_CHAIN, seed)
-    return "".join(f"({{i}} < {at + 1}u ? {word} : " for at, word in enumerate(words[:-1])) + words[-1] + ")" * 7
+    # Unlike a nested `?:`, `mix` becomes OpSelect.
+    chain = words[-1]
+    for at in reversed(range(1, _CHAIN)):
+        chain = f"mix({chain}, {words[at - 1]}, {{i}} < {at}u)"
+    return chain
 
 
 def _last_before(sizes: Sequence[int], has_changed: Callable[[int], bool]) -> int:
@@ -121,12 +125,20 @@ def _driver(bench: _Bench) -> dict[str, float]:
         found["driver_moves_above"] = 4 * _last_before(_LENGTHS, lambda n: size(n) == size(n + 1))
         found["constant_load"] = bench.price("table[{i}]", constant(255))
 
+    def reported(length: int) -> float:
+        statistics = bench.statistics(f"{_varying_table(length)} a = table[a];")
+        return sum(statistics.get(name, 0) for name in bench.names.spills)
+
     def is_in_scratch(length: int) -> bool:
-        # A read from memory costs the same at any length too, and not every driver reports its scratch memory.
+        if reported(512):
+            return reported(length) > 0
+        # Not every driver reports its scratch memory, but a read from it costs the same at any length.
+        if length < 8:
+            return False
         return bench.price("table[{i}]", _varying_table(length)) < 1.1 * found["scratch_load"] + 0.5
 
     found["scratch_load"] = bench.price("table[{i}]", _varying_table(512))
-    found["scratch_above"] = 4 * _last_before(_LENGTHS[4:], is_in_scratch)
+    found["scratch_above"] = 4 * _last_before(_LENGTHS, is_in_scratch)
     found["scratch_fill"] = growth(_varying_table, 256, bench.names.cost)
     return found
 

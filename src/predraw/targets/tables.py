@@ -49,7 +49,7 @@ class TableCosts:
     unpack_limit: float = 6.0
     """Unpacking one read may cost no more than this."""
     margin: float = 1.0
-    """A rewrite must save at least this much."""
+    """A rewrite must save at least this much on each read."""
 
     def __post_init__(self) -> None:
         for item in fields(self):

@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from predraw.analysis.memory import path_of
-from predraw.passes.tables.codings import Column, codings_of
+from predraw.passes.tables.codings import Coding, Column, codings_of
 from predraw.passes.tables.data import Data, count_of, scalar_types
 from predraw.passes.tables.finding import Lookup, Table
-from predraw.passes.tables.formula import Prices
+from predraw.passes.tables.formula import INDEX, Formula, Prices, apply, compare, constant, times
 from predraw.passes.tables.records import MAX_LOAD
 from predraw.spirv import NO_BLOCK, Block, Instruction, Op, Type
 from predraw.spirv.ir import CONSTANTS
@@ -24,13 +24,15 @@ class Baseline(NamedTuple):
     """The part of the price that goes on filling copies in scratch memory."""
     scratch: int
     """Their bytes."""
-    is_packed: bool = False
+    is_packed: bool
+    """Whether the driver packs it."""
 
 
 def baseline_of(table: Table, lookups: list[Lookup], prices: Prices, runs: Callable[[Block], int]) -> Baseline:
     """The price of some lookups in a table, and of the copies that they read."""
     costs = prices.tables
     price = fills = 0.0
+    is_packed = False
     in_scratch: dict[Instruction, int] = {}
     for lookup in lookups:
         variable = lookup.reads[0].variable
@@ -39,8 +41,8 @@ def baseline_of(table: Table, lookups: list[Lookup], prices: Prices, runs: Calla
         is_seen = type is table.data.type and _is_plainly_constant(table.copies.get(variable))
         loads = -(-sum(max(column.width, 8) for column in lookup.columns) // (8 * MAX_LOAD))
         if is_seen and costs.driver_packs and _is_small(table.data):
-            return Baseline(0, 0, 0, is_packed=True)
-        if is_seen and 0 < costs.driver_moves_above < size:
+            each, is_packed = prices.total(_mesa_unpacking(column, prices) for column in lookup.columns), True
+        elif is_seen and 0 < costs.driver_moves_above < size:
             each = loads * costs.constant_load + prices.wait
         elif size > costs.scratch_above:
             each = loads * costs.scratch_load + prices.wait
@@ -51,7 +53,7 @@ def baseline_of(table: Table, lookups: list[Lookup], prices: Prices, runs: Calla
     for variable, size in in_scratch.items():
         often = max((runs(store.block) for store in table.copies[variable]), default=1)
         fills += size / 4 * costs.scratch_fill * often
-    return Baseline(price + fills, fills, sum(in_scratch.values()))
+    return Baseline(price + fills, fills, sum(in_scratch.values()), is_packed)
 
 
 def _is_plainly_constant(stores: list[Instruction] | None) -> bool:
@@ -68,14 +70,27 @@ def _is_small(data: Data) -> bool:
     if type.op != Op.TypeArray or type.length not in _SMALL_LENGTHS or not _is_scalar_or_vector(type.element):
         return False
     scalar, count = scalar_types(type.element)[0], count_of(type.element)
-    for at in range(count):
-        values = tuple(max(value, 0) for value in data.scalars[at::count])
-        if len(set(values)) > 2:
-            codings = codings_of(Column(min(scalar.width, 32), scalar.is_float, values), float_arithmetic=True)
-            widths = (coding.width for coding in codings if not coding.is_scaled and scalar.width <= 32)
-            if not any(len(values) << (width - 1).bit_length() <= _SMALL_BITS for width in widths):
-                return False
-    return True
+    components = (tuple(max(value, 0) for value in data.scalars[at::count]) for at in range(count))
+    columns = (Column(scalar.width, scalar.is_float, values) for values in components)
+    return all(len(column.distinct) <= 2 or (scalar.width <= 32 and _mesa_coding(column)) for column in columns)
+
+
+def _mesa_coding(column: Column) -> Coding | None:
+    """The cheapest coding of Mesa's kinds whose fields fit, at a stride that is a power of two."""
+    codings = (coding for coding in codings_of(column, float_arithmetic=True) if not coding.is_scaled)
+    return next((at for at in codings if len(column.values) << (at.width - 1).bit_length() <= _SMALL_BITS), None)
+
+
+def _mesa_unpacking(column: Column, prices: Prices) -> Formula:
+    """The shape of the driver's code. A number stands in for its word, so that no two columns seem to share one."""
+    word = constant(hash(column.values))
+    if len(column.distinct) == 1:
+        return word
+    if len(column.distinct) > 2 and (coding := _mesa_coding(column)) is not None:
+        return coding.decode(prices.field(word, times(INDEX, 1 << (coding.width - 1).bit_length()), coding.width))
+    is_lone = min(map(column.values.count, column.distinct)) == 1
+    test = compare(Op.INotEqual, INDEX if is_lone else prices.field(word, INDEX, 1), word.literal)
+    return test if column.width == 1 else apply(Op.Select, test, word, 0)
 
 
 def _is_scalar_or_vector(type: Type) -> bool:

@@ -1,5 +1,6 @@
 """Decides, by the target's prices, whether each table is packed, moved to the buffer, merged or left alone."""
 
+import math
 from typing import NamedTuple
 
 from predraw.analysis.precision import has_float_controls, invariant_outputs
@@ -11,7 +12,7 @@ from predraw.passes.tables.data import Axis
 from predraw.passes.tables.finding import Lookup, Table
 from predraw.passes.tables.formula import Formula, Prices, steps_of
 from predraw.passes.tables.packing import Packed, Packer
-from predraw.passes.tables.ranges import is_below
+from predraw.passes.tables.ranges import Ranges
 from predraw.passes.tables.records import Records, layouts_of, word_number
 from predraw.passes.tables.unrolling import Unrolling
 from predraw.spirv import Block, Op
@@ -19,6 +20,8 @@ from predraw.spirv import Block, Op
 _PRICE_PER_BYTE = 1 / 4096
 """A judgement, not a measurement: one more operation for each read is worth it if it frees 4 KiB of cache."""
 _PRICE_PER_BYTE_FOR_SIZE = 1 / 32
+_LOAD_AVERSION = 2
+"""Also a judgement: compilers' statistics leave out cache misses, so packing wins unless it costs twice a load."""
 
 
 class Plan(NamedTuple):
@@ -53,6 +56,7 @@ class Chooser:
         self.prefers_size = settings.prefer == "size"
         loads = {read.load for table in tables for lookup in table.lookups for read in lookup.reads}
         self.unrolling = Unrolling(self.costs, loads)
+        self._ranges = Ranges(module)
         # Decoding is exact, but these modules ask for no new float operation at all.
         is_delicate = has_float_controls(module) or invariant_outputs(module, settings.invariant_position)
         self.packer = Packer(self.prices, float_arithmetic=not is_delicate)
@@ -63,25 +67,30 @@ class Chooser:
     def choose(self, table: Table, buffer: TableBuffer | None) -> Choice:
         lookups = [lookup for lookup in table.lookups if self.is_forced or not self._will_fold(lookup)]
         baseline = baseline_of(table, lookups, self.prices, self.runs)
-        if baseline.is_packed and not self.is_forced:
-            return Choice(table, lookups, baseline, [], pays=False)
-        if not self.is_forced and table.data.size <= self.costs.move_above:
+        if not self.is_forced and (baseline.is_packed or table.data.size <= self.costs.move_above):
             buffer = None
+        margin = self.costs.margin * sum(self.runs(lookup.anchor.block) for lookup in lookups)
+        affordable = math.inf if self.is_forced else baseline.price - margin
         groups: dict[tuple[Axis, ...], list[Lookup]] = {}
         for lookup in lookups:
             groups.setdefault(lookup.axes, []).append(lookup)
         plans = []
         room = buffer.room if buffer else STORAGE_LIMIT
         for group in groups.values():
-            options = [self._packed(group), self._moved(group, buffer, room) if buffer else None]
-            plan = min((option for option in options if option), key=lambda option: option.price, default=None)
+            plan = self._packed(group)
+            moved = self._moved(group, buffer, room) if buffer else None
+            if moved and (plan is None or plan.price > max(moved.price, min(_LOAD_AVERSION * moved.price, affordable))):
+                plan = moved
             if plan is None:
                 return Choice(table, lookups, baseline, [], pays=False)
             if buffer and plan.records:
                 room -= buffer.growth(plan.records)
             plans.append(plan)
-        saving = baseline.price - sum(plan.price for plan in plans)
-        return Choice(table, lookups, baseline, plans, bool(plans) and (self.is_forced or saving >= self.costs.margin))
+        return Choice(table, lookups, baseline, plans, bool(plans) and sum(plan.price for plan in plans) <= affordable)
+
+    def is_in_range(self, lookup: Lookup) -> bool:
+        pairs = zip(lookup.indices, lookup.axes, strict=True)
+        return all(self._ranges.is_below(index, axis.length, lookup.anchor.block) for index, axis in pairs)
 
     def _will_fold(self, lookup: Lookup) -> bool:
         pairs = zip(lookup.indices, lookup.axes, strict=True)
@@ -119,7 +128,7 @@ class Chooser:
         formulas = [records.formulas[column] for column in lookup.columns]
         numbers = words_used(formulas)
         price = self.prices.total(formulas) + self._indexing(lookup) + self.prices.wait
-        price += 0 if is_in_range(lookup) else of_op[Op.GlslUMin]
+        price += 0 if self.is_in_range(lookup) else of_op[Op.GlslUMin]
         price += of_op[Op.ShiftRightLogical] if records.size < records.unit else 0
         if buffer.place.is_uniform and records.size < 16:
             return price + len(numbers) * (
@@ -134,8 +143,3 @@ class Chooser:
 
 def words_used(formulas: list[Formula]) -> list[int]:
     return sorted(number for step in steps_of(formulas) if (number := word_number(step)) is not None)
-
-
-def is_in_range(lookup: Lookup) -> bool:
-    pairs = zip(lookup.indices, lookup.axes, strict=True)
-    return all(is_below(index, axis.length, lookup.anchor.block) for index, axis in pairs)

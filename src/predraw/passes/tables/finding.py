@@ -60,7 +60,7 @@ class Table:
 class Findings(NamedTuple):
     tables: list[Table]
     obstacles: dict[Instruction, str]
-    """For each other array that starts with constants and is indexed at run time, a pointer into it and why it is no table."""
+    """Why other arrays that start with constants are no tables, each by a pointer into it."""
 
 
 def find_tables(contents: Contents, types: set[Type]) -> Findings:

@@ -53,7 +53,7 @@ def optimize_tables(context: Context) -> bool:
     if buffer is not None:
         for plan, slot in moves:
             for lookup in plan.lookups:
-                rewriter.load(lookup, buffer, slot)
+                rewriter.load(lookup, buffer, slot, is_in_range=chooser.is_in_range(lookup))
     rewriter.finish()
     if changed or contents.has_added_code:
         clean_up(context)

@@ -51,7 +51,8 @@ class Packer:
         if column.width > 1 and (
             len(distinct) * (len(distinct) - 1).bit_length() <= 32 * MAX_WORDS or _is_smooth(values)
         ):
-            for coding in codings_of(column, float_arithmetic=self.float_arithmetic):
+            # A driver folds the shader's arithmetic into a select between two floats, but not into a conversion.
+            for coding in codings_of(column, float_arithmetic=self.float_arithmetic and len(distinct) > 2):
                 yield from self._coded(values, coding, index)
         if 2 < len(distinct) <= min(2 * MAX_WORDS, len(values) // 2):
             yield from self._palette(column, index)

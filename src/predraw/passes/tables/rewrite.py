@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from predraw.analysis.memory import accesses_of, root_of
 from predraw.passes.replacing import forward
 from predraw.passes.tables.buffer import Slot, TableBuffer
-from predraw.passes.tables.choice import is_in_range, words_used
+from predraw.passes.tables.choice import words_used
 from predraw.passes.tables.codings import Column
 from predraw.passes.tables.data import constant_of, count_of, scalar_types
 from predraw.passes.tables.finding import Lookup, Table
@@ -27,10 +27,10 @@ class Rewriter:
         builder = Builder(self.module, lookup.anchor)
         self._assemble(lookup, Emitter(builder, {INDEX: _flat_index(builder, lookup)}), formulas)
 
-    def load(self, lookup: Lookup, buffer: TableBuffer, slot: Slot) -> None:
+    def load(self, lookup: Lookup, buffer: TableBuffer, slot: Slot, *, is_in_range: bool) -> None:
         builder = Builder(self.module, lookup.anchor)
         index = _flat_index(builder, lookup)
-        if not is_in_range(lookup):
+        if not is_in_range:
             # Shaders do read local arrays out of range and then ignore the result. In a buffer that could fault.
             length = math.prod(axis.length for axis in lookup.axes)
             index = builder.binary(Op.BitwiseAnd if length.bit_count() == 1 else Op.GlslUMin, index, length - 1)

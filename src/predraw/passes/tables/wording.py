@@ -15,7 +15,7 @@ def describe_left(choice: Choice, merged_copies: int, with_storage: Choice | Non
     elif not choice.lookups:
         text = "left alone: its indices are constant once the driver has unrolled loops and specialized"
     elif choice.baseline.is_packed:
-        text = "left alone: this target's driver packs it itself"
+        text = "left alone: this target's driver packs it about as well"
     elif choice.plans:
         text = f"left alone: it would gain too little if {_methods(choice.plans)}: {_prices(choice)}"
     else:
@@ -43,8 +43,6 @@ def _methods(plans: list[Plan]) -> str:
 
 def _prices(choice: Choice) -> str:
     baseline = choice.baseline
-    if baseline.is_packed:
-        return f"cost {choice.price:,.0f}, about as when the driver packs it"
     scratch = f", and {baseline.scratch:,} bytes less scratch memory" if baseline.scratch else ""
     return f"cost {baseline.price:,.0f} -> {choice.price:,.0f}{scratch}"
 

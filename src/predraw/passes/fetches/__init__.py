@@ -1,8 +1,13 @@
-"""Private. Combines texel fetches that every lane makes alike."""
+"""Private. Turns texel fetches that every lane makes alike into one, in which lane `i` fetches texel `i`.
 
-from predraw.passes.context import Context
+    a = texelFetch(weights, 5);            t = texelFetch(weights, 5 + min(lane, 2));
+    b = texelFetch(weights, 6);     ->     a = broadcast(t, 0);  b = broadcast(t, 1);
+    c = texelFetch(weights, 7);            c = broadcast(t, 2);
 
+The idea is from Intel's compiler in Mesa. That can ignore which lanes are active and SPIR-V cannot, so
+`analysis.convergence` proves that the lanes are together and agree, and `lanes` that they all started.
+"""
 
-def combine_fetches(context: Context) -> bool:
-    """Return whether the module changed."""
-    return False
+from predraw.passes.fetches.combine import combine_fetches
+
+__all__ = ["combine_fetches"]

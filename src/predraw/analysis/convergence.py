@@ -1,0 +1,181 @@
+"""Where all lanes of a workgroup or a quad are certainly together, and which values they certainly agree on.
+
+Without maximal reconvergence, Vulkan keeps lanes together only where control flow is uniform for the whole workgroup
+or draw. So a branch on a flat input parts a quad, although the quad agrees on that input. Lanes that enter a construct
+together meet again at its merge block, unless some leave another way. They need not meet at a continue target.
+"""
+
+from predraw.analysis.memory import is_constant_buffer, is_plain_access, is_storage_buffer, root_of, without_arrays
+from predraw.analysis.structure import Construct, Structure
+from predraw.semantics import PURE, TEXTURE_READS
+from predraw.spirv import Block, BuiltIn, Decoration, EntryPoint, ExecutionModel, Instruction, Module, Op, StorageClass
+from predraw.spirv.ir import BRANCHES, EXITS, RETURNS
+
+_FOLLOWS_OPERANDS = PURE | TEXTURE_READS | {Op.Phi, Op.Undef}
+_LEAVES = EXITS | RETURNS
+_SAME_IN_WORKGROUP = frozenset(
+    {BuiltIn.WorkgroupId, BuiltIn.NumWorkgroups, BuiltIn.WorkgroupSize, BuiltIn.SubgroupSize, BuiltIn.NumSubgroups}
+)
+_MAY_CHANGE = frozenset({Decoration.Coherent, Decoration.Volatile, Decoration.Aliased})
+
+
+def is_read_only(variable: Instruction) -> bool:
+    """Whether a storage buffer or image is `NonWritable`, with no sign that it is written under another name."""
+    type = without_arrays(variable.type.element)
+    if any(entry.kind in _MAY_CHANGE for entry in (*variable.decorations, *type.decorations)):
+        return False
+    return variable.has(Decoration.NonWritable) or (
+        type.op == Op.TypeStruct and all(type.has(Decoration.NonWritable, at) for at in range(len(type.members)))
+    )
+
+
+class Convergence:
+    """The facts for the function of a compute or fragment entry point. It says nothing about functions it calls."""
+
+    def __init__(self, module: Module, entry: EntryPoint) -> None:
+        self.structure = Structure(entry.function)
+        self._is_compute = entry.model == ExecutionModel.GLCompute
+        callees = (function for function in module.functions if function is not entry.function)
+        calls_may_exit = any(block.terminator.op in EXITS for function in callees for block in function.blocks)
+        calls = entry.function.find_all(Op.FunctionCall) if calls_may_exit else []
+        self._exiting_calls = {call.block for call in calls}
+        self._loop_continued_at = {
+            construct.continue_target: construct for construct in self.structure.headed_by.values() if construct.is_loop
+        }
+        self._parted: set[Construct] = set()
+        self._first_incomplete = len(self.structure.order)
+        """From this place in the order on, a lane may have left for good."""
+        self._apart: set[Block] = set()
+
+        sources = [value for value in entry.function.instructions() if value.users and self._is_source(value)]
+        # `_varying` is across the workgroup or draw, and decides control flow. `_disputed` is within a quad.
+        self._varying: set[Instruction] = set()
+        self._disputed: set[Instruction] = set()
+        _spread(self._varying, sources)
+        while self._part_lanes():
+            _spread(self._varying, self._phis_after_parting())
+        _spread(self._disputed, [value for value in sources if not _is_flat_input(value)] + self._phis_after_parting())
+
+    def is_uniform(self, value: Instruction) -> bool:
+        """Whether the lanes of a workgroup, or of a quad, have the same value wherever they are together."""
+        return value not in self._disputed
+
+    def is_together(self, block: Block) -> bool:
+        """Whether every lane that was launched runs this block whenever one does, and at the same time."""
+        return block not in self._apart
+
+    def leaders(self) -> dict[Block, Block]:
+        """For each block, the earliest one after which it always runs, exactly once."""
+        structure = self.structure
+        leaky = self._leaky_constructs()
+        leaders: dict[Block, Block] = {}
+        for block in structure.order:
+            before = None
+            if (closed := structure.merged_at.get(block)) is not None:
+                before = None if closed in leaky else closed.header
+                if before is not None and closed.is_loop:
+                    before = self._only_way_in(before)
+            elif block.continue_target is None:
+                before = self._only_way_in(block)
+            is_follower = before is not None and before not in self._exiting_calls and block.continue_target is None
+            leaders[block] = leaders[before] if before is not None and is_follower else block
+        return leaders
+
+    def _only_way_in(self, block: Block) -> Block | None:
+        """The one block that leads here, back edges aside, if it leads nowhere else."""
+        index = self.structure.index
+        earlier = [other for other in block.predecessors if index[other] < index[block]]
+        is_only = len(earlier) == 1 and earlier[0].terminator.op == Op.Branch
+        return earlier[0] if is_only and block not in self.structure.merged_at else None
+
+    def _leaky_constructs(self) -> set[Construct]:
+        """Those that can be left other than through their merge block."""
+        structure, leaky = self.structure, set()
+        for block in structure.order:
+            leaves = block.terminator.op in _LEAVES or block in self._exiting_calls
+            construct = structure.headed_by.get(block) or structure.around[block]
+            while construct is not None:
+                start, end = construct.start + (not construct.is_loop), construct.end
+                if not leaves and all(start <= structure.index[target] <= end for target in block.successors):
+                    break
+                leaky.add(construct)
+                construct = construct.parent
+        return leaky
+
+    def _is_source(self, value: Instruction) -> bool:
+        """Whether lanes may differ in this value though they agree on its operands."""
+        if value.op != Op.Load:
+            return value.op not in _FOLLOWS_OPERANDS
+        root = root_of(value.args[0])
+        if root.op != Op.Variable or not is_plain_access(value):
+            return True
+        if root.literals[0] == StorageClass.Input:
+            return not self._is_compute or (root.decoration(Decoration.BuiltIn) or (-1,))[0] not in _SAME_IN_WORKGROUP
+        if is_storage_buffer(root):
+            return not is_read_only(root)
+        return not (root.literals[0] == StorageClass.UniformConstant or is_constant_buffer(root))
+
+    def _part_lanes(self) -> bool:
+        """Follow what the varying branches do to each block, and return whether anything new was learned."""
+        structure = self.structure
+        known = len(self._parted), len(self._apart), self._first_incomplete
+        for index, block in enumerate(structure.order):
+            around = structure.around[block]
+            if block in self._exiting_calls:
+                self._lose_lanes(block)
+            if index >= self._first_incomplete or _is_within(around, self._parted):
+                self._apart.add(block)
+            last = block.terminator
+            forks = last.op in BRANCHES and last.op != Op.Branch and last.args[0] in self._varying
+            if forks:
+                if (owner := structure.headed_by.get(block) or around) is None:
+                    self._first_incomplete = min(self._first_incomplete, index + 1)
+                else:
+                    self._parted.add(owner)
+            if forks or block in self._apart:
+                if last.op in _LEAVES:
+                    self._lose_lanes(block)
+                for target in block.successors:
+                    for left in (structure.merged_at.get(target), self._loop_continued_at.get(target)):
+                        # A loop's header can be its own continue target, and entering it leaves nothing.
+                        if left is not None and left.start <= index:
+                            self._parted.add(left)
+        return known != (len(self._parted), len(self._apart), self._first_incomplete)
+
+    def _lose_lanes(self, block: Block) -> None:
+        """A lane that leaves in one trip of a loop is missing from all of the next."""
+        first, construct = self.structure.index[block], self.structure.around[block]
+        while construct is not None:
+            first = construct.start if construct.is_loop else first
+            construct = construct.parent
+        self._first_incomplete = min(self._first_incomplete, first)
+
+    def _phis_after_parting(self) -> list[Instruction]:
+        """Any other value of a parted loop either depends on one of these, or is the same in every trip."""
+        merges = {construct.merge for construct in self._parted}
+        blocks = (block for block in self.structure.order if block in self._apart or block in merges)
+        return [phi for block in blocks for phi in block.phis()]
+
+
+def _is_within(construct: Construct | None, constructs: set[Construct]) -> bool:
+    while construct is not None and construct not in constructs:
+        construct = construct.parent
+    return construct is not None
+
+
+def _is_flat_input(value: Instruction) -> bool:
+    """A quad lies in one primitive. Built-ins are `Flat` merely for being integers."""
+    if value.op != Op.Load:
+        return False
+    root = root_of(value.args[0])
+    is_input = root.op == Op.Variable and root.literals[0] == StorageClass.Input
+    return is_input and root.has(Decoration.Flat) and root.has(Decoration.Location)
+
+
+def _spread(marked: set[Instruction], values: list[Instruction]) -> None:
+    pending = list(values)
+    while pending:
+        value = pending.pop()
+        if value not in marked:
+            marked.add(value)
+            pending += value.users

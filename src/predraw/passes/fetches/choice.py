@@ -1,0 +1,75 @@
+"""Decides which chunks pay, and which loops must be unrolled to have them, without changing any code."""
+
+import dataclasses
+from typing import NamedTuple
+
+from predraw.analysis.convergence import Convergence
+from predraw.analysis.precision import invariant_outputs
+from predraw.passes.context import Context
+from predraw.passes.debug_info import detach_debug_info
+from predraw.passes.fetches.coordinates import picks
+from predraw.passes.fetches.finding import Chunk, find_chunks
+from predraw.passes.fetches.lanes import Sharing
+from predraw.passes.fetches.unroll import loops_to_unroll, unroll
+from predraw.passes.finish import finish
+from predraw.passes.normalize import clean_up
+from predraw.spirv import Block, EntryPoint, decode
+from predraw.targets.fetches import FetchPrices
+
+STEP = "fetches"
+
+
+class Plan(NamedTuple):
+    found: list[Chunk]
+    chosen: list[Chunk]
+    """Those that pay or are forced, if the device has what they need."""
+    loops: list[Block]
+    """To unroll first. If there are any, the chunks are those of a trial on a copy of the module."""
+
+
+def saving(chunk: Chunk, prices: FetchPrices) -> float:
+    """Drivers merge fetches of one texel by themselves, so those count once."""
+    lanes = chunk.lanes()
+    is_literal = all(len(sums) == 1 and not sums[0].terms for sums in lanes)
+    broadcasts = {(fetch.coordinate, at) for fetch in chunk.fetches for at in fetch.components()}
+    return (
+        len(lanes) * (prices.literal_fetch if is_literal else prices.fetch)
+        - len(broadcasts) * prices.broadcast
+        - sum(picks(sums) for sums in zip(*lanes, strict=True)) * max(prices.pick, 0)
+        - prices.chunk
+    )
+
+
+def could_pay(sharing: Sharing) -> bool:
+    """Whether any chunk at all can, at these prices."""
+    prices = sharing.prices
+    each = max(prices.fetch, prices.literal_fetch) - min(prices.broadcast, 4 * prices.broadcast)
+    return max(2 * each, sharing.width * each) > prices.chunk
+
+
+def plan_as_it_stands(context: Context, convergence: Convergence, sharing: Sharing) -> Plan:
+    move_floats = not invariant_outputs(context.module, invariant_position=False)
+    found = find_chunks(convergence, sharing.width, can_branch_anywhere=not sharing.workgroup, move_floats=move_floats)
+    if STEP in context.settings.forced:
+        return Plan(found, found, [])
+    paying = [chunk for chunk in found if saving(chunk, sharing.prices) > 0]
+    total = sum(saving(chunk, sharing.prices) for chunk in paying)
+    return Plan(found, paying if total > sharing.prices.margin else [], [])
+
+
+def plan(context: Context, entry: EntryPoint, convergence: Convergence, sharing: Sharing) -> Plan:
+    if not (loops := loops_to_unroll(convergence)):
+        return plan_as_it_stands(context, convergence, sharing)
+    # Encoding numbers every block, and the copy keeps those numbers.
+    copy = decode(finish(context.module))
+    detach_debug_info(copy)
+    trial = dataclasses.replace(context, module=copy, decisions=[])
+    twin = copy.entry_points[context.module.entry_points.index(entry)]
+    blocks = {block.id: block for block in twin.function.blocks}
+    origins = unroll(copy, [blocks[header.id] for header in loops])
+    clean_up(trial)
+    found, chosen, _ = plan_as_it_stands(trial, Convergence(copy, twin), sharing)
+    needed = {place for chunk in chosen for fetch in chunk.fetches for place in origins.get(fetch.instruction, ())}
+    if chosen and not needed:
+        return plan_as_it_stands(context, convergence, sharing)
+    return Plan(found, chosen, [loops[place] for place in sorted(needed)])

@@ -1,0 +1,155 @@
+"""Which lanes share a fetch in each stage, what that needs of the device, and the proof that they all started.
+
+A quad is always whole, because a quad operation makes the driver launch helpers. A subgroup may be small or partly
+empty, so in a compute shader each broadcast is guarded by a test that is the same for the whole workgroup:
+
+- Where full subgroups are promised: `SubgroupSize >= n`, and the X size is a multiple of `SubgroupSize`.
+- Otherwise: `SubgroupSize >= n`, and `NumSubgroups * SubgroupSize` is the workgroup's size, so no lane is spare.
+"""
+
+from typing import NamedTuple
+
+from predraw.passes.context import Context
+from predraw.spirv import (
+    Builder,
+    BuiltIn,
+    Capability,
+    Decoration,
+    EntryPoint,
+    ExecutionMode,
+    ExecutionModel,
+    Instruction,
+    Module,
+    Op,
+    Scope,
+    StorageClass,
+)
+from predraw.targets.fetches import FetchPrices
+
+_QUAD = 4
+# As in Intel's compiler. More would keep a texel alive over a long stretch, to save little.
+_WIDEST = 32
+_IN_COMPUTE = (
+    (Op.GroupNonUniformBroadcast, Capability.GroupNonUniformBallot),
+    (Op.GroupNonUniformShuffle, Capability.GroupNonUniformShuffle),
+)
+_IN_FRAGMENT = ((Op.GroupNonUniformQuadBroadcast, Capability.GroupNonUniformQuad),)
+
+
+class Sharing(NamedTuple):
+    """How one entry point's lanes would share fetches."""
+
+    width: int
+    prices: FetchPrices
+    broadcast: int
+    capability: int
+    is_declared: bool
+    """Whether the module already asks for that capability in this stage."""
+    workgroup: tuple[Instruction | int, ...] = ()
+    """The workgroup's size. Empty in a fragment shader."""
+    fits: bool = True
+    """Whether the X size, unless specialized otherwise, is a multiple of the target's subgroup size."""
+    is_promised: bool = True
+    """Whether such a workgroup is sure to have only full subgroups."""
+
+
+def sharing_for(context: Context, entry: EntryPoint) -> Sharing | None:
+    """None in stages where one subgroup may mix draws, and for a function that several entry points share."""
+    module, settings = context.module, context.settings
+    is_compute = entry.model == ExecutionModel.GLCompute
+    if not is_compute and entry.model != ExecutionModel.Fragment:
+        return None
+    if sum(other.function is entry.function for other in module.entry_points) > 1:
+        return None
+    # A device can have subgroup operations in some stages only.
+    is_one_stage = all(other.model == entry.model for other in module.entry_points)
+    choices = _IN_COMPUTE if is_compute else _IN_FRAGMENT
+    declared = [choice for choice in choices if is_one_stage and choice[1] in module.capabilities]
+    broadcast, capability = (declared or choices)[0]
+    costs = settings.target.fetches
+    prices: FetchPrices = getattr(costs.subgroup if is_compute else costs.quad, settings.prefer)
+    if not is_compute:
+        return Sharing(_QUAD, prices, broadcast, capability, bool(declared))
+    if not (workgroup := _workgroup_size(module, entry)):
+        return None
+    x = workgroup[0]
+    expected = x if isinstance(x, int) else x.literals[0] if x.op in (Op.Constant, Op.SpecConstant) else 1
+    return Sharing(
+        min(costs.subgroup_size, _WIDEST), prices, broadcast, capability, bool(declared), workgroup,
+        fits=expected % costs.subgroup_size == 0,
+        is_promised=module.version >= (1, 6) or "full-subgroups" in settings.allow,
+    )  # fmt: skip
+
+
+def _workgroup_size(module: Module, entry: EntryPoint) -> tuple[Instruction | int, ...]:
+    for value in module.globals:
+        # Such a constant overrides the execution mode.
+        if value.decorations and value.decoration(Decoration.BuiltIn) == (BuiltIn.WorkgroupSize,):
+            if value.op in (Op.ConstantComposite, Op.SpecConstantComposite):
+                return tuple(value.args)
+            if value.op != Op.Variable:
+                return ()
+    mode = module.mode(entry.function, ExecutionMode.LocalSizeId) or module.mode(
+        entry.function, ExecutionMode.LocalSize
+    )
+    return (mode.ids or mode.literals) if mode else ()
+
+
+class Lanes:
+    """Emits an entry point's cross-lane code. Making one declares what that needs."""
+
+    def __init__(self, context: Context, entry: EntryPoint, sharing: Sharing) -> None:
+        self._module = module = context.module
+        self._entry, self._sharing = entry, sharing
+        # Apart from the proof by count, which needs no promise.
+        self._trusts_promise = bool(sharing.workgroup) and sharing.is_promised and sharing.fits
+        if not sharing.is_declared:
+            context.requires.add("subgroups")
+        if self._trusts_promise and module.version < (1, 6):
+            context.requires.add("full-subgroups")
+        module.version = max(module.version, (1, 3))
+        module.require(Capability.GroupNonUniform)
+        module.require(sharing.capability)
+
+    def index(self, builder: Builder, count: int) -> Instruction:
+        """Which of `count` texels this lane fetches. Spare lanes repeat the last, so nothing new is read."""
+        lane = self._built_in(builder, BuiltIn.SubgroupLocalInvocationId)
+        if not self._sharing.workgroup:
+            lane = builder.binary(Op.BitwiseAnd, lane, _QUAD - 1)
+            if count == _QUAD:
+                return lane
+        return builder.binary(Op.GlslUMin, lane, count - 1)
+
+    def guard(self, builder: Builder, count: int) -> Instruction | None:
+        """Whether the first `count` lanes of every subgroup exist. None if they always do."""
+        if not self._sharing.workgroup:
+            return None
+        size = self._built_in(builder, BuiltIn.SubgroupSize)
+        x, y, z = (
+            self._module.uint(extent) if isinstance(extent, int) else builder.bitcast(extent, size.type)
+            for extent in self._sharing.workgroup
+        )
+        if self._trusts_promise:
+            is_full = builder.compare(Op.IEqual, builder.binary(Op.UMod, x, size), 0)
+        else:
+            places = builder.binary(Op.IMul, self._built_in(builder, BuiltIn.NumSubgroups), size)
+            is_full = builder.compare(Op.IEqual, places, builder.binary(Op.IMul, builder.binary(Op.IMul, x, y), z))
+        return builder.binary(Op.LogicalAnd, is_full, builder.compare(Op.UGreaterThanEqual, size, count))
+
+    def read(self, builder: Builder, value: Instruction, lane: int) -> Instruction:
+        uint = self._module.uint
+        return builder.emit(self._sharing.broadcast, value.type, uint(Scope.Subgroup), value, uint(lane))
+
+    def _built_in(self, builder: Builder, kind: int) -> Instruction:
+        module, interface = self._module, self._entry.interface
+        variable = next((each for each in interface if each.decoration(Decoration.BuiltIn) == (kind,)), None)
+        if variable is None:
+            # Not `add_variable`, which would also list it in entry points of other stages.
+            pointer = module.pointer_type(module.int_type(), StorageClass.Input)
+            variable = Instruction(Op.Variable, pointer, [], (StorageClass.Input,))
+            module.globals.append(variable)
+            interface.append(variable)
+            variable.decorate(Decoration.BuiltIn, kind)
+        if not self._sharing.workgroup:
+            variable.decorate(Decoration.Flat)
+        return builder.bitcast(builder.load(variable), module.int_type())

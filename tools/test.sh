@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Sets up what the tests need, then runs the linter, the type checker and the tests. Arguments go to pytest.
+#
+# It is for Debian 12 or later, with Python 3.11 or later and one of micromamba, mamba and conda. Only what is missing
+# is installed: Debian's packages system-wide, Mesa's drivers in the user's cache, and the rest in .tools/ and .venv/.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+debian_packages=(
+    mesa-vulkan-drivers libvulkan1 debian-archive-keyring # Running shaders, and `predraw drivers install`.
+    gcc g++ clang                                         # The C preamble, and Intel's shim.
+    clang-19 llvm-19                                      # AMD assembly.
+    chromium chromium-driver                              # The HTML report.
+    cmake make ninja-build git                            # Builds, and installing from a git URL.
+    python3-venv
+)
+# Debian 12's are from 2023, and know neither today's SPIR-V nor today's GLSL.
+khronos_packages=("spirv-tools>=2026.1" "glslang=16")
+
+fail() {
+    echo "tools/test.sh: $1" >&2
+    exit 2
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+install_debian_packages() {
+    command -v apt-get >/dev/null || fail "needs apt-get; on other systems, run it in a Debian container"
+    local package missing=()
+    for package in "${debian_packages[@]}"; do
+        [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}"
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# The record in each folder is written last, so an interrupted installation or a changed list is installed again.
+install_khronos_tools() {
+    local folder=$PWD/.tools/khronos client
+    [[ $(cat "$folder/installed" 2>/dev/null) != "${khronos_packages[*]}" ]] || return 0
+    client=$(type -P micromamba || type -P mamba || type -P conda) ||
+        fail "needs micromamba, mamba or conda on PATH, to install spirv-tools and glslang from conda-forge"
+    echo "Installing ${khronos_packages[*]} in $folder"
+    rm -rf "$folder"
+    "$client" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "${khronos_packages[@]}"
+    echo "${khronos_packages[*]}" >"$folder/installed"
+}
+
+install_python_packages() {
+    ! cmp --silent pyproject.toml .venv/installed || return 0
+    echo "Installing predraw and its test dependencies in $PWD/.venv"
+    [[ -x .venv/bin/pip ]] || python3 -m venv .venv
+    .venv/bin/pip install --quiet --disable-pip-version-check --editable '.[test]'
+    cp pyproject.toml .venv/installed
+}
+
+install_debian_packages
+install_khronos_tools
+install_python_packages
+export PATH=$PWD/.venv/bin:$PWD/.tools/khronos/bin:$PATH
+predraw drivers install
+
+ruff check
+ruff format --check
+mypy
+exec pytest --numprocesses auto "$@"

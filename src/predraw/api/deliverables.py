@@ -1,15 +1,19 @@
 """Builds the manifest, and the files that it names, from what the passes left."""
 
+import base64
 import hashlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from predraw.host.manifest import PUSH_CONSTANTS, Manifest, ModuleEntry, Resource
+from predraw.host.manifest import PUSH_CONSTANTS, Manifest, ModuleEntry, Preamble, Resource
 from predraw.passes.context import Storage
 from predraw.passes.pipeline import Stage
-from predraw.passes.settings import FEATURES, Settings
+from predraw.passes.settings import FEATURES, Grants, Settings
 from predraw.spirv.layout import align
 from predraw.spirv.stages import scan_entry_points
+
+if TYPE_CHECKING:
+    from predraw.passes.uniforms import Hoisted
 
 SIDE_SUFFIXES = (".tables.bin", ".uniforms.bin", ".push.bin", ".preamble.spv", ".preamble.h")
 """Every file that can go with a manifest is named by its stem and one of these."""
@@ -24,7 +28,7 @@ class Named(NamedTuple):
 
 
 def deliver(
-    outputs: Sequence[Named], settings: Settings, storage: Storage, hoisted: None, stem: str
+    outputs: Sequence[Named], settings: Settings, storage: Storage, hoisted: "Hoisted | None", stem: str
 ) -> tuple[Manifest, dict[str, bytes]]:
     entries = [
         ModuleEntry(output.name, hashlib.sha256(output.spirv).hexdigest(), entry_point, stage)
@@ -49,5 +53,29 @@ def deliver(
             size, offset = len(files[name]), grants.push.offset
             resources.append(Resource("uniforms", PUSH_CONSTANTS, stages, size, name, offset=offset))
     requires = tuple(name for name in FEATURES if any(name in context.requires for context in contexts.values()))
-    preamble = None
+    preamble = hoisted and _add_preamble(hoisted, settings, grants, stem, files)
     return Manifest(settings.target.name, tuple(entries), requires, tuple(resources), preamble), files
+
+
+def _add_preamble(
+    hoisted: "Hoisted", settings: Settings, grants: Grants, stem: str, files: dict[str, bytes]
+) -> Preamble:
+    """Describe the preamble, and add its forms to `files`."""
+    # Most runs have no preamble, and a build starts a process for each shader.
+    from predraw.api.preamble_interface import describe_interface
+    from predraw.host.c_header import c_header, c_symbol
+
+    inputs, specialization = describe_interface(hoisted.module)
+    preamble = Preamble(inputs, specialization, cost=hoisted.cost, saving=hoisted.saving, break_even=hoisted.break_even)
+    if settings.preamble == "c" or grants.preamble_output is None:
+        preamble = preamble._replace(program=base64.b64encode(hoisted.spirv).decode())
+    else:
+        name = f"{stem}.preamble.spv"
+        preamble = preamble._replace(spirv=name, output=grants.preamble_output[:2])
+        files[name] = hoisted.spirv
+    if settings.preamble != "spirv":
+        name = f"{stem}.preamble.h"
+        preamble = preamble._replace(c=name, symbol=c_symbol(stem.rpartition("/")[2]))
+        initial = (files.get(f"{stem}.{kind}.bin", b"") for kind in ("uniforms", "push"))
+        files[name] = c_header(hoisted.module, preamble, *initial).encode()
+    return preamble

@@ -6,12 +6,16 @@ says that it paid, so a stage that nothing helps keeps the bytes that it came wi
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from predraw.passes.context import Context
 from predraw.passes.debug_info import detach_debug_info
 from predraw.passes.fetches import combine_fetches
 from predraw.passes.finish import finish
 from predraw.passes.tables import optimize_tables
+
+if TYPE_CHECKING:
+    from predraw.passes.uniforms import Hoisted
 
 
 @dataclass
@@ -34,12 +38,21 @@ def run_passes(stages: list[Stage], observe: Observer | None = None) -> "Hoisted
         if observe is not None:
             observe("+".join(names), stage.output)
 
-    enabled, grants = stages[0].context.settings.enabled, stages[0].context.storage.grants
+    settings, grants = stages[0].context.settings, stages[0].context.storage.grants
+    enabled = settings.enabled
     preamble = None
     for stage in stages:
         detach_debug_info(stage.context.module)
         if "tables" in enabled and optimize_tables(stage.context):
             keep(stage, "tables")
+    if ("preamble" in enabled or "promote" in enabled) and (grants.uniforms or grants.push or settings.explain):
+        # Without storage these two have nothing to do, and they take long to import.
+        from predraw.passes.uniforms import fill_uniforms
+
+        changes, preamble = fill_uniforms([stage.context for stage in stages])
+        for stage, names in zip(stages, changes, strict=True):
+            if names:
+                keep(stage, *names)
     for stage in stages:
         if "fetches" in enabled and combine_fetches(stage.context):
             keep(stage, "fetches")

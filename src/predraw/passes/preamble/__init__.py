@@ -1,0 +1,10 @@
+"""The `preamble` pass: compute once per draw what every invocation would compute alike.
+
+    color = texel * (u.exposure / u.white);      // before
+    color = texel * predraw_uniforms.value0;     // after, with the division in the preamble
+
+`mobility` says what may move, and `passes.regroup` exposes more of it. `graph` prices it, `estimate` values it as Mesa
+does, and `cut` finds the values whose storing saves the most. `program` builds the preamble. `passes.uniforms` drives
+these steps, since the values compete for space with promoted constants. The idea and the first estimate come from
+Mesa's `nir_opt_preamble`, by Connor Abbott, and from Alyssa Rosenzweig's use of it for Apple's GPUs.
+"""

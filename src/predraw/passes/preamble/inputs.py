@@ -1,0 +1,109 @@
+"""Which of a module's globals the preamble may read."""
+
+from collections.abc import Sequence
+
+from predraw.analysis.memory import accesses_of, is_constant_buffer, is_storage_buffer, without_arrays
+from predraw.analysis.uniformity import INEXACT, UNIFORM
+from predraw.passes.context import Context
+from predraw.passes.grants import place_of
+from predraw.passes.settings import Settings
+from predraw.semantics import TEXTURE_READS
+from predraw.semantics.queries import can_hold
+from predraw.spirv import Decoration, Dim, Instruction, Module, Op, StorageClass, Type
+from predraw.spirv.ir import CONSTANTS, SPEC_CONSTANTS
+
+_IMAGE_TYPES = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
+_CHANGEABLE = (Decoration.Volatile, Decoration.Coherent)
+
+
+def readable_globals(contexts: Sequence[Context]) -> list[dict[Instruction, int]]:
+    """For each stage, the uniformity state of the specialization constants and variables that one preamble can read."""
+    written = {
+        place_of(variable)
+        for context in contexts
+        for variable in context.module.variables()
+        if context.settings.preamble_inputs is not None and _may_be_written(variable)
+    }
+    # One preamble has one block of push constants and one constant for each id, so the first stage's spelling holds.
+    spellings: dict[int | None, object] = {}
+    found = []
+    for context in contexts:
+        states: dict[Instruction, int] = {}
+        for value in context.module.globals:
+            if value.op in SPEC_CONSTANTS:
+                number = value.decoration(Decoration.SpecId)
+                is_alike = not number or spellings.setdefault(number[0], signature(value)) == signature(value)
+                if (
+                    is_alike
+                    and can_hold(value.type)
+                    and all(arg in states or arg.op in CONSTANTS for arg in value.args)
+                ):
+                    is_quantized = value.op == Op.SpecConstantOp and value.literals[0] == Op.QuantizeToF16
+                    states[value] = INEXACT if is_quantized else 0
+            elif value.op == Op.Variable and value.users and _is_input(value, context.settings):
+                if value.literals[0] != StorageClass.PushConstant:
+                    if is_constant_buffer(value) or place_of(value) not in written:
+                        states[value] = UNIFORM
+                elif spellings.setdefault(None, signature(value.type)) == signature(value.type):
+                    states[value] = UNIFORM
+                else:
+                    context.explain("preamble", value, "not read: an earlier stage declares other push constants")
+        found.append(states)
+    return found
+
+
+def has_inputs(module: Module, settings: Settings) -> bool:
+    return any(variable.users and _is_input(variable, settings) for variable in module.variables())
+
+
+def signature(value: Instruction) -> object:
+    """Equal for types and constants that are spelled alike, in whatever module."""
+    if value.op == Op.TypePointer and value.literals[0] == StorageClass.PhysicalStorageBuffer:
+        return value.op
+    decorations = sorted((entry.kind, entry.member, entry.literals) for entry in value.decorations)
+    type = signature(value.type) if value.type.op != Op.Nop else None
+    return value.op, type, value.literals, tuple(decorations), tuple(map(signature, value.args))
+
+
+def _is_input(variable: Instruction, settings: Settings) -> bool:
+    listed, type = settings.preamble_inputs, variable.type.element
+    if variable.literals[0] == StorageClass.PushConstant:
+        return is_constant_buffer(variable) and _is_plain_data(type) and (listed is None or listed.push)
+    if (place := place_of(variable)) is None:
+        return False
+    if listed is None:
+        return type.op == Op.TypeStruct and is_constant_buffer(variable) and _is_plain_data(type)
+    if place not in listed.bindings and (place[0], None) not in listed.bindings:
+        return False
+    if any(entry.kind in _CHANGEABLE for entry in (*variable.decorations, *type.decorations)):
+        return False
+    if type.op in _IMAGE_TYPES:
+        image = type.element if type.op == Op.TypeSampledImage else type
+        return settings.preamble == "spirv" and image.literals[:1] not in ((Dim.SubpassData,), (Dim.TileImageDataEXT,))
+    return (
+        type.op == Op.TypeStruct
+        and (is_constant_buffer(variable) or is_storage_buffer(variable))
+        and _is_plain_data(type)
+    )
+
+
+def _is_plain_data(type: Type) -> bool:
+    """Whether a block's layout is known without specialization, and holds only what the evaluators know."""
+    if type.op == Op.TypeStruct:
+        return all(map(_is_plain_data, dict.fromkeys(type.members)))
+    if type.op == Op.TypeArray or type.op == Op.TypeRuntimeArray:
+        return (type.op == Op.TypeRuntimeArray or type.length is not None) and _is_plain_data(type.element)
+    return type.op == Op.TypePointer or can_hold(type)
+
+
+def _may_be_written(variable: Instruction) -> bool:
+    """The user's list says that the application leaves a resource alone. This checks that the shader does too."""
+    is_image = without_arrays(variable.type.element).op == Op.TypeImage
+    if not is_image and not is_storage_buffer(variable):
+        return False
+    if (accesses := accesses_of(variable)) is None:
+        return any(user.op != Op.ArrayLength for user in variable.users)
+    if not is_image:
+        return any(access.op == Op.Store for access in accesses)
+    readers = (*TEXTURE_READS, Op.ImageRead, Op.SampledImage)
+    return any(user.op not in readers for access in accesses if access.op == Op.Load for user in access.users)

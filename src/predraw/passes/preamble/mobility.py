@@ -1,0 +1,122 @@
+"""Whether one instruction may move to the preamble, given that its operands can."""
+
+from predraw.analysis.memory import is_storage_buffer, path_of, root_of
+from predraw.analysis.precision import controlled_widths, feeding_invariants
+from predraw.analysis.uniformity import INEXACT, UNIFORM, UNSAFE
+from predraw.passes.context import Context
+from predraw.passes.replacing import is_plain
+from predraw.semantics import PURE, TEXTURE_READS, can_evaluate, is_exact
+from predraw.semantics.queries import can_hold
+from predraw.spirv import Decoration, ImageOperands, Instruction, Op, StorageClass
+from predraw.spirv.ir import ACCESS_CHAINS
+
+MOVES = frozenset(
+    {
+        Op.CompositeConstruct,
+        Op.CompositeExtract,
+        Op.CompositeInsert,
+        Op.VectorShuffle,
+        Op.CopyObject,
+        Op.CopyLogical,
+        Op.Transpose,
+        Op.Bitcast,
+    }
+)
+PRODUCTS = frozenset({Op.FMul, Op.VectorTimesScalar, Op.MatrixTimesScalar})
+SUMS = frozenset({Op.FAdd, Op.FSub})
+IMPLICIT_SAMPLES = {
+    Op.ImageSampleImplicitLod: Op.ImageSampleExplicitLod,
+    Op.ImageSampleDrefImplicitLod: Op.ImageSampleDrefExplicitLod,
+    Op.ImageSampleProjImplicitLod: Op.ImageSampleProjExplicitLod,
+    Op.ImageSampleProjDrefImplicitLod: Op.ImageSampleProjDrefExplicitLod,
+}
+_HANDLES = ACCESS_CHAINS | {Op.SampledImage, Op.Image}
+_IMAGE_READS = TEXTURE_READS | {Op.ImageRead, *IMPLICIT_SAMPLES}
+_SIMPLE_IMAGE_OPERANDS = (
+    ImageOperands.ConstOffset | ImageOperands.Offset | ImageOperands.SignExtend | ImageOperands.ZeroExtend
+)
+
+
+class Mobility:
+    """Call it as `analysis.uniformity.Mobility`. It remembers why an instruction with uniform operands must stay."""
+
+    def __init__(self, context: Context) -> None:
+        settings = context.settings
+        self.frozen = feeding_invariants(context.module, settings.invariant_position)
+        self.controlled_widths = controlled_widths(context.module)
+        self.obstacles: dict[Instruction, str] = {}
+        self._needs_exact_results = settings.exact and settings.preamble != "spirv"
+        self._evaluable: dict[tuple[object, ...], bool] = {}
+
+    def __call__(self, value: Instruction) -> int | None:
+        op = value.op
+        if op in _HANDLES:
+            return 0
+        if op == Op.Load:
+            return _load(value)
+        if op == Op.Phi:
+            return 0 if can_hold(value.type) and value not in self.frozen and is_plain(value) else None
+        if op not in PURE and op not in _IMAGE_READS:
+            return None
+        if op not in MOVES and (obstacle := self._obstacle(value)):
+            self.obstacles[value] = obstacle
+            return None
+        if op in _IMAGE_READS:
+            return _image_read(value)
+        key = (op, value.type, value.args[0].type, value.args[-1].type)
+        if key not in self._evaluable:
+            self._evaluable[key] = can_evaluate(value) or bool(value.decorations)
+        if not self._evaluable[key] or (value.decorations and not (is_plain(value) and can_evaluate(value))):
+            return None
+        # A device may fuse a product into a sum.
+        is_fusable = op in SUMS and (value.args[0].op in PRODUCTS or value.args[1].op in PRODUCTS)
+        return INEXACT if is_fusable or not is_exact(value) else 0
+
+    def _obstacle(self, value: Instruction) -> str:
+        if value in self.frozen:
+            return "it feeds an invariant output"
+        if self.controlled_widths and any(
+            each.type.is_float and each.type.width in self.controlled_widths for each in (value, *value.args)
+        ):
+            return "the module sets float controls for its width"
+        if self._needs_exact_results and not is_exact(value):
+            return "it is not correctly rounded, so --exact keeps it off the CPU"
+        if value.decorations and value.has(Decoration.NoContraction) and not is_exact(value):
+            return "it is precise, but not correctly rounded"
+        return ""
+
+
+def _load(load: Instruction) -> int | None:
+    pointer = load.args[0]
+    if load.literals or not is_plain(load):
+        return None
+    if pointer.type.storage_class == StorageClass.UniformConstant:
+        return UNIFORM
+    if not can_hold(load.type):
+        return None
+    root, path = root_of(pointer), path_of(pointer)
+    type = root.type.element
+    if root.literals[0] == StorageClass.PushConstant:
+        return UNIFORM
+    for index in path:
+        # The manifest could not say which bytes an index into an array of unknown length reaches.
+        if type.op == Op.TypeRuntimeArray and index.integer is None:
+            return None
+        type = type.child(index.integer or 0)
+    # The preamble clamps indices, so a load stays inside the block. But applications do bind less than a block that
+    # ends in an array, and any amount of a storage buffer.
+    last = root.type.element.members[-1]
+    reaches_last = not path or path[0].integer == len(root.type.element.members) - 1
+    return UNIFORM | UNSAFE if is_storage_buffer(root) or (reaches_last and not last.width) else UNIFORM
+
+
+def _image_read(read: Instruction) -> int | None:
+    if not read.type.width:
+        return None
+    mask = read.literals[0] if read.literals else 0
+    if (read.op in IMPLICIT_SAMPLES or read.op == Op.ImageRead) and mask & ~_SIMPLE_IMAGE_OPERANDS:
+        return None
+    if read.op in (Op.ImageGather, Op.ImageDrefGather) and mask & ImageOperands.Bias:
+        return None
+    # A descriptor that the shader never reaches need not be valid.
+    return UNIFORM | UNSAFE | (0 if is_exact(read) else INEXACT)

@@ -1,0 +1,119 @@
+"""What an instruction costs on a target, and what it costs to read its result from storage instead."""
+
+from predraw.analysis.structure import Construct
+from predraw.analysis.uniformity import UNIFORM, Uniformity
+from predraw.passes.preamble.mobility import PRODUCTS, SUMS
+from predraw.semantics import PURE, work
+from predraw.semantics.queries import Work
+from predraw.spirv import Decoration, Instruction, Op, Type
+from predraw.targets import Target
+from predraw.targets.costs import Costs
+
+_MIN_AND_MAX = frozenset({Op.GlslFMin, Op.GlslFMax, Op.GlslNMin, Op.GlslNMax})
+_MAX_WEIGHT = 256.0
+
+
+class PriceList:
+    """Prices work by one table of costs."""
+
+    def __init__(self, costs: Costs) -> None:
+        self.costs = costs
+        self._known: dict[Work, float] = {}
+
+    def of(self, instruction: Instruction) -> float:
+        needed = work(instruction)
+        if not needed:
+            return 0.0
+        if needed not in self._known:
+            self._known[needed] = sum(getattr(self.costs, name) * count for name, count in needed)
+        if needed[0][0] == "modifier" and all(map(_takes_modifiers, instruction.users)):
+            return 0.0
+        if instruction.op in PRODUCTS and _is_fused(instruction):
+            return 0.0
+        return self._known[needed] * (2 if instruction.type.width == 64 else 1)
+
+
+def _takes_modifiers(user: Instruction) -> bool:
+    """Negate, abs and f16-to-f32 fold into a float operand of arithmetic other than min and max."""
+    return user.op in PURE and user.op not in _MIN_AND_MAX and user.args[0].type.is_float and bool(work(user))
+
+
+def _is_fused(product: Instruction) -> bool:
+    """A product costs nothing when each of its users is a sum that becomes a multiply-add. A sum takes only one."""
+    return not product.has(Decoration.NoContraction) and all(
+        user.op in SUMS and (user.args[0] is product or user.args[0].op not in PRODUCTS) for user in product.users
+    )
+
+
+def words_of(type: Type) -> float:
+    """How many 32-bit words a scalar, a vector or a matrix takes in storage."""
+    width = type.width if type.width > 8 else 32
+    return -(-type.components * width // 32)
+
+
+class Prices:
+    """The prices within one function, where loops multiply them."""
+
+    def __init__(self, target: Target, uniformity: Uniformity) -> None:
+        self.storage = target.preamble
+        self.varying = PriceList(target.costs)
+        self.uniform = PriceList(target.uniform_costs)
+        self._uniformity = uniformity
+
+    def in_shader(self, value: Instruction) -> float:
+        """What each invocation pays for computing a value."""
+        state = self._uniformity.states.get(value)
+        if state is None:
+            price = self.varying.of(value)
+            return price and price * self.weight(value)
+        if not state & UNIFORM:
+            return 0.0
+        is_left_by_driver = self.storage.driver_has_preamble and not self._is_hoisted_by_driver(value)
+        prices = self.varying if is_left_by_driver else self.uniform
+        if value.op == Op.Load:
+            return self.storage.source_load * words_of(value.type) * self.weight(value)
+        if value.op == Op.Phi:
+            is_choice = value.block.continue_target is None
+            price = prices.costs.select * value.type.components + self.storage.branch if is_choice else 0.0
+        else:
+            price = prices.of(value)
+        return price and price * self.weight(value)
+
+    def of_reading(self, value: Instruction) -> float:
+        """The rewrite cost: what each invocation pays for reading a value from storage."""
+        type, costs = value.type, self.uniform.costs
+        price = self.storage.load * words_of(type)
+        if type.width in (1, 8):
+            price += costs.integer * type.components
+        if any(user.block is not value.block for user in value.users):
+            price += self.storage.register * words_of(type)
+        return price * self.weight(value)
+
+    def weight(self, value: Instruction) -> float:
+        """How often an instruction runs in one invocation."""
+        uniformity = self._uniformity
+        loop = uniformity.structure.loop_of(value.block)
+        weight = 1.0
+        while loop is not None:
+            count = uniformity.count(loop)
+            is_unrolled = count is not None and count.trips <= self.storage.unrolled_trips
+            if count is None or not is_unrolled:
+                weight *= self.storage.loop_weight
+            elif value not in uniformity.states or uniformity.changes_in(value, loop):
+                weight *= count.trips
+            loop = _outer(loop)
+        return min(weight, _MAX_WEIGHT)
+
+    def _is_hoisted_by_driver(self, value: Instruction) -> bool:
+        uniformity = self._uniformity
+        loop = uniformity.structure.loop_of(value.block)
+        while loop is not None:
+            count = uniformity.count(loop)
+            if uniformity.changes_in(value, loop) and (count is None or count.trips > self.storage.unrolled_trips):
+                return False
+            loop = _outer(loop)
+        return True
+
+
+def _outer(loop: Construct) -> Construct | None:
+    return loop.parent and loop.parent.loop

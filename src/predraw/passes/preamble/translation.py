@@ -1,0 +1,214 @@
+"""Translates a function's uniform values into the preamble.
+
+Branches become predicates and phis become selects, so every slot is written on every run. Only two things keep control
+flow: a loop, which runs at least once and tests at its end, and an unsafe read, which sits under its own `if`.
+Divisors and indices are made harmless, since the shader may have had a guard that differs between invocations.
+"""
+
+from collections.abc import Sequence
+
+from predraw.analysis.memory import path_of, root_of
+from predraw.analysis.paths import Route
+from predraw.analysis.structure import Construct
+from predraw.analysis.uniformity import UNSAFE, Uniformity
+from predraw.passes.preamble.exposure import DIVISIONS
+from predraw.passes.preamble.graph import in_program_order
+from predraw.passes.preamble.mobility import IMPLICIT_SAMPLES, PRODUCTS, SUMS
+from predraw.passes.preamble.program import Program
+from predraw.semantics import can_speculate
+from predraw.spirv import (
+    NO_BLOCK,
+    NO_TYPE,
+    Block,
+    Builder,
+    Decoration,
+    Dim,
+    ImageOperands,
+    Instruction,
+    Op,
+    Type,
+)
+from predraw.spirv.builder import add_phi
+from predraw.spirv.ir import ACCESS_CHAINS
+
+_GRADIENT_LENGTHS = {Dim.Dim1D: 1, Dim.Dim3D: 3, Dim.Cube: 3}
+
+
+def compute(program: Program, uniformity: Uniformity, wanted: Sequence[Instruction]) -> list[Instruction]:
+    """Add the computation of some of a function's uniform values to the preamble."""
+    needed: set[Instruction] = set()
+    pending = list(wanted)
+    while pending:
+        value = pending.pop()
+        if value not in needed and value.block is not NO_BLOCK:
+            needed.add(value)
+            pending += uniformity.inputs(value)
+    translation = _Translation(program, uniformity)
+    for value in in_program_order(uniformity, needed):
+        translation.add(value)
+    translation.close_loops(None)
+    return [translation.get(value) for value in wanted]
+
+
+class _Translation:
+    def __init__(self, program: Program, uniformity: Uniformity) -> None:
+        self.program = program
+        self.uniformity = uniformity
+        self.copies: dict[Instruction, Instruction] = {}
+        self.open_loops: list[_OpenLoop] = []
+
+    def get(self, value: Instruction) -> Instruction:
+        return self.copies.get(value) or self.program.globals.copy(value)
+
+    def add(self, value: Instruction) -> None:
+        program = self.program
+        self.close_loops(value.block)
+        if value.op in ACCESS_CHAINS:
+            return
+        if value.op == Op.Phi:
+            copy = self.loop_phi(value) if value.block.continue_target else self.join_phi(value)
+        elif self.uniformity.states[value] & UNSAFE and (
+            condition := self.reached(self.uniformity.guards[value.block])
+        ):
+            guard = program.begin_guard(condition)
+            copy = program.end_guard(guard, self.operation(value))
+        else:
+            copy = self.operation(value)
+        self.copies[value] = copy
+
+    def operation(self, value: Instruction) -> Instruction:
+        program, op = self.program, value.op
+        if op == Op.Load:
+            return self.load(value.args[0])
+        type, args = program.globals.type(value.type), [self.get(arg) for arg in value.args]
+        if op in IMPLICIT_SAMPLES:
+            return self.sample_without_gradients(value, type, args)
+        if op == Op.CopyLogical and type is args[0].type:
+            return args[0]
+        if op in DIVISIONS and not can_speculate(value):
+            args[1] = self.harmless_divisor(op, *args)
+        elif op in (Op.VectorExtractDynamic, Op.VectorInsertDynamic):
+            args[-1] = self.clamped(args[-1], args[0].type.components)
+        copy = program.emit(op, type, *args, literals=value.literals)
+        if value.has(Decoration.NoContraction) or (program.is_exact and (op in SUMS or op in PRODUCTS)):
+            copy.decorate(Decoration.NoContraction)
+        return copy
+
+    def load(self, pointer: Instruction) -> Instruction:
+        type = root_of(pointer).type.element
+        indices: list[Instruction | int] = []
+        for index in path_of(pointer):
+            length = type.length or 1 << 32
+            number = index.integer
+            indices.append(self.clamped(self.get(index), length) if number is None else min(number, length - 1))
+            type = type.child(number or 0)
+        return self.program.load(self.get(root_of(pointer)), *indices)
+
+    def clamped(self, index: Instruction, length: int) -> Instruction:
+        if length > 1 << index.type.width:
+            return index
+        return self.program.binary(Op.GlslUMin, index, length - 1)
+
+    def harmless_divisor(self, op: int, dividend: Instruction, divisor: Instruction) -> Instruction:
+        """Put 1 for a divisor with which the shader's own division would be undefined."""
+        program = self.program
+        is_harmful = program.compare(Op.IEqual, divisor, 0)
+        if op not in (Op.UDiv, Op.UMod):
+            is_lowest = program.compare(Op.IEqual, dividend, 1 << (dividend.type.width - 1))
+            overflows = program.binary(Op.LogicalAnd, is_lowest, program.compare(Op.IEqual, divisor, -1))
+            is_harmful = program.binary(Op.LogicalOr, is_harmful, overflows)
+        return program.select(is_harmful, program.module.constant(divisor.type, 1), divisor)
+
+    def sample_without_gradients(self, sample: Instruction, type: Type, args: list[Instruction]) -> Instruction:
+        """Neighbouring pixels had the same coordinate, so the implicit gradients were zero."""
+        module = self.program.module
+        mask = sample.literals[0] if sample.literals else 0
+        length = _GRADIENT_LENGTHS.get(args[0].type.element.literals[0], 2)
+        zero = module.constant(module.vector_type(args[1].type.scalar, length), 0)
+        split = len(args) - bool(mask & (ImageOperands.ConstOffset | ImageOperands.Offset))
+        operands = (*args[:split], zero, zero, *args[split:])
+        return self.program.emit(IMPLICIT_SAMPLES[sample.op], type, *operands, literals=(mask | ImageOperands.Grad,))
+
+    def join_phi(self, phi: Instruction) -> Instruction:
+        predicates = self.predicates(self.uniformity.routes[phi.block], until=phi.block)
+        *others, (last, _) = [(value, source) for value, source in phi.incoming() if source in predicates]
+        result = self.get(last)
+        for value, source in others:
+            taken = self.program.both(predicates[source], self.branches_to(source, phi.block))
+            result = self.program.choose(taken, self.get(value), result) if taken else self.get(value)
+        return result
+
+    def loop_phi(self, phi: Instruction) -> Instruction:
+        program, loop = self.program, self.uniformity.structure.headed_by[phi.block]
+        if not self.open_loops or self.open_loops[-1].loop is not loop:
+            entry, header, body = program.anchor.block, program.add_block(), program.add_block()
+            program.branch(header)
+            program.anchor = body
+            self.open_loops.append(_OpenLoop(loop, entry, header, body))
+        self.open_loops[-1].phis.append(phi)
+        return add_phi(self.open_loops[-1].header, program.globals.type(phi.type))
+
+    def close_loops(self, block: Block | None) -> None:
+        """End the loops that `block` is not in."""
+        program, structure = self.program, self.uniformity.structure
+        while self.open_loops and not (block and structure.contains(self.open_loops[-1].loop, block)):
+            current = self.open_loops.pop()
+            plan = self.uniformity.loops[current.loop]
+            assert plan is not None, "a loop's phi only has a state if the loop has a plan"
+            repeats = program.both(self.reached(plan.repeats), self.branches_to(plan.latch, current.loop.header))
+            repeats = program.both(repeats, self.reached(plan.guard))
+            latch, after = program.add_block(), program.add_block()
+            program.branch(latch)
+            always = program.module.constant(program.module.bool_type(), 1)
+            Builder(program.module, latch).branch_if(repeats or always, current.header, after)
+            opening = Builder(program.module, current.header)
+            opening.emit(Op.LoopMerge, NO_TYPE, after, latch, literals=(0,))
+            opening.branch(current.body)
+            for phi in current.phis:
+                pairs = ((value, latch if source is plan.latch else current.entry) for value, source in phi.incoming())
+                self.copies[phi].set_incoming((self.get(value), source) for value, source in pairs)
+            program.anchor = after
+
+    def reached(self, route: Route | None) -> Instruction | None:
+        return self.predicates(route)[route.end] if route else None
+
+    def predicates(self, route: Route, until: Block | None = None) -> dict[Block, Instruction | None]:
+        program = self.program
+        found: dict[Block, Instruction | None] = {route.start: None}
+        for block, sources in route.steps.items():
+            if block is not until:
+                found[block] = program.either(
+                    [
+                        program.both(found[source], self.branches_to(source, block) if is_branch else None)
+                        for source, is_branch in sources
+                    ]
+                )
+        return found
+
+    def branches_to(self, source: Block, target: Block) -> Instruction | None:
+        program, branch = self.program, source.terminator
+        if branch.op == Op.Branch or len(source.successors) == 1:
+            return None
+        selector = self.get(branch.args[0])
+        if branch.op == Op.BranchConditional:
+            return selector if branch.args[1] is target else program.emit(Op.LogicalNot, selector.type, selector)
+        step = len(branch.literals) // (len(branch.args) - 2)
+        is_default = branch.args[1] is target
+        matches = [
+            program.compare(
+                Op.IEqual, selector, sum(branch.literals[at * step + word] << 32 * word for word in range(step))
+            )
+            for at, label in enumerate(branch.args[2:])
+            if (label is target) != is_default
+        ]
+        found = program.either(matches)
+        return program.emit(Op.LogicalNot, found.type, found) if found and is_default else found
+
+
+class _OpenLoop:
+    def __init__(self, loop: Construct, entry: Block, header: Block, body: Block) -> None:
+        self.loop = loop
+        self.entry = entry
+        self.header = header
+        self.body = body
+        self.phis: list[Instruction] = []

@@ -1,0 +1,52 @@
+"""How a value lies in the uniforms. Nothing here needs a capability that computing with the value did not."""
+
+from predraw.passes.ssa import is_promotable_type
+from predraw.spirv import Builder, Instruction, Module, Op, Type
+from predraw.spirv.layout import Rule, alignment_of, size_of
+
+RULE = Rule.STD140
+"""It is valid in a uniform buffer, a storage buffer and push constants alike."""
+
+
+def can_store(module: Module, type: Type) -> bool:
+    if not type.width or not is_promotable_type(module, type):
+        return False
+    return type.width >= 32 if type.op == Op.TypeMatrix else type.components <= 4
+
+
+def slot_type(module: Module, type: Type) -> Type:
+    """Booleans and bytes are widened to 32 bits, and 16-bit values are packed in pairs."""
+    if type.width >= 32:
+        return type
+    return module.vector_type(module.int_type(), -(-type.components // 2) if type.width == 16 else type.components)
+
+
+def slot_extent(module: Module, type: Type) -> tuple[int, int]:
+    """The size and the alignment."""
+    stored = slot_type(module, type)
+    return size_of(stored, RULE), alignment_of(stored, RULE)
+
+
+def to_slot(builder: Builder, value: Instruction) -> Instruction:
+    module, type = builder.module, value.type
+    stored = slot_type(module, type)
+    if type.is_bool:
+        return builder.select(value, module.constant(stored, 1), module.constant(stored, 0))
+    if type.width == 8:
+        return builder.emit(Op.UConvert, stored, value)
+    if type.width == 16 and type.components % 2:
+        padded = module.vector_type(type.scalar, type.components + 1)
+        value = builder.construct(padded, [value, module.constant(type.scalar, 0)])
+    return builder.bitcast(value, stored)
+
+
+def from_slot(builder: Builder, stored: Instruction, type: Type) -> Instruction:
+    module = builder.module
+    if type.is_bool:
+        return builder.compare(Op.INotEqual, stored, 0)
+    if type.width == 8:
+        return builder.emit(Op.SConvert, type, stored)
+    if type.width == 16 and type.components % 2:
+        padded = builder.bitcast(stored, module.vector_type(type.scalar, type.components + 1))
+        return builder.construct(type, builder.parts(padded)[:-1])
+    return builder.bitcast(stored, type)

@@ -18,3 +18,11 @@ def corpus():
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop(f"no shader corpus at {folder}; set PREDRAW_CORPUS to a folder of .spv files")
     return folder
+
+
+@pytest.fixture
+def drivers(tmp_path_factory, monkeypatch):
+    """Mesa's drivers, in a cache that is otherwise empty."""
+    from tests.support.drivers import empty_cache
+
+    monkeypatch.setenv("PREDRAW_CACHE_DIR", empty_cache(tmp_path_factory.mktemp("cache"))["PREDRAW_CACHE_DIR"])

@@ -10,22 +10,100 @@ from predraw.errors import PredrawError
 from predraw.version import __version__
 
 if TYPE_CHECKING:
+    from predraw.api.amdgpu import AssemblyResult, optimize_assembly, optimize_assembly_files
+    from predraw.api.drivers import DriverStatus, InstalledDrivers, install_drivers, list_drivers
+    from predraw.api.opt import BatchResult, FileResult, optimize_files
     from predraw.api.optimize import Optimized, optimize, optimize_linked
+    from predraw.api.options import Options
+    from predraw.api.preamble import LoadedPreamble, PreambleOutput, load_preamble, run_preamble
+    from predraw.api.report import Regression, Report, Total, compare_statistics
+    from predraw.api.stats import StatsResult, stats
+    from predraw.api.targets import list_targets
+    from predraw.api.verify import Difference, Timing, Verdict, VerifyResult, verify
+    from predraw.host.manifest import (
+        Manifest,
+        ModuleEntry,
+        Preamble,
+        PreambleInput,
+        Resource,
+        Specialization,
+        read_manifest,
+    )
 
 # Imported on first use, so that a command loads only what it needs.
 _EXPORTS = {
-    "drivers": ("DriverStatus", "InstalledDrivers", "install_drivers", "list_drivers"),
-    "optimize": ("Optimized", "optimize", "optimize_linked"),
-    "report": ("Regression", "Report", "Total", "compare_statistics"),
-    "stats": ("StatsResult", "stats"),
-    "targets": ("list_targets",),
+    "api.amdgpu": ("AssemblyResult", "optimize_assembly", "optimize_assembly_files"),
+    "api.drivers": ("DriverStatus", "InstalledDrivers", "install_drivers", "list_drivers"),
+    "api.opt": ("BatchResult", "FileResult", "optimize_files"),
+    "api.optimize": ("Optimized", "optimize", "optimize_linked"),
+    "api.options": ("Options",),
+    "api.preamble": ("LoadedPreamble", "PreambleOutput", "load_preamble", "run_preamble"),
+    "api.report": ("Regression", "Report", "Total", "compare_statistics"),
+    "api.stats": ("StatsResult", "stats"),
+    "api.targets": ("list_targets",),
+    "api.verify": ("Difference", "Timing", "Verdict", "VerifyResult", "verify"),
+    "host.manifest": (
+        "Manifest",
+        "ModuleEntry",
+        "Preamble",
+        "PreambleInput",
+        "Resource",
+        "Specialization",
+        "read_manifest",
+    ),
 }
 
-__all__ = ["Optimized", "PredrawError", "__version__", "optimize", "optimize_linked"]
+__all__ = [
+    "AssemblyResult",
+    "BatchResult",
+    "Difference",
+    "DriverStatus",
+    "FileResult",
+    "InstalledDrivers",
+    "LoadedPreamble",
+    "Manifest",
+    "ModuleEntry",
+    "Optimized",
+    "Options",
+    "Preamble",
+    "PreambleInput",
+    "PreambleOutput",
+    "PredrawError",
+    "Regression",
+    "Report",
+    "Resource",
+    "Specialization",
+    "StatsResult",
+    "Timing",
+    "Total",
+    "Verdict",
+    "VerifyResult",
+    "__version__",
+    "compare_statistics",
+    "install_drivers",
+    "list_drivers",
+    "list_targets",
+    "load_preamble",
+    "optimize",
+    "optimize_assembly",
+    "optimize_assembly_files",
+    "optimize_files",
+    "optimize_linked",
+    "read_manifest",
+    "run_preamble",
+    "stats",
+    "verify",
+]
+
+# A type checker that saw this function would accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _EXPORTS.items():
+            if name in names:
+                return getattr(importlib.import_module(f"predraw.{module}"), name)
+        raise AttributeError(f"module 'predraw' has no attribute {name!r}")
 
 
-def __getattr__(name: str) -> object:
-    for module, names in _EXPORTS.items():
-        if name in names:
-            return getattr(importlib.import_module(f"predraw.api.{module}"), name)
-    raise AttributeError(f"module 'predraw' has no attribute {name!r}")
+def __dir__() -> list[str]:
+    return __all__

@@ -27,13 +27,6 @@ def _own_folder(tmp_path, tmp_path_factory, monkeypatch, request):
 
 
 @pytest.fixture
-def drivers(tmp_path_factory, monkeypatch):
-    from tests.support.drivers import empty_cache
-
-    monkeypatch.setenv("PREDRAW_CACHE_DIR", empty_cache(tmp_path_factory.mktemp("cache"))["PREDRAW_CACHE_DIR"])
-
-
-@pytest.fixture
 def command(capsysbinary):
     """Runs `predraw` in this process."""
 

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples"
 CASES = ROOT / "tests" / "shaders" / "cases"
 SAMPLES = ROOT / "tests" / "shaders" / "samples"
 

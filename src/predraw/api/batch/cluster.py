@@ -24,7 +24,7 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise PredrawError("--scheduler needs Dask; install it with: pip install 'predraw[dask]'") from None
+            raise PredrawError("--scheduler needs Dask; install it with: pip install 'dask[distributed]'") from None
         self._address = address
         self._cache = cache
         try:

@@ -125,9 +125,12 @@ def _driver(bench: _Bench) -> dict[str, float]:
         found["driver_moves_above"] = 4 * _last_before(_LENGTHS, lambda n: size(n) == size(n + 1))
         found["constant_load"] = bench.price("table[{i}]", constant(255))
 
-    def reported(length: int) -> float:
-        statistics = bench.statistics(f"{_varying_table(length)} a = table[a];")
+    def spills(body: str) -> float:
+        statistics = bench.statistics(body)
         return sum(statistics.get(name, 0) for name in bench.names.spills)
+
+    def reported(length: int) -> float:
+        return spills(f"{_varying_table(length)} a = table[a];")
 
     def is_in_scratch(length: int) -> bool:
         if reported(512):
@@ -140,6 +143,11 @@ def _driver(bench: _Bench) -> dict[str, float]:
     found["scratch_load"] = bench.price("table[{i}]", _varying_table(512))
     found["scratch_above"] = 4 * _last_before(_LENGTHS, is_in_scratch)
     found["scratch_fill"] = growth(_varying_table, 256, bench.names.cost)
+    # The structure is too large for registers, and each of its arrays is not.
+    members = f"uint[]({', '.join(_random_words(40))}), uint[]({', '.join(['seed.z', *_random_words(39)])})"
+    copies = f"struct S {{ uint t[40], u[40]; }} s = S({members}); S copy = s; a = copy.t[a]; b = copy.u[b];"
+    apart = f"{constant(40)} a = table[a]; {{ {_varying_table(40)} b = table[b]; }}"
+    found["driver_splits_structures"] = spills(copies) <= spills(apart)
     return found
 
 

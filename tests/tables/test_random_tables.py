@@ -3,7 +3,7 @@
 import math
 import struct
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from predraw.spirv import float_to_bits
@@ -77,9 +77,8 @@ def reader(scalar, rows, components):
         parts = names("%e{}" if len(components) > 1 else "%c{}_0", range(row * length, (row + 1) * length))
         constants.append(f"%row{row} = OpConstantComposite %row {parts}")
     for lane in range(len(components)):
-        code.append(
-            f"%x{lane} = {f'OpCompositeExtract %{scalar} %x {lane}' if len(components) > 1 else f'OpCopyObject %{scalar} %x'}"
-        )
+        part = f"OpCompositeExtract %{scalar} %x {lane}" if len(components) > 1 else f"OpCopyObject %{scalar} %x"
+        code.append(f"%x{lane} = {part}")
         code.append(to_words(scalar).replace("#", str(lane)))
         code.append(f"%out{lane} = OpAccessChain %ptr_pair %buffer %n0 %id %n{lane}\nOpStore %out{lane} %pair{lane}")
     newline = "\n"
@@ -144,7 +143,7 @@ def assert_reads_back(result, components):
     assert [[element[lane] for element in elements] for lane in range(len(components))] == components
 
 
-PROPERTY = settings(max_examples=100, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+PROPERTY = settings(max_examples=80)
 TARGETS = st.sampled_from(["generic", "amd-rdna2", "intel-xe"])
 
 

@@ -76,71 +76,80 @@ def branches(then, otherwise=""):
 
 SPELLINGS = {
     "dxc: a Private variable filled at the start": dict(code="OpStore %t %first " + PRIVATE_READ, **PRIVATE),
-    "dxc: a Private initializer": dict(
-        code=PRIVATE_READ, globals="%t = OpVariable %p_row Private %first", interface="%t"
-    ),
-    "dxc: constructed from constants": dict(
-        code="%v = OpCompositeConstruct %row %n5 %n1 %n2 %n7  OpStore %t %v " + READ, variables=LOCAL
-    ),
-    "dxc: a store for each element": dict(code=BY_ELEMENT + READ, variables=LOCAL),
-    "dxc: a copy for a parameter": dict(
-        code="OpStore %t %first  %v = OpLoad %row %t  OpStore %param %v  %result = OpFunctionCall %uint %pick %param %i",
-        variables=LOCAL + "%param = OpVariable %f_row Function",
-        globals="%picker = OpTypeFunction %uint %f_row %uint",
-        functions="""%pick = OpFunction %uint None %picker
+    "dxc: a Private initializer": {
+        "code": PRIVATE_READ,
+        "globals": "%t = OpVariable %p_row Private %first",
+        "interface": "%t",
+    },
+    "dxc: constructed from constants": {
+        "code": "%v = OpCompositeConstruct %row %n5 %n1 %n2 %n7  OpStore %t %v " + READ,
+        "variables": LOCAL,
+    },
+    "dxc: a store for each element": {"code": BY_ELEMENT + READ, "variables": LOCAL},
+    "dxc: a copy for a parameter": {
+        "code": """OpStore %t %first  %v = OpLoad %row %t  OpStore %param %v
+            %result = OpFunctionCall %uint %pick %param %i""",
+        "variables": LOCAL + "%param = OpVariable %f_row Function",
+        "globals": "%picker = OpTypeFunction %uint %f_row %uint",
+        "functions": """%pick = OpFunction %uint None %picker
             %table = OpFunctionParameter %f_row  %k = OpFunctionParameter %uint  %start = OpLabel
             %at = OpAccessChain %f_uint %table %k  %x = OpLoad %uint %at  OpReturnValue %x  OpFunctionEnd""",
-    ),
-    "naga: zeroed, stored, spilled and clamped": dict(
-        code="""OpStore %u %first  %v = OpLoad %row %u  OpStore %t %v  %k = OpExtInst %uint %glsl UMin %r %n3
+    },
+    "naga: zeroed, stored, spilled and clamped": {
+        "code": """OpStore %u %first  %v = OpLoad %row %u  OpStore %t %v  %k = OpExtInst %uint %glsl UMin %r %n3
             %at = OpAccessChain %f_uint %t %k  %result = OpLoad %uint %at""",
-        variables=LOCAL + "%u = OpVariable %f_row Function %zeros",
-    ),
-    "naga: zeroed, then a store for each element": dict(code=BY_ELEMENT + READ, variables=LOCAL + "%zeros"),
-    "slang: initialized by a call": dict(
-        code="%v = OpFunctionCall %row %make  OpStore %t %v " + PRIVATE_READ,
-        globals=PRIVATE["globals"] + "%maker = OpTypeFunction %row",
-        interface="%t",
-        functions="%make = OpFunction %row None %maker  %start = OpLabel  OpReturnValue %first  OpFunctionEnd",
-    ),
-    "slang: a row copied out to be indexed": dict(
-        code="OpStore %g %both  %p = OpAccessChain %f_row %g %j  %v = OpLoad %row %p  OpStore %t %v " + READ,
-        variables=LOCAL + "%g = OpVariable %f_grid Function",
-    ),
-    "slang: a vector copied out to be indexed": dict(
-        code="""OpStore %g %pairs  %p = OpAccessChain %f_uint2 %g %i  %v = OpLoad %uint2 %p  OpStore %t %v
+        "variables": LOCAL + "%u = OpVariable %f_row Function %zeros",
+    },
+    "naga: zeroed, then a store for each element": {"code": BY_ELEMENT + READ, "variables": LOCAL + "%zeros"},
+    "slang: initialized by a call": {
+        "code": "%v = OpFunctionCall %row %make  OpStore %t %v " + PRIVATE_READ,
+        "globals": PRIVATE["globals"] + "%maker = OpTypeFunction %row",
+        "interface": "%t",
+        "functions": "%make = OpFunction %row None %maker  %start = OpLabel  OpReturnValue %first  OpFunctionEnd",
+    },
+    "slang: a row copied out to be indexed": {
+        "code": "OpStore %g %both  %p = OpAccessChain %f_row %g %j  %v = OpLoad %row %p  OpStore %t %v " + READ,
+        "variables": LOCAL + "%g = OpVariable %f_grid Function",
+    },
+    "slang: a vector copied out to be indexed": {
+        "code": """OpStore %g %pairs  %p = OpAccessChain %f_uint2 %g %i  %v = OpLoad %uint2 %p  OpStore %t %v
             %at = OpAccessChain %f_uint %t %j  %result = OpLoad %uint %at""",
-        variables="%t = OpVariable %f_uint2 Function  %g = OpVariable %f_list Function",
-        globals="""%list = OpTypeArray %uint2 %n4  %f_list = OpTypePointer Function %list
+        "variables": "%t = OpVariable %f_uint2 Function  %g = OpVariable %f_list Function",
+        "globals": """%list = OpTypeArray %uint2 %n4  %f_list = OpTypePointer Function %list
             %f_uint2 = OpTypePointer Function %uint2  %a = OpConstantComposite %uint2 %n3 %n9
             %b = OpConstantComposite %uint2 %n5 %n1  %pairs = OpConstantComposite %list %a %b %b %a""",
-    ),
-    "slang: a phi for each element": dict(
-        code=branches("")
+    },
+    "slang: a phi for each element": {
+        "code": branches("")
         + """%a = OpPhi %uint %n1 %then %n9 %else  %b = OpPhi %uint %n2 %else %n8 %then
             %v = OpCompositeConstruct %row %a %b %n6 %a  OpStore %t %v """
         + READ,
-        variables=LOCAL,
-    ),
-    "OpCopyMemory": dict(code="OpCopyMemory %t %u " + READ, variables=LOCAL + "%u = OpVariable %f_row Function %first"),
-    "OpCopyLogical": dict(
-        code="%v = OpCopyLogical %row %laid_out  OpStore %t %v " + READ,
-        variables=LOCAL,
-        decorations="OpDecorate %strided ArrayStride 16",
-        globals="%strided = OpTypeArray %uint %n4  %laid_out = OpConstantComposite %strided %n3 %n1 %n4 %n9",
-    ),
-    "inserts": dict(
-        code="%v = OpCompositeInsert %row %n5 %first 2  %w = OpCompositeInsert %row %n6 %v 0  OpStore %t %w " + READ,
-        variables=LOCAL,
-    ),
-    "a select": dict(code="%v = OpSelect %row %c %first %second  OpStore %t %v " + READ, variables=LOCAL),
-    "a phi": dict(
-        code=branches("") + "%v = OpPhi %row %first %then %second %else  OpStore %t %v " + READ, variables=LOCAL
-    ),
-    "a store in each branch": dict(code=branches("OpStore %t %first", "OpStore %t %second") + READ, variables=LOCAL),
-    "a patch in one branch": dict(
-        code=branches("%e = OpAccessChain %f_uint %t %n2  OpStore %e %n7") + READ, variables=LOCAL + "%first"
-    ),
+        "variables": LOCAL,
+    },
+    "OpCopyMemory": {
+        "code": "OpCopyMemory %t %u " + READ,
+        "variables": LOCAL + "%u = OpVariable %f_row Function %first",
+    },
+    "OpCopyLogical": {
+        "code": "%v = OpCopyLogical %row %laid_out  OpStore %t %v " + READ,
+        "variables": LOCAL,
+        "decorations": "OpDecorate %strided ArrayStride 16",
+        "globals": "%strided = OpTypeArray %uint %n4  %laid_out = OpConstantComposite %strided %n3 %n1 %n4 %n9",
+    },
+    "inserts": {
+        "code": "%v = OpCompositeInsert %row %n5 %first 2  %w = OpCompositeInsert %row %n6 %v 0  OpStore %t %w " + READ,
+        "variables": LOCAL,
+    },
+    "a select": {"code": "%v = OpSelect %row %c %first %second  OpStore %t %v " + READ, "variables": LOCAL},
+    "a phi": {
+        "code": branches("") + "%v = OpPhi %row %first %then %second %else  OpStore %t %v " + READ,
+        "variables": LOCAL,
+    },
+    "a store in each branch": {"code": branches("OpStore %t %first", "OpStore %t %second") + READ, "variables": LOCAL},
+    "a patch in one branch": {
+        "code": branches("%e = OpAccessChain %f_uint %t %n2  OpStore %e %n7") + READ,
+        "variables": LOCAL + "%first",
+    },
 }
 
 
@@ -204,7 +213,7 @@ def test_hlsl():
         uint pick(uint table[4], uint k) { return table[k]; }
         [numthreads(64, 1, 1)] void main(uint3 id : SV_DispatchThreadID) {
             uint r = data[id.x], local[4] = {4, 4, 1, 0};
-            data[id.x] = digits[r & 7] + uint(100 * taps[r % 3].y) + pick(local, r >> 30) 
+            data[id.x] = digits[r & 7] + uint(100 * taps[r % 3].y) + pick(local, r >> 30)
                 + uint(swaps[r & 1][id.x & 1]);
         }"""
     assert_removed(glsl(source, "comp", "-D", "-e", "main"))
@@ -217,7 +226,7 @@ def test_hlsl():
         ("uint t[4] = uint[](3u, 1u, 4u, 9u); t[1] = r; r = t[r & 3u];", "written with values that vary"),
         ("uint t[4] = uint[](3u, N, 4u, 9u); r = t[r & 3u];", "specialization constant"),
         (
-            "uint t[2] = uint[](3u, 1u), x = 0u; for (uint k = 0u; k < (r >> 29); k++) { x += t[k & 1u]; t[0] = x; } r = x;",
+            "uint t[2] = uint[](3u, 1u); for (uint k = 0u; k < id; k++) { r += t[k & 1u]; t[0] = r; }",
             "written with values that vary",
         ),
     ],
@@ -233,7 +242,8 @@ def test_a_row_from_an_earlier_trip_keeps_its_own_index():
     spirv = shader(
         "const uint g[2][2] = uint[2][2](uint[](3u, 1u), uint[](7u, 5u));",
         """uint t[2] = g[id & 1u], x = 0u;
-        for (uint k = 0u; k < (r >> 29); k++) { uint next = r >> k & 1u; x = 8u * x + t[k & 1u]; t = g[next]; } r = x;""",
+        for (uint k = 0u; k < (r >> 29); k++) { uint next = r >> k & 1u; x = 8u * x + t[k & 1u]; t = g[next]; }
+        r = x;""",
     )
     assert_same(spirv, optimized(spirv))
 
@@ -241,14 +251,14 @@ def test_a_row_from_an_earlier_trip_keeps_its_own_index():
 @pytest.mark.parametrize(
     "spelling",
     [
-        dict(code=READ + "Volatile", variables=LOCAL + "%first"),
-        dict(
-            code="%ignored = OpFunctionCall %void %poke %t " + READ,
-            variables=LOCAL + "%first",
-            globals="%poker = OpTypeFunction %void %f_row",
-            functions="""%poke = OpFunction %void DontInline %poker  %table = OpFunctionParameter %f_row
+        {"code": READ + "Volatile", "variables": LOCAL + "%first"},
+        {
+            "code": "%ignored = OpFunctionCall %void %poke %t " + READ,
+            "variables": LOCAL + "%first",
+            "globals": "%poker = OpTypeFunction %void %f_row",
+            "functions": """%poke = OpFunction %void DontInline %poker  %table = OpFunctionParameter %f_row
                 %start = OpLabel  OpStore %table %second  OpReturn  OpFunctionEnd""",
-        ),
+        },
     ],
     ids=["volatile", "escaping"],
 )

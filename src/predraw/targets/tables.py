@@ -18,6 +18,8 @@ class TableCosts:
     """Reading up to 16 bytes from that memory."""
     scratch_above: int = 256
     """Any other indexed array of more bytes than this lives in scratch memory. A smaller one becomes selects."""
+    driver_splits_structures: bool = True
+    """Whether a table in a structure counts alone. If not, the whole structure's size decides on scratch memory."""
     scratch_fill: float = 1.3
     """Filling one 32-bit word of scratch memory."""
     scratch_load: float = 2.0

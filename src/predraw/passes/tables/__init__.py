@@ -4,7 +4,7 @@
   turns each read into an index and some columns.
 - Encoding: `codings` shorten a column's values, which `packing` puts in immediates and `records` in bytes. Both
   describe their reads as a `formula`.
-- Choosing: `choice` weighs those against the driver's `baseline`, knowing of `unrolling` and of index `ranges`.
+- Choosing: `choice` weighs those against the driver's `baseline`, knowing of `unrolling`, `staging` and index `ranges`.
 - Changing: `rewrite`, `buffer` and `merge`. `optimize` runs it all, and `wording` explains it.
 """
 

@@ -39,6 +39,9 @@ def baseline_of(table: Table, lookups: list[Lookup], prices: Prices, runs: Calla
         type = variable.type.element
         size = size_of(type, Rule.SCALAR)
         is_seen = type is table.data.type and _is_plainly_constant(table.copies.get(variable))
+        whole = size_of(table.structure, Rule.SCALAR) if table.structure and not costs.driver_splits_structures else 0
+        if whole > costs.scratch_above:
+            is_seen, size = False, whole
         loads = -(-sum(max(column.width, 8) for column in lookup.columns) // (8 * MAX_LOAD))
         if is_seen and costs.driver_packs and _is_small(table.data):
             each, is_packed = prices.total(_mesa_unpacking(column, prices) for column in lookup.columns), True

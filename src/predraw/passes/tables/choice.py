@@ -14,6 +14,7 @@ from predraw.passes.tables.formula import Formula, Prices, steps_of
 from predraw.passes.tables.packing import Packed, Packer
 from predraw.passes.tables.ranges import Ranges
 from predraw.passes.tables.records import Records, layouts_of, word_number
+from predraw.passes.tables.staging import is_staging
 from predraw.passes.tables.unrolling import Unrolling
 from predraw.spirv import Block, Op
 
@@ -89,8 +90,10 @@ class Chooser:
         return Choice(table, lookups, baseline, plans, bool(plans) and sum(plan.price for plan in plans) <= affordable)
 
     def is_in_range(self, lookup: Lookup) -> bool:
+        """An index that also addresses a store is no guess, and is trusted."""
         pairs = zip(lookup.indices, lookup.axes, strict=True)
-        return all(self._ranges.is_below(index, axis.length, lookup.anchor.block) for index, axis in pairs)
+        block = lookup.anchor.block
+        return is_staging(lookup) or all(self._ranges.is_below(index, axis.length, block) for index, axis in pairs)
 
     def _will_fold(self, lookup: Lookup) -> bool:
         pairs = zip(lookup.indices, lookup.axes, strict=True)

@@ -11,6 +11,7 @@ from predraw.analysis.memory import accesses_of, path_of, root_of
 from predraw.passes.tables.codings import Column
 from predraw.passes.tables.contents import MAX_SCALARS, Contents
 from predraw.passes.tables.data import SPECIALIZED, UNDEFINED, Axis, Data, Place, View, count_of, locate, scalar_types
+from predraw.passes.tables.scan import Suspects
 from predraw.spirv import Block, Instruction, Op, StorageClass, Type
 
 MAX_READ_SCALARS = 256
@@ -49,6 +50,8 @@ class Lookup:
 @dataclass(eq=False)
 class Table:
     data: Data
+    structure: Type | None
+    """The structure that the table was a member of."""
     name: str = ""
     lookups: list[Lookup] = field(default_factory=list)
     fixed_reads: list[Read] = field(default_factory=list)
@@ -63,8 +66,8 @@ class Findings(NamedTuple):
     """Why other arrays that start with constants are no tables, each by a pointer into it."""
 
 
-def find_tables(contents: Contents, types: set[Type]) -> Findings:
-    module = contents.module
+def find_tables(contents: Contents, suspects: Suspects) -> Findings:
+    module, types = contents.module, suspects.types
     local = (variable for function in module.functions for variable in function.variables())
     # A vector is no table, but Slang copies a row into one to index it.
     variables = [
@@ -85,7 +88,7 @@ def find_tables(contents: Contents, types: set[Type]) -> Findings:
             served[load] = view.data
         elif (read := reader.read(load, view)) is not None:
             served[load] = view.data
-            table = tables.setdefault(view.data, Table(view.data))
+            table = tables.setdefault(view.data, Table(view.data, suspects.structures.get(view.data.type)))
             if not read.place.axes:
                 table.fixed_reads.append(read)
                 continue

@@ -10,12 +10,15 @@ from predraw.spirv.builder import add_local
 from predraw.spirv.operands import MAX_WORDS
 
 
+def copies_read(table: Table, lookups: list[Lookup]) -> list[Instruction]:
+    variables = dict.fromkeys(read.variable for lookup in lookups for read in lookup.reads)
+    return [variable for variable in variables if variable in table.copies]
+
+
 def can_merge(table: Table, lookups: list[Lookup]) -> bool:
-    """Whether there are several copies, and one constant of the table's type could stand for them all."""
-    reads = [read for lookup in lookups for read in lookup.reads]
+    """Whether one constant of the table's type could serve these lookups."""
     return (
-        len({read.variable for read in reads} & table.copies.keys()) > 1
-        and all(read.place.type is read.load.type for read in reads)
+        all(read.place.type is read.load.type for lookup in lookups for read in lookup.reads)
         and min(table.data.scalars) >= UNDEFINED
         and _fits_instructions(table.data.type)
     )

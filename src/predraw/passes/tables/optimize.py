@@ -8,9 +8,10 @@ from predraw.passes.tables.buffer import Slot, TableBuffer
 from predraw.passes.tables.choice import Choice, Chooser, Plan
 from predraw.passes.tables.contents import Contents
 from predraw.passes.tables.finding import find_tables
-from predraw.passes.tables.merge import can_merge, merge_copies
+from predraw.passes.tables.merge import can_merge, copies_read, merge_copies
 from predraw.passes.tables.rewrite import Rewriter
 from predraw.passes.tables.scan import expand_copies, find_suspects
+from predraw.passes.tables.staging import is_staging
 from predraw.passes.tables.wording import describe_done, describe_left
 
 STEP = "tables"
@@ -24,7 +25,7 @@ def optimize_tables(context: Context) -> bool:
     expand_copies(module, suspects)
     normalize(context, inline=suspects.needs_inlining)
     contents = Contents(module)
-    tables, obstacles = find_tables(contents, suspects.types)
+    tables, obstacles = find_tables(contents, suspects)
     for subject, obstacle in obstacles.items():
         context.explain(STEP, subject, f"not a constant table: {obstacle}", name=root_of(subject).name)
 
@@ -53,6 +54,9 @@ def optimize_tables(context: Context) -> bool:
     if buffer is not None:
         for plan, slot in moves:
             for lookup in plan.lookups:
+                if is_staging(lookup):
+                    # No index becomes constant by it, and each unrolled trip would need its own buffer address.
+                    chooser.unrolling.leave_to_driver(lookup.anchor.block)
                 rewriter.load(lookup, buffer, slot, is_in_range=chooser.is_in_range(lookup))
     rewriter.finish()
     if changed or contents.has_added_code:
@@ -61,7 +65,14 @@ def optimize_tables(context: Context) -> bool:
 
 
 def _merging_pays(choice: Choice, chooser: Chooser) -> bool:
-    return (chooser.is_forced or choice.baseline.fills > 0) and can_merge(choice.table, choice.lookups)
+    """It does if there are several copies, or if one is filled again on every trip of a loop."""
+    table = choice.table
+    if not (chooser.is_forced or choice.baseline.fills > 0):
+        return False
+    copies = copies_read(table, choice.lookups)
+    fills = (store.block for variable in copies for store in table.copies[variable])
+    is_wasteful = len(copies) > 1 or any(map(chooser.unrolling.stays_in_loop, fills))
+    return is_wasteful and can_merge(table, choice.lookups)
 
 
 def _describe(
@@ -69,7 +80,7 @@ def _describe(
 ) -> str:
     if choice.pays:
         return describe_done(choice)
-    copies = len({read.variable for lookup in choice.lookups for read in lookup.reads}) if is_merged else 0
+    copies = len(copies_read(choice.table, choice.lookups)) if is_merged else 0
     if buffer is None:
         # Choosing places nothing, so any binding will do.
         return describe_left(choice, copies, chooser.choose(choice.table, TableBuffer(context, Binding(0, 0))), "")

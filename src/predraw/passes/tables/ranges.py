@@ -5,7 +5,17 @@ from collections.abc import Callable
 
 from predraw.analysis.dominance import Dominance
 from predraw.analysis.memory import path_of, root_of
-from predraw.spirv import Block, BuiltIn, Decoration, ExecutionMode, Function, Instruction, Module, Op, constant_bits
+from predraw.spirv import (
+    Block,
+    BuiltIn,
+    Decoration,
+    ExecutionMode,
+    Function,
+    Instruction,
+    Module,
+    Op,
+    constant_bits,
+)
 
 _MAX_DEPTH = 6
 _MAX_DOMINATORS = 32

@@ -17,6 +17,8 @@ class Suspects(NamedTuple):
 
     types: set[Type]
     holders: list[Instruction]
+    structures: dict[Type, Type]
+    """For the members of structures that are indexed, the structure. Normalizing splits those up."""
 
     def needs_inlining(self, function: Function) -> bool:
         """Whether a function handles a table, or returns what may be an index that the driver will find constant."""
@@ -51,13 +53,13 @@ def find_suspects(module: Module) -> Suspects | None:
     for function in module.functions:
         if function.blocks:
             holders += (value for value in (*function.parameters, *function.variables()) if value.type in pointers)
-    indexed = set()
+    indexed: dict[Type, None] = {}
     for holder in holders:
         is_filled, is_indexed = _usage(holder)
         if is_filled:
             types.add(holder.type.element)
         if is_indexed:
-            indexed.add(holder.type.element)
+            indexed[holder.type.element] = None
     # A row can be copied out of a table, and a table into a structure.
     for type in reversed(indexable):
         if type in types:
@@ -67,7 +69,8 @@ def find_suspects(module: Module) -> Suspects | None:
             types.add(type)
     if types.isdisjoint(indexed):
         return None
-    return Suspects(types, [holder for holder in holders if holder.type.element in types])
+    structures = {member: type for type in indexed if type.op == Op.TypeStruct for member in type.members}
+    return Suspects(types, [holder for holder in holders if holder.type.element in types], structures)
 
 
 def expand_copies(module: Module, suspects: Suspects) -> None:

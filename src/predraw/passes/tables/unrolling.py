@@ -45,6 +45,17 @@ class Unrolling:
         loops = self._loops_behind([index])
         return loops is not None and all(self._will_unroll(loop, length) for loop in loops)
 
+    def stays_in_loop(self, block: Block) -> bool:
+        loop = self._around(block)
+        return loop is not None and not self._will_unroll(loop, 0)
+
+    def leave_to_driver(self, block: Block) -> None:
+        """Take back the request to unroll the loop around a block, unless that loop is known to be short."""
+        loop = self._around(block)
+        if loop is not None and not 0 < (self._count(loop) or 0) <= self.costs.unroll_trips:
+            merge = loop.header.tail
+            merge.literals = (merge.literals[0] & ~LoopControl.Unroll, *merge.literals[1:])
+
     def _around(self, block: Block) -> Construct | None:
         construct = self.structure(block.function).around.get(block)
         return construct and construct.loop

@@ -10,7 +10,9 @@ def describe_done(choice: Choice) -> str:
 
 def describe_left(choice: Choice, merged_copies: int, with_storage: Choice | None, obstacle: str) -> str:
     """`with_storage` is what a storage buffer would allow, if none was granted."""
-    if merged_copies:
+    if merged_copies == 1:
+        text = "is now filled before the loop that reads it"
+    elif merged_copies:
         text = f"had its {merged_copies} copies merged into one"
     elif not choice.lookups:
         text = "left alone: its indices are constant once the driver has unrolled loops and specialized"

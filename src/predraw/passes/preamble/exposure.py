@@ -1,13 +1,13 @@
 """Respells a function, with no change in its results or its cost, so that uniform values stand alone."""
 
 from predraw.analysis.memory import root_of
+from predraw.analysis.specialization import DIVISIONS
 from predraw.analysis.uniformity import UNIFORM, Uniformity
 from predraw.passes.composites import simplify_extract, source_of
 from predraw.passes.replacing import is_plain
 from predraw.semantics import COMPONENTWISE
 from predraw.spirv import REMOVED, Builder, Decoration, Function, Instruction, Module, Op
 
-DIVISIONS = frozenset({Op.UDiv, Op.UMod, Op.SDiv, Op.SRem, Op.SMod})
 LANEWISE = COMPONENTWISE | {Op.VectorTimesScalar, Op.Select}
 _ASSEMBLIES = frozenset({Op.CompositeConstruct, Op.CompositeInsert, Op.VectorShuffle})
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from predraw.analysis.liveness import Liveness, effects
+from predraw.analysis.specialization import Defaults
 from predraw.analysis.uniformity import UNIFORM, Uniformity
 from predraw.spirv import NO_BLOCK, Instruction
 
@@ -52,6 +53,20 @@ def build_graph(uniformity: Uniformity, cost: Callable[[Instruction], float]) ->
     ]
     graph = Graph(values, inputs, [cost(value) for value in values], sorted(numbers[value] for value in roots))
     return graph, live - roots
+
+
+def at_defaults(graph: Graph, defaults: Defaults) -> Graph:
+    """The same nodes, with only the needs that remain under the default specialization."""
+    if not defaults.dead and not defaults.equals:
+        return graph
+    numbers = {value: number for number, value in enumerate(graph.values)}
+    inputs = list(graph.inputs)
+    for value in defaults.equals.keys() & numbers.keys():
+        equal = defaults.equals[value]
+        inputs[numbers[value]] = [numbers[equal]] if equal in numbers else []
+    return graph._replace(
+        inputs=inputs, roots=[node for node in graph.roots if graph.values[node] not in defaults.dead]
+    )
 
 
 def in_program_order(uniformity: Uniformity, values: set[Instruction]) -> list[Instruction]:

@@ -1,11 +1,13 @@
 """What an instruction costs on a target, and what it costs to read its result from storage instead."""
 
+from predraw.analysis.specialization import DIVISIONS, Defaults
 from predraw.analysis.structure import Construct
 from predraw.analysis.uniformity import UNIFORM, Uniformity
 from predraw.passes.preamble.mobility import PRODUCTS, SUMS
 from predraw.semantics import PURE, work
 from predraw.semantics.queries import Work
 from predraw.spirv import Decoration, Instruction, Op, Type
+from predraw.spirv.ir import CONSTANTS
 from predraw.targets import Target
 from predraw.targets.costs import Costs
 
@@ -54,7 +56,8 @@ def words_of(type: Type) -> float:
 class Prices:
     """The prices within one function, where loops multiply them."""
 
-    def __init__(self, target: Target, uniformity: Uniformity) -> None:
+    def __init__(self, target: Target, uniformity: Uniformity, defaults: Defaults) -> None:
+        self.defaults = defaults
         self.storage = target.preamble
         self.varying = PriceList(target.costs)
         self.uniform = PriceList(target.uniform_costs)
@@ -62,6 +65,8 @@ class Prices:
 
     def in_shader(self, value: Instruction) -> float:
         """What each invocation pays for computing a value."""
+        if self.defaults.is_idle(value):
+            return 0.0
         state = self._uniformity.states.get(value)
         if state is None:
             price = self.varying.of(value)
@@ -75,6 +80,8 @@ class Prices:
         if value.op == Op.Phi:
             is_choice = value.block.continue_target is None
             price = prices.costs.select * value.type.components + self.storage.branch if is_choice else 0.0
+        elif value.op in DIVISIONS and value.args[1].op not in CONSTANTS and self.defaults.is_constant(value.args[1]):
+            price = (prices.costs.multiply_high + prices.costs.shift) * value.type.components
         else:
             price = prices.of(value)
         return price and price * self.weight(value)

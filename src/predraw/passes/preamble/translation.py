@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 from predraw.analysis.memory import path_of, root_of
 from predraw.analysis.paths import Route
+from predraw.analysis.specialization import DIVISIONS
 from predraw.analysis.structure import Construct
 from predraw.analysis.uniformity import UNSAFE, Uniformity
-from predraw.passes.preamble.exposure import DIVISIONS
 from predraw.passes.preamble.graph import in_program_order
 from predraw.passes.preamble.mobility import IMPLICIT_SAMPLES, PRODUCTS, SUMS
 from predraw.passes.preamble.program import Program

@@ -4,9 +4,9 @@ Every rewrite can be undone, since it only pays if the preamble stores the value
 """
 
 from predraw.analysis.precision import feeding_precise
+from predraw.analysis.specialization import DIVISIONS
 from predraw.analysis.uniformity import Uniformity
 from predraw.passes.context import Context
-from predraw.passes.preamble.exposure import DIVISIONS
 from predraw.passes.preamble.mobility import Mobility
 from predraw.passes.preamble.prices import Prices
 from predraw.passes.regroup.division import divide_by_multiplying

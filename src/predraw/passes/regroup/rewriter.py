@@ -53,10 +53,12 @@ class Rewriter(Builder):
         """Whether a value varies, and may be computed another way. Floats under 32 bits would overflow too easily."""
         if value in self.uniformity.states or value in self._fixed or value.decorations:
             return False
+        if self.prices.defaults.is_idle(value):
+            return False
         return value.type.width in self._float_widths if value.type.is_float else value.type.width == 32
 
     def is_uniform(self, value: Instruction) -> bool:
-        return self.uniformity.is_uniform(value)
+        return self.uniformity.is_uniform(value) and not self.prices.defaults.is_constant(value)
 
     def is_per_draw(self, value: Instruction) -> bool:
         return self.uniformity.is_per_draw(value)
@@ -85,7 +87,7 @@ class Rewriter(Builder):
         self.uniformity.update(value)
         if op in MOVES:
             self._spellings[value] = self._first_moves.setdefault(key, value)
-        elif self.is_uniform(value):
+        elif self.uniformity.is_uniform(value):
             self._shared[key] = value
             self.made[value] = 0.0
         return value

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Collection
 
+from predraw.analysis.specialization import Defaults, specialize
 from predraw.analysis.uniformity import INEXACT, Uniformity
 from predraw.passes.context import Context
 from predraw.passes.preamble.cut import cheapest_cut
 from predraw.passes.preamble.estimate import estimate_values
 from predraw.passes.preamble.exposure import name_loop_results, narrow_loads, split_mixed_vectors
-from predraw.passes.preamble.graph import Graph, build_graph
+from predraw.passes.preamble.graph import Graph, at_defaults, build_graph
 from predraw.passes.preamble.mobility import Mobility
 from predraw.passes.preamble.prices import Prices
 from predraw.passes.regroup import regroup
@@ -46,7 +47,8 @@ class Hoisting:
             if split_mixed_vectors(module, self.uniformity, mobility.frozen):
                 self.uniformity = Uniformity(module, function, inputs, mobility)
             name_loop_results(module, self.uniformity)
-        self.prices = Prices(settings.target, self.uniformity)
+        defaults = Defaults(set(), {}) if self.is_forced else specialize(module, function, self.uniformity.structure)
+        self.prices = Prices(settings.target, self.uniformity, defaults)
         self.rewriter = regroup(context, self.uniformity, mobility, self.prices) if self.is_enabled else None
 
     def choose(self, allowed: Collection[Instruction] | None = None) -> None:
@@ -60,7 +62,8 @@ class Hoisting:
                     self._gains[value] += regrouping.gain / len(regrouping.values)
             self._graph, self._staying = graph, _ = build_graph(self.uniformity, self._cost)
             reading = [self._reading(value, allowed) for value in graph.values]
-            stored = self._cut(reading)
+            usual = at_defaults(graph, self.prices.defaults)
+            stored = self._cut(usual, reading)
             computed = graph.needed_by(graph.roots, given=stored)
             left = {graph.values[node] for node in computed}
             lost = [each for each in rewriter.applied if not left.isdisjoint(each.values) or not each.values]
@@ -69,7 +72,8 @@ class Hoisting:
             for regrouping in reversed(lost):
                 rewriter.undo(regrouping)
         prices = {node: self.prices.of_reading(graph.values[node]) for node in stored}
-        worth = estimate_values(graph, prices)
+        worth = estimate_values(usual, prices)
+        computed = usual.needed_by(usual.roots, given=stored)
         self.stored = {graph.values[node]: max(worth[node] - prices[node], _TINY) for node in stored}
         self.saving = sum(cost for node, cost in enumerate(graph.costs) if node not in computed) - sum(prices.values())
 
@@ -114,27 +118,26 @@ class Hoisting:
             return math.inf
         return self.prices.of_reading(value) + self.prices.storage.min_benefit
 
-    def _cut(self, reading: list[float]) -> list[int]:
+    def _cut(self, usual: Graph, reading: list[float]) -> list[int]:
         graph, states = self._graph, self.uniformity.states
-        costs = list(graph.costs)
+        costs, roots = list(graph.costs), list(usual.roots)
         if self.is_forced:
             costs = [
                 _OVERWHELMING if _is_work(value) else cost for value, cost in zip(graph.values, costs, strict=True)
             ]
         # Mesa's estimate spreads all the cost over the roots. Where it finds none, there is nothing to correct.
-        if not any(estimate_values(graph._replace(costs=costs), set(graph.roots)).values()):
+        if not any(estimate_values(usual._replace(costs=costs), set(roots)).values()):
             return []
         while True:
-            stored = cheapest_cut(graph, costs, reading)
+            stored = cheapest_cut(usual._replace(roots=roots), costs, reading)
             # If both sides computed an inexact value, `floor` here and `fract` there could disagree about it.
             on_both_sides = graph.needed_by(graph.roots, given=stored) & graph.needed_by(stored)
-            split = [
-                node
-                for node in on_both_sides
-                if states[graph.values[node]] & INEXACT and costs[node] < _OVERWHELMING and reading[node] < math.inf
-            ]
+            split = [node for node in sorted(on_both_sides) if states[graph.values[node]] & INEXACT]
+            split = [node for node in split if reading[node] < math.inf]
             if not split:
                 return stored
+            # A cost that did not help is on a value that only another specialization needs.
+            roots += (node for node in split if costs[node] == _OVERWHELMING)
             for node in split:
                 costs[node] = _OVERWHELMING
 

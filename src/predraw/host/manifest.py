@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple, TypeVar
 
+from predraw.documents import parse_json, read_bounded
 from predraw.errors import PredrawError
 
 FORMAT = 1
@@ -107,25 +107,15 @@ class Manifest(NamedTuple):
 
 def read_manifest(path: str | os.PathLike[str]) -> Manifest:
     """Read and check a manifest. Unknown keys are ignored, and an unknown role or format is an error."""
-    with open(path, "rb") as file:
-        data = file.read(_MAX_BYTES + 1)
     try:
-        if len(data) > _MAX_BYTES:
-            raise PredrawError(f"larger than the limit of {_MAX_BYTES >> 20} MiB")
-        return parse_manifest(data)
+        return parse_manifest(read_bounded(path, _MAX_BYTES))
     except PredrawError as error:
         raise PredrawError(f"{os.fspath(path)}: {error}") from None
 
 
 def parse_manifest(text: str | bytes) -> Manifest:
     """The manifest in this text. The caller adds the file's name to an error."""
-    try:
-        document = json.loads(text, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
-        raise PredrawError(f"not a manifest, since it is not valid JSON: {error}") from None
-    if not isinstance(document, dict) or "format" not in document:
-        raise PredrawError('not a manifest, since it has no "format"')
-    top = _Object(document, "")
+    top = _Object(parse_json(text, "a manifest"), "")
     if (version := top.count("format")) != FORMAT:
         raise PredrawError(f"the manifest has format {version}, and this predraw reads only format {FORMAT}")
     return Manifest(
@@ -135,13 +125,6 @@ def parse_manifest(text: str | bytes) -> Manifest:
         tuple(map(_read_resource, top.objects("resources"))),
         top.optional(lambda key: _read_preamble(top.object(key)), "preamble"),
     )
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        raise PredrawError(f"the key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} appears twice")
-    return members
 
 
 def _present(members: Mapping[str, object]) -> dict[str, object]:

@@ -4,9 +4,9 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
+from predraw.documents import parse_json, read_bounded, refuse_newer
 from predraw.errors import PredrawError
 
 FORMAT = 1
@@ -40,35 +40,17 @@ class StatisticsFile:
 
 def read_statistics(path: str | os.PathLike[str]) -> StatisticsFile:
     """Read and check a statistics file. Keys that this version does not know are ignored."""
-    with Path(path).open("rb") as file:
-        data = file.read(_MAX_BYTES + 1)
     try:
-        if len(data) > _MAX_BYTES:
-            raise PredrawError(f"larger than the limit of {_MAX_BYTES >> 20} MiB")
-        return _from_document(json.loads(data, object_pairs_hook=_without_repeats))
+        return _from_document(parse_json(read_bounded(path, _MAX_BYTES), "a statistics file"))
     except PredrawError as error:
         raise PredrawError(f"{path}: {error}") from None
-    except (ValueError, RecursionError) as error:
-        raise PredrawError(f"{path}: not a statistics file, since it is not valid JSON: {error}") from None
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in members:
-            raise PredrawError(f"the key {key!r} appears twice in one object")
-        members[key] = value
-    return members
-
-
-def _from_document(document: Any) -> StatisticsFile:
-    if not isinstance(document, dict) or "format" not in document:
-        raise PredrawError('not a statistics file, since it has no "format"; write one with `predraw stats -o`')
+def _from_document(document: dict[str, Any]) -> StatisticsFile:
     version = document["format"]
     if type(version) not in (int, float) or not version >= 1:
         raise PredrawError(f'"format" must be a version number such as {FORMAT}, not {_shown(version)}')
-    if version != FORMAT:
-        raise PredrawError(f"format {version} is newer than format {FORMAT}, which this predraw reads; upgrade predraw")
+    refuse_newer(version, FORMAT)
 
     shaders = _member(document, "shaders", dict)
     for shader, statistics in shaders.items():

@@ -4,10 +4,10 @@ import dataclasses
 import functools
 import hashlib
 import os
-import tomllib
 from pathlib import Path
 from typing import Any
 
+from predraw.documents import parse_toml, read_bounded
 from predraw.errors import PredrawError
 from predraw.targets.checking import build_section
 from predraw.targets.sections import Target
@@ -76,20 +76,10 @@ def _resolve(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], Ta
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        with path.open("rb") as file:
-            data = file.read(_MAX_BYTES + 1)
-        if len(data) > _MAX_BYTES:
-            raise PredrawError(f"larger than the limit of {_MAX_BYTES >> 20} MiB")
-        table = tomllib.loads(data.decode("utf-8-sig"))
+        table = parse_toml(read_bounded(path, _MAX_BYTES), "a target file", FORMAT)
     except OSError as error:
         raise PredrawError(error.strerror) from None
-    except (ValueError, RecursionError) as error:
-        raise PredrawError(f"not valid TOML: {error}") from None
-    version = table.pop("format", None)
-    if type(version) is not int or version < 1:
-        raise PredrawError(f"a target file must start with `format = {FORMAT}`")
-    if version > FORMAT:
-        raise PredrawError(f"format {version} is newer than format {FORMAT}, which this predraw reads; upgrade predraw")
+    del table["format"]
     return table
 
 

@@ -9,13 +9,13 @@ exact = true
 """
 
 import os
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from predraw.api.paths import PIPE, Input, StrPath
+from predraw.documents import parse_toml
 from predraw.errors import PredrawError
 from predraw.targets import target_names
 
@@ -79,20 +79,12 @@ def load_project(config: StrPath | bool) -> Project:
     path = Path(config)
     data = Input(path.name, path).read(_MAX_BYTES)
     try:
-        document = tomllib.loads(data.decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise PredrawError(f"{path}: not valid TOML: {error}") from None
-    try:
-        return _project(path, document)
+        return _project(path, parse_toml(data, "a settings file", FORMAT))
     except PredrawError as error:
         raise PredrawError(f"{path}: {error}") from None
 
 
 def _project(path: Path, document: dict[str, Any]) -> Project:
-    if not _COUNT[1](version := document.get("format")):
-        raise PredrawError(f"a settings file must start with `format = {FORMAT}`")
-    if version != FORMAT:
-        raise PredrawError(f"format {version} is newer than format {FORMAT}, which this predraw reads; upgrade predraw")
     _check(document, {"format": _COUNT, "opt": _TABLE}, "")
     table = document.get("opt", {})
     _check(table, {**_SHADER_KEYS, **_BATCH_KEYS, "override": _TABLES}, "opt.")

@@ -1,11 +1,13 @@
 """Each mistake gets one line and exit status 2, and damages nothing."""
 
+import os
 import struct
 from pathlib import Path
 
 import pytest
 
 from tests.opt.shaders import PLAIN_SOURCE, plain_shader, table_shader, tree
+from tests.support.tools import predraw
 
 
 def with_word(spirv, position, word):
@@ -87,6 +89,30 @@ def test_a_mistake_in_the_arguments(opt, shaders, arguments, phrase):
     Path("plain.comp").write_text(PLAIN_SOURCE)
     Path("broken.comp").write_text(PLAIN_SOURCE.replace("uint", "unit"))
     assert_refused(opt, arguments.split(), phrase)
+
+
+@pytest.mark.parametrize("name", ["opt", "amdgpu", "stats", "verify"])
+@pytest.mark.parametrize(("first", "second"), [("", "out"), ("in", "")])
+def test_an_empty_name_is_not_the_working_folder(command, shaders, name, first, second):
+    between = {"verify": [], "stats": ["--target", "apple-m1", "-o"]}.get(name, ["-o"])
+    assert_refused(command, [name, first, *between, second], "is empty")
+
+
+def test_a_named_pass_that_lacks_storage_gets_a_warning(opt, shaders):
+    assert opt("in", "-o", "out", "--passes", "preamble", "-q").messages == [
+        "warning: --passes preamble can change nothing without storage; give --bind or --push"
+    ]
+    assert opt("in", "-o", "out", "--passes", "preamble", "--bind", "1:0", "-q").messages == []
+
+
+def test_names_that_the_locale_cannot_spell(drivers, shaders):
+    Path("in/table.comp.spv").rename("in/表.spv")
+    listed = predraw("stats", "in", "--target", "apple-m1", env={**os.environ, "PYTHONIOENCODING": "cp1252"})
+    assert (listed.returncode, "\\u8868.spv" in listed.stdout) == (0, True)
+    Path("flags").write_text("-o ö/", "utf-8")
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    refused = predraw("opt", "in", "@flags", env=ascii_only)
+    assert (refused.returncode, refused.stderr.count("\n"), "UTF-8 locale" in refused.stderr) == (2, 1, True)
 
 
 def test_an_output_may_not_land_on_another_input(opt, shaders):

@@ -89,6 +89,13 @@ def test_hlsl_and_glsl_are_compiled(opt):
     assert [name for name, spirv in tree("out").items() if validate(spirv)] == ["a.frag.spv", "b.comp.spv"]
 
 
+def test_a_suffix_counts_in_any_case(opt, shaders):
+    Path("in/table.comp.spv").rename("in/TABLE.SPV")
+    Path("PLAIN.COMP").write_text(PLAIN_SOURCE)
+    assert opt("in", "PLAIN.COMP", "-o", "out").status == 0
+    assert list(tree("out")) == ["PLAIN.COMP.spv", "TABLE.SPV", "deep/plain.comp.spv"]
+
+
 def test_dumps_are_the_module_after_each_pass(opt, shaders):
     opt("in/table.comp.spv", "-o", "a.spv", "--bind", "auto", "--dump-passes", "dumps")
     expected = {"00-input.spv": table_shader(), "01-tables.spv": Path("a.spv").read_bytes()}

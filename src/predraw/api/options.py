@@ -72,7 +72,11 @@ def check_options(options: Options) -> Request:
         preamble_inputs=None if inputs is None else _parse_inputs(_items(inputs)),
         explain=options.get("explain", False),
     )
-    return Request(settings, offer, warnings if "preamble" in settings.enabled else ())
+    if "preamble" not in settings.enabled:
+        warnings = ()
+    if named and set(named) <= {"preamble", "promote"} and not offer.wants_manifest:
+        warnings += (f"--passes {','.join(named)} can change nothing without storage; give --bind or --push",)
+    return Request(settings, offer, warnings)
 
 
 def _items(value: str | Sequence[str] | None) -> list[str]:

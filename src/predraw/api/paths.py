@@ -36,6 +36,13 @@ class Input(NamedTuple):
         return data
 
 
+def named_path(path: StrPath, role: str) -> Path:
+    """An empty name, which is what an unset shell variable leaves, would otherwise mean the whole working folder."""
+    if not os.fspath(path):
+        raise PredrawError(f"the name of {role} is empty")
+    return Path(path)
+
+
 def find_inputs(
     paths: Iterable[StrPath],
     select: Callable[[list[Path]], list[Path]],
@@ -48,7 +55,7 @@ def find_inputs(
     A file that does not exist stays in the list, so that it fails alone when it is read.
     """
     found: dict[str, Input] = {}
-    for path in map(Path, paths):
+    for path in (named_path(each, "an input") for each in paths):
         if path == PIPE:
             named = [("stdin", path)]
         elif path.is_dir():
@@ -66,8 +73,8 @@ def find_inputs(
 
 def output_locator(paths: Sequence[StrPath], output: StrPath) -> Callable[[Input], Path]:
     """Says where each input's result goes. `paths` are the inputs as the user gave them."""
-    several = len(paths) > 1 or any(Path(path) != PIPE and Path(path).is_dir() for path in paths)
-    place = Path(output)
+    sources, place = [named_path(each, "an input") for each in paths], named_path(output, "the output")
+    several = len(sources) > 1 or any(path != PIPE and path.is_dir() for path in sources)
     if place == PIPE:
         if several:
             raise PredrawError("standard output takes one input; give -o a folder")

@@ -31,17 +31,17 @@ def find_shaders(paths: Iterable[StrPath], output: StrPath | None = None) -> lis
 def read_shader(item: Input) -> Shader:
     """Read or compile one shader. Errors name the file."""
     data = item.read(MAX_MODULE_BYTES)
-    if item.path.suffix == ".spvasm":
+    if _suffix(item.path) == ".spvasm":
         version = re.search(rb"^; Version: (1\.\d)", data, re.MULTILINE)
         environment = f"spv{version[1].decode()}" if version else "vulkan1.1"
         return _compile(item, ["spirv-as", "--target-env", environment], lists_includes=False)
     if stage := _stage(item.path):
         environment = "vulkan1.2" if stage in _STAGES_NEEDING_SPIRV_1_4 else "vulkan1.1"
-        language = ["-D", "-e", "main"] if item.path.suffix == ".hlsl" else []
+        language = ["-D", "-e", "main"] if _suffix(item.path) == ".hlsl" else []
         tool = "glslang" if shutil.which("glslang") or not shutil.which("glslangValidator") else "glslangValidator"
         command = [tool, "-V", "--quiet", "--target-env", environment, "-S", stage[1:], *language]
         return _compile(item, command, lists_includes=True)
-    if item.path.suffix in _LANGUAGES:
+    if _suffix(item.path) in _LANGUAGES:
         example = f"{item.path.stem}.frag{item.path.suffix}"
         raise PredrawError(f"{item.label}: the name must give the shader's stage, as in {example}")
     return Shader(data)
@@ -49,24 +49,29 @@ def read_shader(item: Input) -> Shader:
 
 def is_source(path: Path) -> bool:
     """Whether a file of this name is text to compile, and not SPIR-V."""
-    return path.suffix == ".spvasm" or _stage(path) is not None
+    return _suffix(path) == ".spvasm" or _stage(path) is not None
+
+
+def _suffix(path: Path) -> str:
+    """In lower case, since Windows and macOS do not tell `BLUR.SPV` from `blur.spv`."""
+    return path.suffix.lower()
 
 
 def _stage(path: Path) -> str | None:
-    suffix = Path(path.stem).suffix if path.suffix in _LANGUAGES else path.suffix
+    suffix = _suffix(Path(path.stem)) if _suffix(path) in _LANGUAGES else _suffix(path)
     return suffix if suffix in _STAGES else None
 
 
 def _select(files: list[Path]) -> list[Path]:
-    modules = [file for file in files if file.suffix == ".spv" and not file.name.endswith(PREAMBLE_SUFFIX)]
+    modules = [file for file in files if _suffix(file) == ".spv" and not file.name.endswith(PREAMBLE_SUFFIX)]
     return modules or [file for file in files if is_source(file)]
 
 
 def _compiled_name(name: str) -> str:
     path = Path(name)
-    if path.suffix == ".spvasm" or path.suffix in _LANGUAGES:
+    if _suffix(path) == ".spvasm" or _suffix(path) in _LANGUAGES:
         return path.with_suffix(".spv").as_posix()
-    return f"{name}.spv" if path.suffix in _STAGES or name == "stdin" else name
+    return f"{name}.spv" if _suffix(path) in _STAGES or name == "stdin" else name
 
 
 def _compile(item: Input, command: list[str], *, lists_includes: bool) -> Shader:

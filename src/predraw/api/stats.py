@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from predraw.api.paths import PIPE, Input, StrPath
+from predraw.api.paths import PIPE, Input, StrPath, named_path
 from predraw.api.sources import find_shaders, read_shader
 from predraw.device.compiler import DEFAULT_TIME_LIMIT, DEVICE, Compiler
 from predraw.device.outcome import Outcome
@@ -101,7 +101,7 @@ def _load_targets(names: list[StrPath]) -> list[Target]:
 
 
 def _output_places(output: StrPath, targets: list[Target], items: list[Input]) -> dict[str, Path]:
-    place = Path(output)
+    place = named_path(output, "the output")
     as_folder = place != PIPE and (os.fspath(output).endswith(("/", os.sep)) or place.is_dir())
     if len(targets) == 1 and not as_folder:
         if place != PIPE and place.exists() and any(item.path.resolve() == place.resolve() for item in items):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from predraw.api.paths import PIPE, Input, StrPath
+from predraw.api.paths import PIPE, Input, StrPath, named_path
 from predraw.api.sources import MAX_MODULE_BYTES, find_shaders, read_shader
 from predraw.device.compiler import usable_cores
 from predraw.device.reflection import Reflection, reflect
@@ -95,7 +95,7 @@ def verify(
     if jobs is not None and jobs < 1:
         raise PredrawError(f"the number of jobs must be at least 1, not {jobs}")
     check_options(seed, input_sets, groups, preamble)
-    pairs, errors, warnings = _pair_up(Path(original), Path(optimized))
+    pairs, errors, warnings = _pair_up(*(named_path(each, "a shader") for each in (original, optimized)))
     data = {PUSH if key == "push" else key: _contents(value) for key, value in (buffers or {}).items()}
     manifests = _Manifests(None if manifest is None else Path(manifest), Path(optimized))
 

@@ -5,6 +5,7 @@ imported, since build systems start a process per shader.
 """
 
 import gc
+import io
 import signal
 import sys
 
@@ -17,6 +18,9 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command line and exit with its status."""
     owns_process = arguments is None
     if owns_process:
+        # As on standard error: a shader's name need not fit the output's encoding, such as a code page on Windows.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         # Build systems cancel with this signal. As an exception, it lets temporary files and workers be cleared away.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
@@ -28,6 +32,9 @@ def main(arguments: list[str] | None = None) -> None:
         application(arguments)(arguments, prog_name="predraw")
     except (PredrawError, OSError) as error:
         say(f"error: {describe(error)}")
+        sys.exit(BAD_INPUT)
+    except UnicodeEncodeError as error:
+        say(f"error: {error.object!r:.200}: cannot be spelt in the encoding {error.encoding}; use a UTF-8 locale")
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

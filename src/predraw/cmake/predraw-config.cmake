@@ -38,10 +38,10 @@ endif()
 
 # The name that `predraw opt` gives a source's module.
 function(_predraw_module_name variable source)
-  if(source MATCHES "^(.*)\\.(glsl|hlsl|spvasm)$")
+  if(source MATCHES "^(.*)\\.([gGhH][lL][sS][lL]|[sS][pP][vV][aA][sS][mM])$")
     set(source "${CMAKE_MATCH_1}")
   endif()
-  if(NOT source MATCHES "\\.spv$")
+  if(NOT source MATCHES "\\.[sS][pP][vV]$")
     string(APPEND source ".spv")
   endif()
   set(${variable} "${source}" PARENT_SCOPE)

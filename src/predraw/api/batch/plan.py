@@ -64,8 +64,6 @@ def plan_units(
 ) -> list[Unit]:
     if not paths:
         raise PredrawError("there is no shader to optimize")
-    if not os.fspath(output):
-        raise PredrawError("the output's name is empty")
     locate = output_locator(paths, output)
     items = find_shaders(paths, output)
     places = [locate(item._replace(name=item.name + ARRAY_SUFFIX) if as_array else item) for item in items]

@@ -8,7 +8,18 @@ together meet again at its merge block, unless some leave another way. They need
 from predraw.analysis.memory import is_constant_buffer, is_plain_access, is_storage_buffer, root_of, without_arrays
 from predraw.analysis.structure import Construct, Structure
 from predraw.semantics import PURE, TEXTURE_READS
-from predraw.spirv import Block, BuiltIn, Decoration, EntryPoint, ExecutionModel, Instruction, Module, Op, StorageClass
+from predraw.spirv import (
+    Block,
+    BuiltIn,
+    Decoration,
+    EntryPoint,
+    ExecutionModel,
+    Function,
+    Instruction,
+    Module,
+    Op,
+    StorageClass,
+)
 from predraw.spirv.ir import BRANCHES, EXITS, RETURNS
 
 _FOLLOWS_OPERANDS = PURE | TEXTURE_READS | {Op.Phi, Op.Undef}
@@ -36,8 +47,7 @@ class Convergence:
         self.structure = Structure(entry.function)
         self._is_compute = entry.model == ExecutionModel.GLCompute
         callees = (function for function in module.functions if function is not entry.function)
-        calls_may_exit = any(block.terminator.op in EXITS for function in callees for block in function.blocks)
-        calls = entry.function.find_all(Op.FunctionCall) if calls_may_exit else []
+        calls = entry.function.find_all(Op.FunctionCall) if any(map(_may_part_for_good, callees)) else []
         self._exiting_calls = {call.block for call in calls}
         self._loop_continued_at = {
             construct.continue_target: construct for construct in self.structure.headed_by.values() if construct.is_loop
@@ -155,6 +165,12 @@ class Convergence:
         merges = {construct.merge for construct in self._parted}
         blocks = (block for block in self.structure.order if block in self._apart or block in merges)
         return [phi for block in blocks for phi in block.phis()]
+
+
+def _may_part_for_good(function: Function) -> bool:
+    """Lanes that take different returns pass no merge block, so nothing promises that they meet after the call."""
+    ends = [block.terminator.op for block in function.blocks if block.terminator.op in _LEAVES]
+    return len(ends) > 1 or not EXITS.isdisjoint(ends)
 
 
 def _is_within(construct: Construct | None, constructs: set[Construct]) -> bool:

@@ -17,6 +17,8 @@ from predraw.spirv import Block, EntryPoint, decode
 from predraw.targets.fetches import FetchPrices
 
 STEP = "fetches"
+# The part of the old fetches' price that is not counted on. With less, benchmarks/fetches_gains.py shows losses.
+_DOUBT = 0.2
 
 
 class Plan(NamedTuple):
@@ -27,13 +29,19 @@ class Plan(NamedTuple):
     """To unroll first. If there are any, the chunks are those of a trial on a copy of the module."""
 
 
-def saving(chunk: Chunk, prices: FetchPrices) -> float:
+def _old_price(chunk: Chunk, prices: FetchPrices) -> float:
     """Drivers merge fetches of one texel by themselves, so those count once."""
+    if all(len(sums) == 1 and not sums[0].terms for sums in chunk.coordinates):
+        return len(chunk.coordinates) * prices.literal_fetch
+    # That price was measured with an addition for each coordinate.
+    return len(chunk.coordinates) * prices.fetch - chunk.without_own_sum
+
+
+def saving(chunk: Chunk, prices: FetchPrices) -> float:
     lanes = chunk.lanes()
-    is_literal = all(len(sums) == 1 and not sums[0].terms for sums in lanes)
     broadcasts = {(fetch.coordinate, at) for fetch in chunk.fetches for at in fetch.components()}
     return (
-        len(lanes) * (prices.literal_fetch if is_literal else prices.fetch)
+        _old_price(chunk, prices)
         - len(broadcasts) * prices.broadcast
         - sum(picks(sums) for sums in zip(*lanes, strict=True)) * max(prices.pick, 0)
         - prices.chunk
@@ -54,7 +62,8 @@ def plan_as_it_stands(context: Context, convergence: Convergence, sharing: Shari
         return Plan(found, found, [])
     paying = [chunk for chunk in found if saving(chunk, sharing.prices) > 0]
     total = sum(saving(chunk, sharing.prices) for chunk in paying)
-    return Plan(found, paying if total > sharing.prices.margin else [], [])
+    doubt = _DOUBT * sum(abs(_old_price(chunk, sharing.prices)) for chunk in paying)
+    return Plan(found, paying if total > sharing.prices.margin + doubt else [], [])
 
 
 def plan(context: Context, entry: EntryPoint, convergence: Convergence, sharing: Sharing) -> Plan:

@@ -6,7 +6,8 @@ from predraw.analysis.convergence import Convergence
 from predraw.passes.context import Context
 from predraw.passes.fetches.choice import STEP, Plan, could_pay, plan, plan_as_it_stands, saving
 from predraw.passes.fetches.finding import FETCHES, obstacle, variable_of
-from predraw.passes.fetches.lanes import Lanes, Sharing, sharing_for
+from predraw.passes.fetches.inputs import merge_input_loads
+from predraw.passes.fetches.lanes import Lanes, Sharing, harm_from_helpers, sharing_for
 from predraw.passes.fetches.rewrite import rewrite
 from predraw.passes.fetches.unroll import unroll
 from predraw.passes.normalize import clean_up, normalize
@@ -52,7 +53,13 @@ def _lacking(context: Context, sharing: Sharing) -> list[str]:
 
 def _combine(context: Context, entry: EntryPoint, sharing: Sharing) -> bool:
     module = context.module
+    if not sharing.workgroup and (harm := harm_from_helpers(module)):
+        context.explain(STEP, None, f"a quad cannot share fetches: {harm}", name=entry.name)
+        return False
     convergence = Convergence(module, entry)
+    if merge_input_loads(module, entry.function, convergence):
+        clean_up(context)
+        convergence = Convergence(module, entry)
     decided = plan(context, entry, convergence, sharing)
     goes_ahead = not _lacking(context, sharing) and (sharing.fits or STEP in context.settings.forced)
     if context.settings.explain:

@@ -1,5 +1,6 @@
 """Finds the fetches that all lanes make alike, and sorts them into chunks that one fetch can serve."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from predraw.analysis.convergence import Convergence, is_read_only
 from predraw.analysis.memory import is_constant_buffer, path_of, root_of
 from predraw.passes.fetches.coordinates import Sum, as_sum
 from predraw.semantics import PURE, REMOVABLE
-from predraw.spirv import DEBUG_BASE, Dim, ImageOperands, Instruction, Op, StorageClass, to_signed
+from predraw.spirv import DEBUG_BASE, NO_BLOCK, Dim, ImageOperands, Instruction, Op, StorageClass, to_signed
 from predraw.spirv.ir import BRANCHES, MERGES
 
 FETCHES = (Op.ImageFetch, Op.ImageRead)
@@ -53,6 +54,8 @@ class Chunk:
     coordinates: dict[Coordinate, None]
     early: dict[Instruction, None]
     """What must move before the first fetch for all the coordinates to be known there, operands first."""
+    without_own_sum: int = 0
+    """How many coordinates take no addition of their own, as in a window, whose rows share their columns' sums."""
 
     def lanes(self) -> list[Coordinate]:
         """Each lane's coordinate, row by row, so that a window read in any order shows as a grid."""
@@ -109,7 +112,23 @@ def find_chunks(convergence: Convergence, width: int, *, can_branch_anywhere: bo
         chunk.fetches.append(fetch)
         chunk.coordinates[fetch.coordinate] = None
         chunk.early.update(dict.fromkeys(early or ()))
+    uses = Counter(each for chunk in chunks for sums in chunk.coordinates for each in sums)
+    for chunk in chunks:
+        chunk.without_own_sum = sum(
+            not any(each.terms and uses[each] == 1 for each in sums) for sums in chunk.coordinates
+        )
     return [chunk for chunk in chunks if len(chunk.coordinates) > 1]
+
+
+def feeding(values: list[Instruction]) -> set[Instruction]:
+    """These, and all in the function that they are computed from."""
+    seen, pending = set(), values.copy()
+    while pending:
+        value = pending.pop()
+        if value not in seen and value.block is not NO_BLOCK:
+            seen.add(value)
+            pending += value.args[::2] if value.op == Op.Phi else value.args
+    return seen
 
 
 def variable_of(fetch: Instruction) -> Instruction:

@@ -81,6 +81,21 @@ def sharing_for(context: Context, entry: EntryPoint) -> Sharing | None:
     )  # fmt: skip
 
 
+def harm_from_helpers(module: Module) -> str:
+    """Why helper lanes must not be woken in a fragment shader. Empty if they may be.
+
+    Drivers stop helpers as soon as nothing needs them, and shaders come to rely on that: a helper can spin for ever on
+    a lock, since its atomics give garbage, or be the lane that a subgroup elects to write, which it cannot.
+    """
+    names = {op: name for name, op in vars(Op).items() if name.startswith(("Atomic", "Group", "Subgroup"))}
+    for function in module.functions:
+        for value in function.find_all(*names):
+            name = names[value.op]
+            if value.users and "Quad" not in name:
+                return f"helper lanes could then run its Op{name}"
+    return ""
+
+
 def _workgroup_size(module: Module, entry: EntryPoint) -> tuple[Instruction | int, ...]:
     for value in module.globals:
         # Such a constant overrides the execution mode.

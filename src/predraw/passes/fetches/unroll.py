@@ -6,9 +6,9 @@ from typing import NamedTuple, cast
 from predraw.analysis.convergence import Convergence
 from predraw.analysis.loops import count_trips
 from predraw.analysis.structure import Construct, Structure
-from predraw.passes.fetches.finding import FETCHES, obstacle
+from predraw.passes.fetches.finding import FETCHES, feeding, obstacle
 from predraw.passes.unreachable import remove_unreachable
-from predraw.spirv import NO_BLOCK, NO_TYPE, Block, Builder, Instruction, LoopControl, Module, Op
+from predraw.spirv import NO_TYPE, Block, Builder, Instruction, LoopControl, Module, Op
 
 # Mesa's drivers unroll about this much by themselves, so the machine code does not grow.
 _MAX_TRIPS = 32
@@ -45,13 +45,7 @@ def loops_to_unroll(convergence: Convergence) -> list[Block]:
 
 def _loops_behind(coordinate: Instruction, loop: Construct | None) -> set[Block]:
     """The headers of `loop` and those around it, for as long as each one's phis feed the coordinate."""
-    seen, pending = set(), [coordinate]
-    while pending:
-        value = pending.pop()
-        if value not in seen and value.block is not NO_BLOCK:
-            seen.add(value)
-            pending += value.args[::2] if value.op == Op.Phi else value.args
-    headers = set()
+    seen, headers = feeding([coordinate]), set()
     while loop is not None and not seen.isdisjoint(loop.header.phis()):
         headers.add(loop.header)
         loop = loop.parent and loop.parent.loop

@@ -160,3 +160,42 @@ def test_a_variable_whose_pointer_escapes_is_not_taken_for_a_value(escape):
         functions=function,
     )
     assert instructions(checked(spirv), Op.Store)[-1].args[1].integer != 1
+
+
+@pytest.mark.parametrize(
+    ("declaration", "flag"),
+    [
+        ("layout(binding = 2) coherent buffer V { uint v; };", "v"),
+        ("shared uint v;", "v"),
+        ("layout(binding = 2, r32ui) coherent uniform uimage2D v;", "imageLoad(v, ivec2(0)).x"),
+    ],
+)
+@pytest.mark.parametrize("environment", ["vulkan1.0", "vulkan1.3"])
+def test_a_loop_that_waits_for_another_invocation_stays(declaration, flag, environment):
+    body = f"if (IN(0) > 0u) while ({flag} == 0u); memoryBarrier(); OUT(1) = IN(2);"
+    result = normalized(compute(f"{declaration} void main() {{ {body} }}", environment=environment))
+    assert len(instructions(result, Op.LoopMerge)) == 1
+    assert len(instructions(result, Op.BranchConditional)) == 2
+
+
+@pytest.mark.parametrize("type", ["int", "int16_t", "int8_t"])
+def test_an_index_that_folds_to_a_negative_number_stays_valid(type):
+    source = f"""#extension GL_EXT_shader_explicit_arithmetic_types : require
+        uint at({type} k, bool is_safe) {{
+            uint t[2] = uint[](IN(1), IN(2));
+            return is_safe ? t[k] + b.data[k] + u.i[k][k] : 7u;
+        }}
+        void main() {{ OUT(0) = at({type}(-1), u.i[0].x > 99u) + at({type}(99), u.i[0].y > 99u); }}"""
+    checked(compute(source))
+
+
+def test_an_inlined_constant_array_keeps_its_initializer_and_is_not_written():
+    source = """const uint t[3] = uint[](3u, 1u, 4u);
+        uint get(uint k) { return t[k % 3u]; }
+        void main() { for (uint k = 0u; k < u.i[0].x; k++) OUT(0) += get(IN(1) + k) * get(k); }"""
+    variables = instructions(checked(compute(source, environment="vulkan1.2")), Op.Variable)
+    assert variables
+    for variable in variables:
+        assert variable.has(Decoration.NonWritable)
+        assert variable.args
+        assert all(user.op != Op.Store for user in variable.users)

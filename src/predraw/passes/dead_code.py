@@ -5,19 +5,36 @@ The interface stays whole. Only Private variables can go, and specialization con
 
 from predraw.analysis.calls import bottom_up
 from predraw.analysis.liveness import Liveness, effects
-from predraw.analysis.memory import accesses_of
+from predraw.analysis.memory import accesses_of, is_constant_buffer, root_of
 from predraw.analysis.structure import Structure
 from predraw.passes.unreachable import remove_unreachable
 from predraw.spirv import DEBUG_BASE, REMOVED, Decoration, Function, Instruction, Module, Op, StorageClass, Type
 from predraw.spirv.ir import CONSTANTS, MERGES, TERMINATORS
 
 _SKELETON = TERMINATORS | MERGES
+_UNSHARED = frozenset({StorageClass.Function, StorageClass.Private, StorageClass.Input, StorageClass.UniformConstant})
 
 
 def remove_dead_code(module: Module, function: Function) -> None:
     for variable in function.variables():
         remove_if_unread(variable)
-    keep_only(module, function, Liveness(Structure(function)).need(effects(function)))
+    liveness = Liveness(Structure(function)).need(effects(function))
+    keep_only(module, function, liveness.need(_possible_waits(liveness)))
+
+
+def _possible_waits(liveness: Liveness) -> list[Instruction]:
+    """The branches of otherwise dead loops that read what another invocation can write, as `while (flag == 0u);`."""
+    structure = liveness.structure
+    dead = {loop for loop in structure.headed_by.values() if loop.is_loop and loop not in liveness.constructs}
+    blocks = ((block, loop) for block in structure.order if (loop := structure.loop_of(block)) in dead) if dead else ()
+    return [loop.header.terminator for block, loop in blocks if loop and any(map(_reads_shared_memory, block))]
+
+
+def _reads_shared_memory(instruction: Instruction) -> bool:
+    if instruction.op != Op.Load:
+        return instruction.op == Op.ImageRead or instruction.op == Op.ImageSparseRead
+    pointer = instruction.args[0]
+    return pointer.type.storage_class not in _UNSHARED and not is_constant_buffer(root_of(pointer))
 
 
 def keep_only(module: Module, function: Function, liveness: Liveness) -> None:

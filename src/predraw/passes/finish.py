@@ -2,8 +2,8 @@
 
 from predraw.passes.dead_code import remove_dead_functions, remove_dead_globals
 from predraw.passes.debug_info import attach_debug_info, detach_debug_info
-from predraw.spirv import Instruction, Module, Op, encode
-from predraw.spirv.ir import TERMINATORS
+from predraw.spirv import Instruction, Module, Op, StorageClass, encode
+from predraw.spirv.ir import ACCESS_CHAINS, TERMINATORS
 
 
 def finish(module: Module) -> bytes:
@@ -12,6 +12,10 @@ def finish(module: Module) -> bytes:
         for function in module.functions:
             for sampled_image in function.find_all(Op.SampledImage):
                 _repeat_in_each_block(sampled_image)
+    for function in module.functions:
+        for chain in function.find_all(*ACCESS_CHAINS):
+            if chain.type.storage_class != StorageClass.PhysicalStorageBuffer:
+                _unsign_negative_indices(module, chain)
     attach_debug_info(module)
     remove_dead_globals(module)
     data = encode(module)
@@ -26,3 +30,13 @@ def _repeat_in_each_block(sampled_image: Instruction) -> None:
             twin = sampled_image.copy(sampled_image.args.copy())
             twin.move_before(user)
             user.replace_arg(sampled_image, twin)
+
+
+def _unsign_negative_indices(module: Module, chain: Instruction) -> None:
+    """Folding can make an index a negative constant, which in a logical pointer is not valid even if it never runs.
+
+    An unsigned constant with the same bits is valid, and means the same: indices are always read as signed.
+    """
+    for index in chain.args[1:]:
+        if index.op == Op.Constant and index.type.is_signed and (bits := index.integer or 0) >> index.type.width - 1:
+            chain.replace_arg(index, module.constant(module.int_type(index.type.width), bits))

@@ -151,7 +151,7 @@ def _splice(module: Module, call: Instruction, body: Function, exit: Block) -> N
     for parameter, argument in zip(body.parameters, call.args[1:], strict=True):
         parameter.replace(argument)
     for variable in reversed(body.variables()):
-        if variable.args:
+        if variable.args and not variable.has(Decoration.NonWritable):
             # The variable now lives as long as the caller, but each call must start from the initializer.
             Builder(module, call).store(variable, variable.args[0])
             variable.set_args([])

@@ -158,3 +158,25 @@ def test_a_wild_index_stays_inside_the_table(length):
 def test_the_clamp_is_left_out_where_the_index_is_known_to_be_in_range(body, clamps):
     result = optimized(shader(array("t", WORDS[:200]), body), bind=[BUFFER])
     assert len(decode(result.spirv).functions[0].find_all(Op.GlslUMin)) == clamps
+
+
+@pytest.mark.parametrize(
+    ("length", "place", "clamps"),
+    [
+        (200, "r", 0),
+        (201, "r", 1),
+        (208, "r + 8u", 0),
+        (209, "r + 8u", 1),
+        (200, "r - 8u", 1),
+        (200, "r + 0xFFFFFFF8u", 1),
+        (401, "2u * r + 1u", 0),
+        (402, "2u * r + 1u", 1),
+        (800, "r << 2", 0),
+        (801, "r << 2", 1),
+        (8, "1u << r", 1),
+    ],
+)
+def test_a_store_to_shared_memory_only_vouches_for_indices_that_it_keeps_in_range(length, place, clamps):
+    body = f"s[{place}] = mix(0u, t[r], r < 200u); barrier(); r = s[id & 7u];"
+    result = optimized(shader(f"shared uint s[{length}]; {array('t', WORDS[:200])}", body), bind=[BUFFER])
+    assert len(decode(result.spirv).functions[0].find_all(Op.GlslUMin)) == clamps

@@ -138,7 +138,7 @@ def test_without_storage_a_lone_copy_is_filled_before_its_loop():
 
 @pytest.mark.parametrize(("size", "stays_marked"), [("64u", True), ("1u", False), ("gl_WorkGroupSize.x * N", False)])
 def test_a_copy_to_shared_memory_is_not_clamped_and_is_only_unrolled_if_short(size, stays_marked):
-    declarations = f"layout(constant_id = 0) const uint N = 1u; shared uint s[256]; {array('t', noise(192))}"
+    declarations = f"layout(constant_id = 0) const uint N = 1u; shared uint s[192]; {array('t', noise(192))}"
     body = f"""[[unroll]] for (uint k = 0u; k < 192u; k += {size}) {{
         if (k + gl_LocalInvocationIndex < 192u * N) s[k + gl_LocalInvocationIndex] = t[k + gl_LocalInvocationIndex];
     }}"""

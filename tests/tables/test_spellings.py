@@ -325,3 +325,23 @@ def test_a_long_chain_of_copies_does_not_overflow_the_stack():
 def test_a_long_table_stored_element_by_element():
     stores = "".join(f"t[{at}] = {value}u;" for at, value in enumerate(noise(300)))
     assert_removed(shader("", f"uint t[300]; {stores} r = t[r % 300u];"), bind=[BUFFER])
+
+
+def test_no_local_copy_is_given_a_type_with_a_buffers_layout():
+    words = "".join(f"%w{at} = OpConstant %uint {value}\n" for at, value in enumerate(noise(80)))
+    reads = "".join(
+        f"OpStore %{name} %nothing  OpStore %{name} %v  %{name}_at = OpAccessChain %f_uint %{name} %{index}\n"
+        f"%{name}_read = OpLoad %uint %{name}_at\n"
+        for name, index in ("ti", "uj")
+    )
+    spirv = module(
+        f"""%patched = OpCompositeInsert %strided %n1 %laid_out 3  %v = OpCopyLogical %long %patched
+            {reads} %result = OpIAdd %uint %t_read %u_read""",
+        variables="%t = OpVariable %f_long Function  %u = OpVariable %f_long Function",
+        decorations="OpDecorate %strided ArrayStride 16",
+        globals=f"""{words} %n80 = OpConstant %uint 80
+            %long = OpTypeArray %uint %n80  %strided = OpTypeArray %uint %n80
+            %f_long = OpTypePointer Function %long  %nothing = OpConstantComposite %long {"%n0 " * 80}
+            %laid_out = OpConstantComposite %strided {" ".join(f"%w{at}" for at in range(80))}""",
+    )
+    assert_same(spirv, optimized(spirv))

@@ -90,7 +90,7 @@ class Chooser:
         return Choice(table, lookups, baseline, plans, bool(plans) and sum(plan.price for plan in plans) <= affordable)
 
     def is_in_range(self, lookup: Lookup) -> bool:
-        """An index that also addresses a store is no guess, and is trusted."""
+        """An index that would otherwise make a store go out of range is no guess, and is trusted."""
         pairs = zip(lookup.indices, lookup.axes, strict=True)
         block = lookup.anchor.block
         return is_staging(lookup) or all(self._ranges.is_below(index, axis.length, block) for index, axis in pairs)

@@ -15,12 +15,13 @@ def copies_read(table: Table, lookups: list[Lookup]) -> list[Instruction]:
     return [variable for variable in variables if variable in table.copies]
 
 
-def can_merge(table: Table, lookups: list[Lookup]) -> bool:
+def can_merge(module: Module, table: Table, lookups: list[Lookup]) -> bool:
     """Whether one constant of the table's type could serve these lookups."""
     return (
         all(read.place.type is read.load.type for lookup in lookups for read in lookup.reads)
         and min(table.data.scalars) >= UNDEFINED
         and _fits_instructions(table.data.type)
+        and (module.version < (1, 5) or not _has_layout(table.data.type))
     )
 
 
@@ -64,3 +65,10 @@ def _fits_instructions(type: Type) -> bool:
         return True
     parts = dict.fromkeys(type.members) if type.op == Op.TypeStruct else [type.element]
     return (type.length or 0) + 3 < MAX_WORDS and all(map(_fits_instructions, parts))
+
+
+def _has_layout(type: Type) -> bool:
+    """Whether it has offsets or strides, which Vulkan forbids in a local variable from SPIR-V 1.5 on."""
+    if any(entry.kind in (Decoration.Offset, Decoration.ArrayStride) for entry in type.decorations):
+        return True
+    return any(_has_layout(part) for part in dict.fromkeys(type.args) if isinstance(part, Type))

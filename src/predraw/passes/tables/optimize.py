@@ -36,7 +36,7 @@ def optimize_tables(context: Context) -> bool:
     changed = False
     for table in sorted(tables, key=lambda table: -table.data.size):
         choice = chooser.choose(table, buffer)
-        is_merged = not choice.pays and _merging_pays(choice, chooser)
+        is_merged = not choice.pays and _merging_pays(choice, chooser) and can_merge(module, table, choice.lookups)
         if context.settings.explain:
             message = _describe(context, choice, chooser, buffer, is_merged=is_merged)
             # The load itself may be named after the variable that it was assigned to.
@@ -71,8 +71,7 @@ def _merging_pays(choice: Choice, chooser: Chooser) -> bool:
         return False
     copies = copies_read(table, choice.lookups)
     fills = (store.block for variable in copies for store in table.copies[variable])
-    is_wasteful = len(copies) > 1 or any(map(chooser.unrolling.stays_in_loop, fills))
-    return is_wasteful and can_merge(table, choice.lookups)
+    return len(copies) > 1 or any(map(chooser.unrolling.stays_in_loop, fills))
 
 
 def _describe(

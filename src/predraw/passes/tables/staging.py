@@ -8,31 +8,53 @@ from predraw.passes.tables.finding import Lookup
 from predraw.semantics import PURE
 from predraw.spirv import Instruction, Op, StorageClass
 
-_RESCALINGS = frozenset({Op.IAdd, Op.IMul, Op.ShiftLeftLogical, Op.Bitcast})
 _MAX_DEPTH = 4
 _MAX_DISTANCE = 32
 
 
 def is_staging(lookup: Lookup) -> bool:
-    """Whether a store to shared memory follows a lookup, at its index or at a multiple of it plus a constant."""
+    """Whether a store to shared memory follows a lookup, and is out of range wherever the lookup is.
+
+    Its index is the lookup's, or a multiple of that plus a constant.
+    """
     instruction = lookup.anchor
     for _ in range(_MAX_DISTANCE if len(lookup.indices) == 1 else 0):
         if (instruction := instruction.next) is lookup.anchor.block:
             break
         if instruction.op == Op.Store and instruction.args[0].type.storage_class == StorageClass.Workgroup:
-            return any(_is_rescaled(index, lookup.indices[0]) for index in path_of(instruction.args[0]))
+            return _bounds(instruction.args[0], lookup.indices[0], lookup.axes[0].length)
     return False
 
 
-def _is_rescaled(value: Instruction, index: Instruction) -> bool:
+def _bounds(pointer: Instruction, index: Instruction, length: int) -> bool:
+    """Whether a pointer is only in range if `index` is below `length`."""
+    type = root_of(pointer).type.element
+    for step in path_of(pointer):
+        if type.length is not None and (count := _count_allowed(step, type.length, index)) and count <= length:
+            return True
+        type = type.child(step.integer or 0)
+    return False
+
+
+def _count_allowed(value: Instruction, limit: int, index: Instruction) -> int | None:
+    """How many values of `index`, from 0 up, keep `value` below `limit`. None if it is no rescaling of `index`."""
     for _ in range(_MAX_DEPTH):
         if _is_same(value, index, _MAX_DEPTH):
-            return True
+            return limit
         varying = [arg for arg in value.args if arg.integer is None]
-        if value.op not in _RESCALINGS or len(varying) != 1:
+        if len(varying) != 1:
+            break
+        operand = next((arg.integer for arg in value.args if arg.integer is not None), 0)
+        if value.op == Op.IAdd and operand < limit:
+            limit -= operand
+        elif value.op == Op.IMul and operand:
+            limit = -(-limit // operand)
+        elif value.op == Op.ShiftLeftLogical and varying[0] is value.args[0]:
+            limit = -(-limit >> operand)
+        elif value.op != Op.Bitcast:
             break
         value = varying[0]
-    return False
+    return None
 
 
 def _is_same(first: Instruction, second: Instruction, depth: int) -> bool:

@@ -107,7 +107,7 @@ def _run(
         except PredrawError as error:
             raise PredrawError(f"{_labels(sources)}: {error}") from None
         outputs = [Named(source.name, stage.output, stage) for source, stage in zip(sources, stages, strict=True)]
-    manifest, files = None, {}
+    manifest, files = None, dict[str, bytes]()
     if request.offer.wants_manifest:
         manifest, files = deliver(outputs, request.settings, storage, preamble, stem)
         if request.offer.is_automatic and not is_linked and any(each.stage != "compute" for each in manifest.modules):

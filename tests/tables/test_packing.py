@@ -84,6 +84,12 @@ def test_a_lone_value_is_found_by_its_index():
     assert best(integers(70, 70, 900, 70, 70)).formula == apply(Op.Select, compare(Op.IEqual, INDEX, 2), 900, 70)
 
 
+def test_a_run_at_the_end_takes_one_comparison():
+    assert best(integers(70, 70, 900, 900)).formula == apply(
+        Op.Select, compare(Op.UGreaterThanEqual, INDEX, 2), 900, 70
+    )
+
+
 def test_an_odd_stride_keeps_a_table_in_one_word():
     assert best(integers(0, 5, 2, 7, 1, 6, 3, 4, 2, 1)).formula == field(0o1243617250, 3)
 

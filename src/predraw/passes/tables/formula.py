@@ -80,7 +80,7 @@ class Prices:
             **dict.fromkeys((Op.ShiftLeftLogical, Op.ShiftRightLogical), costs.shift),
             **dict.fromkeys((Op.BitFieldUExtract, Op.BitFieldSExtract), tables.extract),
             **dict.fromkeys((Op.ConvertSToF, Op.GlslUnpackHalf2x16), costs.convert),
-            **dict.fromkeys((Op.IEqual, Op.INotEqual, Op.ULessThan), tables.compare),
+            **dict.fromkeys((Op.IEqual, Op.INotEqual, Op.ULessThan, Op.UGreaterThanEqual), tables.compare),
             Op.IMul: costs.multiply,
             Op.FMul: costs.float,
             Op.Select: tables.select,

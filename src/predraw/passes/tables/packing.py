@@ -79,7 +79,9 @@ class Packer:
         if count == len(marks) - 1:
             yield compare(Op.INotEqual, index, marks.index(0))
         first = marks.index(1)
-        if all(marks[first : first + count]):
+        if all(marks[first:]):
+            yield compare(Op.UGreaterThanEqual, index, first)
+        elif all(marks[first : first + count]):
             yield compare(Op.ULessThan, plus(index, -first), count)
         for bit in self._fields(marks, 1, index):
             yield compare(Op.INotEqual, bit, 0)

@@ -71,10 +71,15 @@ def split_mixed_vectors(module: Module, uniformity: Uniformity, frozen: set[Inst
         for part in parts:
             part.decorations = value.decorations
         value.decorations = tuple(entry for entry in value.decorations if entry.kind == Decoration.RelaxedPrecision)
+        operands = value.args
         value.rewrite(Op.CompositeConstruct, parts)
         while before is not value:
             before = before.next
             uniformity.update(before)
+        # A vector that is no longer needed would still count as a use of its parts, and keep them from regrouping.
+        for operand in operands:
+            if operand.op in _ASSEMBLIES and not operand.users:
+                operand.remove()
         stale.update(value.users)
     return bool(stale)
 

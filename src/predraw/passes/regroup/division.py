@@ -17,16 +17,37 @@ def divide_by_multiplying(rewriter: Rewriter, division: Instruction) -> None:
         return
     rewriter.start(division)
     dividend, divisor = (rewriter.bitcast(arg, rewriter.module.int_type()) for arg in division.args)
-    is_signed = division.op not in (Op.UDiv, Op.UMod)
-    result, multiplier = (_signed_quotient if is_signed else _unsigned_quotient)(rewriter, dividend, divisor)
+    if division.op == Op.UMod and not _has_quotient(division):
+        result, multiplier = _unsigned_remainder(rewriter, dividend, divisor)
+    else:
+        result, multiplier = _through_quotient(rewriter, division.op, dividend, divisor)
     rewriter.made[multiplier] = max(storage.divisor, 0)
-    if division.op not in (Op.UDiv, Op.SDiv):
-        result = rewriter.binary(Op.ISub, dividend, rewriter.binary(Op.IMul, result, divisor))
-    if division.op == Op.SMod:
-        signs_differ = rewriter.compare(Op.SLessThan, rewriter.binary(Op.BitwiseXor, result, divisor), 0)
-        is_off = rewriter.binary(Op.LogicalAnd, signs_differ, rewriter.compare(Op.INotEqual, result, 0))
-        result = rewriter.select(is_off, rewriter.binary(Op.IAdd, result, divisor), result)
     rewriter.finish("replaced an integer division by a multiplication", result, max(storage.division, 0))
+
+
+def _has_quotient(remainder: Instruction) -> bool:
+    return any(user.op == Op.UDiv and user.args == remainder.args for user in remainder.args[0].users)
+
+
+def _unsigned_remainder(code: Builder, dividend: Instruction, divisor: Instruction) -> tuple[Instruction, Instruction]:
+    """Barrett's reduction. Its quotient may be 1 too low, which a remainder mends more cheaply than shifts would."""
+    multiplier = code.binary(Op.UDiv, code.module.uint(0xFFFFFFFF), code.binary(Op.GlslUMax, divisor, 1))
+    quotient = _multiply_high(code, Op.UMulExtended, dividend, multiplier)
+    rest = code.binary(Op.ISub, dividend, code.binary(Op.IMul, quotient, divisor))
+    return code.binary(Op.GlslUMin, rest, code.binary(Op.ISub, rest, divisor)), multiplier
+
+
+def _through_quotient(
+    code: Builder, op: int, dividend: Instruction, divisor: Instruction
+) -> tuple[Instruction, Instruction]:
+    result, multiplier = (_unsigned_quotient if op in (Op.UDiv, Op.UMod) else _signed_quotient)(code, dividend, divisor)
+    if op not in (Op.UDiv, Op.SDiv):
+        result = code.binary(Op.ISub, dividend, code.binary(Op.IMul, result, divisor))
+    if op == Op.SMod:
+        signs_differ = code.compare(Op.SLessThan, code.binary(Op.BitwiseXor, result, divisor), 0)
+        is_off = code.binary(Op.LogicalAnd, signs_differ, code.compare(Op.INotEqual, result, 0))
+        result = code.select(is_off, code.binary(Op.IAdd, result, divisor), result)
+    return result, multiplier
 
 
 def _unsigned_quotient(code: Builder, dividend: Instruction, divisor: Instruction) -> tuple[Instruction, Instruction]:

@@ -42,7 +42,7 @@ class Chains:
         matrix, vector = _operands(product)
         if not rewriter.is_per_draw(matrix):
             return
-        lanes = [source_of(vector, (index,)) for index in range(vector.type.components)]
+        lanes = [_origin(vector, index) for index in range(vector.type.components)]
         varying = [each for each in lanes if not rewriter.is_per_draw(each[0])]
         if not varying:
             return
@@ -98,6 +98,13 @@ class Chains:
     def _sum(self, terms: list[Instruction | None] | list[Instruction]) -> Instruction | None:
         present = [term for term in terms if term is not None]
         return reduce(lambda total, term: self._rewriter.binary(Op.FAdd, total, term), present) if present else None
+
+
+def _origin(vector: Instruction, index: int) -> _Lane:
+    value, path = source_of(vector, (index,))
+    while value.op == Op.CompositeExtract and not path:
+        value, path = source_of(value.args[0], value.literals)
+    return value, path
 
 
 def _operands(product: Instruction) -> tuple[Instruction, Instruction]:

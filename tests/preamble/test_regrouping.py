@@ -1,0 +1,126 @@
+"""Rewrites that bring uniform operands together."""
+
+import random
+import struct
+
+import numpy as np
+import pytest
+
+import predraw
+from tests.preamble.running import UNIFORMS, assert_same_bits, buffers_for, explanation, hoist, kernel, operations
+from tests.support.dispatch import run_compute
+from tests.support.tools import SAMPLES, glsl, glsl_file
+
+REGROUPED = {
+    "x = (x + u.f[0].x) - u.f[0].y + 2.0;": "terms of a sum",
+    "r = r + u.i[0].x - u.i[0].y;": "terms of a sum",
+    "x = x * u.f[0].x * 3.0 * u.f[0].y;": "factors of a product",
+    "x = dot(vec3(x, 1, id) * u.f[0].x * u.f[1].xyz / u.f[0].y, vec3(1));": "factors of a product",
+    "x /= u.f[0].x;": "reciprocal",
+    "x = smoothstep(u.f[0].x, u.f[0].x + 1.5, x);": "smoothstep",
+    "x = mod(x, u.f[0].x);": "mod",
+    "x = mix(u.f[0].x, u.f[0].y, x);": "mix",
+    "x = mix(x, u.f[0].y, u.f[0].x);": "mix",
+    "x = pow(abs(u.f[0].x) + 0.5, x);": "pow",
+    "x = exp(x * u.f[0].x);": "exp",
+    "x = dot(u.m[0] * (u.m[1] * vec4(x, id, r & 7u, 1)), vec4(1, 2, 3, 4));": "matrices",
+    "x = dot(vec4(x, id, r & 7u, 1) * u.m[0] * u.m[1], vec4(1, 2, 3, 4));": "matrices",
+    "x = dot((u.m[0] * vec4(x, id, r & 7u, u.f[0].x)) * u.m[1], vec4(1, 2, 3, 4));": "matrices",
+    "x = dot(u.m[0] * vec4((u.m[1] * vec4(x, id, r & 7u, 1)).zxy, 1), vec4(1, 2, 3, 4));": "matrices",
+    "x = dot(mat3x2(u.m[0]) * (mat2x3(u.m[1]) * vec2(x, id)), vec2(1, 2));": "matrices",
+}
+
+
+@pytest.mark.parametrize("body", REGROUPED)
+def test_regrouped_forms_agree(body, assert_equal):
+    spirv = kernel(body)
+    result = hoist(spirv)
+    assert REGROUPED[body] in explanation(result)
+    assert_equal(spirv, result)
+
+
+@pytest.mark.parametrize("body", [body for body in REGROUPED if body.startswith("x")])
+def test_exact_regroups_no_floats(body):
+    spirv = kernel(body)
+    result = hoist(spirv, exact=True)
+    assert REGROUPED[body] not in explanation(result)
+    assert_same_bits(spirv, result, seeds=1)
+
+
+def test_precise_arithmetic_is_not_regrouped():
+    spirv = kernel("precise float y = (x + u.f[0].x + u.f[0].y) * u.f[1].x * u.f[1].y / u.f[2].x; x = y;")
+    assert hoist(spirv).spirv == spirv
+
+
+HLSL = """cbuffer Camera { %s float4x4 projection, view, model; };
+struct Out { float4 position : SV_Position; float3 world : TEXCOORD0; };
+Out main(float3 p : POSITION) {
+    float4 world = mul(model, float4(p, 1));
+    Out o = { mul(projection, mul(view, world)), world.xyz };
+    return o;
+}"""
+
+
+@pytest.mark.parametrize("layout", ["row_major", "column_major", None])
+def test_a_chain_with_other_uses_leaves_one_product_for_each(layout, assert_equal):
+    spirv = glsl(HLSL % layout, "vert", "-D", "-e", "main") if layout else glsl_file(SAMPLES / "transform.vert")
+    result = hoist(spirv, forced=(), target="amd-rdna2")
+    left = operations(result.spirv)
+    assert left.count("OpMatrixTimesVector") + left.count("OpVectorTimesMatrix") <= 2
+    assert "matrices" in explanation(result)
+    assert_equal(spirv, result)
+
+
+def test_a_regrouping_without_room_is_taken_back(assert_equal):
+    spirv = kernel("x = dot(u.m[0] * (u.m[1] * vec4(x, id, r & 7u, 1)), vec4(sin(u.f[0].x)));")
+    result = hoist(spirv, bind=None, push="0:4")
+    assert operations(result.spirv).count("OpMatrixTimesVector") == 2 and "Sin" not in operations(result.spirv)
+    assert_equal(spirv, result)
+
+
+def _edges(source):
+    powers = [(1 << bit) + near for bit in range(33) for near in (-1, 0, 1)]
+    scattered = [source.getrandbits(source.randint(1, 32)) for _ in range(40)]
+    return sorted({sign * value % 2**32 for value in (*powers, *scattered, 3, 7, 10, 641) for sign in (1, -1)})
+
+
+def test_division_is_exact_for_the_hardest_operands():
+    body = """uint d = u.i[0].x; data[id + 1024u] = r / d; data[id + 2048u] = r % d;
+        data[id + 3072u] = uint(int(r) / int(d)); data[id + 4096u] = uint(int(r) % int(d));
+        data[id + 5120u] = data[id] % d; return;"""
+    result = hoist(kernel(body), exact=True)
+    assert not {"OpUDiv", "OpUMod", "OpSDiv", "OpSMod"} & set(operations(result.spirv))
+    edges = _edges(random.Random(0))
+    divisors = np.zeros((len(edges) - 1, 100), np.uint32)
+    divisors[:, 0] = edges[1:]
+    multipliers = predraw.run_preamble(result.manifest, {(0, 0): divisors}, files=result.files).uniforms
+    for block, uniforms in zip(divisors, multipliers, strict=True):
+        d = int(block[0])
+        near_multiples = [(top // d * d + near) % 2**32 for top in (2**31 - 1, 2**32 - 1, d) for near in (-1, 0, 1)]
+        n = np.resize(np.array([*near_multiples, *edges], np.int64), 1024)
+        buffers = {0: block.tobytes(), 1: n.astype("<u4").tobytes() + bytes(20480), UNIFORMS: uniforms.tobytes()}
+        found = np.frombuffer(run_compute(result.spirv, buffers, groups=(16, 1, 1))[1], "<u4")[1024:]
+        signed_n, signed_d = n - (n >> 31 << 32), d - (d >> 31 << 32)
+        truncated = abs(signed_n) // abs(signed_d) * np.sign(signed_n) * np.sign(signed_d)
+        assert (found == np.concatenate([n // d, n % d, truncated, signed_n % signed_d, n % d]) % 2**32).all(), d
+
+
+def test_the_multiplier_is_right_for_many_divisors():
+    result = hoist(kernel("r /= u.i[0].x;"), exact=True)
+    source = np.random.default_rng(0)
+    divisors = np.zeros((200_000, 4), np.uint32)
+    divisors[:, 0] = np.maximum(source.integers(0, 2**32, len(divisors)) >> source.integers(0, 32, len(divisors)), 1)
+    stored = predraw.run_preamble(result.manifest, {(0, 0): divisors}, files=result.files).uniforms.view("<u4")
+    expected = [((1 << (d - 1).bit_length()) - d << 32) // d + (d.bit_count() > 1) for d in divisors[:, 0].tolist()]
+    assert any((column == expected).all() for column in stored.T)
+
+
+def test_a_zero_divisor_under_a_guard_does_no_harm():
+    def zeros(seed):
+        buffers = buffers_for(seed)
+        return buffers | {0: struct.pack("<2I", 0, seed) + buffers[0][8:]}
+
+    spirv = kernel(
+        "if (id < u.i[0].x) r /= u.i[0].x; if (u.i[0].y != 0u) r = uvec2(ivec2(r, id) / ivec2(u.i[0].yy)).x;"
+    )
+    assert_same_bits(spirv, hoist(spirv, exact=True), make_buffers=zeros)

@@ -3,11 +3,10 @@
 import subprocess
 import sys
 
-import pytest
-
 import predraw
 from predraw.device.verify.verifier import Verifier
-from tests.support.normalizing import assert_same_results, normalized
+from predraw.passes.settings import PASSES
+from tests.support.normalizing import normalized
 from tests.support.tools import ROOT
 from tools.fuzzing.front_end import choose_build, compile_shader
 from tools.fuzzing.shaders import generate
@@ -20,10 +19,12 @@ def test_a_seed_decides_its_shader():
     assert {generate(seed).stage for seed in range(40)} == {"comp", "vert", "frag"}
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_normalizing_keeps_the_results(seed):
-    spirv = compile_shader(generate(seed, "comp"), choose_build(seed))
-    assert_same_results(spirv, normalized(spirv), rounds=1)
+def test_normalizing_keeps_the_results():
+    with Verifier() as verifier:
+        for seed in range(8):
+            spirv = compile_shader(generate(seed, "comp"), choose_build(seed))
+            verdict = verifier.verify(spirv, normalized(spirv), input_sets=2, groups=(2, 1, 1))
+            assert verdict.outcome == "equal", (seed, verdict.reason)
 
 
 def test_optimizing_keeps_the_results(tmp_path):
@@ -31,6 +32,7 @@ def test_optimizing_keeps_the_results(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "12 shaders: equal" in done.stdout
+    assert all(name in done.stdout.splitlines()[-1] for name in PASSES), done.stdout
 
 
 def test_a_miscompile_is_caught_and_saved(tmp_path, monkeypatch):

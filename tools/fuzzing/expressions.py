@@ -44,7 +44,7 @@ _FORMS = {
     ),
     "uvec2": ("uvec2($U, $U)", "($W + $W)", "($W * $U)", "$W.yx", "($B ? $W : $W)"),
 }  # fmt: skip
-# R is a raw float from the uniforms, Q a raw vec4 and N a raw matrix.
+# R is a raw float from the uniforms, Q a raw vec4, N a raw matrix, and L a literal that is no GPU's free immediate.
 _LOOSE_FORMS = (
     "$N * ($N * ($N * $V))", "(($V * $N) * $N) * $N", "$N * $N * $V", "$N * ($N1 * $V1) + $N1 * $V1",
     "transpose($N) * ($N * $V)", "$V / (abs($R) + 0.5)", "$V / (abs($Q) + 1.0) + $Q / (abs($F) + 1.0)",
@@ -52,6 +52,10 @@ _LOOSE_FORMS = (
     "normalize(abs($Q) + 0.1) * $F", "sqrt(abs($Q)) * $V + exp2(clamp($R, -4.0, 4.0))",
     "mix($Q, $Q, 0.3) * $V", "vec4(cross($Q.xyz, $Q.xyz), length($Q)) * $F",
     "((0.37 * $V1 + 1.91) * $V1 - 0.613) * $V1 + 0.0417", "smoothstep(-1.0, 1.5, $Q) * $V",
+    "($V - $Q) * $R + $Q", "($N * vec4($V.xyz, 1.0) + $Q) * 0.7071", "vec4(mat3($N * $N) * $V.xyz, $F * $R * 1.7)",
+    "vec4(dot($V * $R, $Q), dot($N * $V, $Q), -$R * $F, $F / (abs($R) + 0.25) / 3.3)",
+    "($B ? $Q * $R : $Q + $R) * $V", "pow(abs($Q) + 0.5, vec4(2.2)) * $V", "$V * $L + $V.yzwx * $L - $L",
+    "max($V1 * $L1, -$L1) + $V1.wzyx * $L1",
 )  # fmt: skip
 _OPERANDS = {"U": "uint", "F": "float", "V": "vec4", "B": "bool", "W": "uvec2"}
 
@@ -103,6 +107,8 @@ def _fill(scope: Scope, form: str, uniform: bool, depth: int) -> str:
             return repeated[match[0]]
         if letter in _OPERANDS or letter == "D":
             text = expression(scope, _OPERANDS.get(letter, "uint"), uniform=uniform or letter == "D", depth=depth)
+        elif letter == "L":
+            text = f"{random.uniform(0.1, 40):.4f}"
         elif letter == "K":
             text = f"(({expression(scope, 'uint', uniform=True, depth=depth)} ^ u.i[7].w) & 0x100000Fu)"
         else:
@@ -130,4 +136,21 @@ def _leaf(scope: Scope, type: str, uniform: bool) -> str:
         "bool": [f"((u.i[{slot}].{component} & 1u) != 0u)", f"(push.i.{component} < 20u)", "special_flag"],
         "uvec2": [f"u.i[{slot}].{component}x", "push.i.zw", "uvec2(special_count, u.i[1].y)"],
     }[type]
-    return random.choices(choices, (4, shader.has_push, shader.has_specialization))[0]
+    weights = (4, shader.has_push, shader.has_specialization, 2 * shader.has_buffers)
+    return random.choices([*choices, _from_buffers(scope, type)], weights)[0]
+
+
+def _from_buffers(scope: Scope, type: str) -> str:
+    random = scope.shader.random
+    index = f"u.i[{random.randrange(8)}].{random.choice('xyzw')}"
+    light = f"scene.lights[{random.choice(('0', '2', f'{index} % 3u'))}]"
+    word = f"({index} < uint(stored.words.length()) ? stored.words[{index}] : 7u)"
+    return random.choice(
+        {
+            "uint": (f"{light}.kind", "uint(scene.bias)", word, f"({index} < 3u ? scene.lights[{index}].kind : 1u)"),
+            "float": (f"tame({light}.power[{index} & 1u])", f"tame({light}.turn[{index} % 3u].z)"),
+            "vec4": (f"tame({light}.place.xyzx)", f"tame({light}.turn[1].zyxx)"),
+            "bool": ("scene.flag", "(scene.bias < 0)"),
+            "uvec2": ("stored.pairs[1]", f"stored.pairs[{index} & 3u]"),
+        }[type]
+    )

@@ -38,6 +38,7 @@ class Shader:
     has_push: bool
     has_specialization: bool
     has_fetches: bool
+    has_buffers: bool
     functions: list[Signature] = field(default_factory=list)
     declarations: list[str] = field(default_factory=list)
     trips: int = 0

@@ -1,14 +1,16 @@
 """A whole random shader from a seed.
 
-Compute shaders have the interface of `tests/shaders/cases`, and also a texel buffer at binding 2, one `vec4` of float
-output for each invocation at binding 3, and perhaps 32 bytes of push constants and three specialization constants.
+Compute shaders have the interface of `tests/shaders/cases`, and one `vec4` of float output for each invocation at
+binding 3. Any shader may also have images, a second uniform block and a read-only storage buffer, 32 bytes of push
+constants, and specialization constants.
 """
 
 from random import Random
 from typing import NamedTuple
 
+from tools.fuzzing.fetches import DECLARATIONS
 from tools.fuzzing.scope import Scope, Shader, Variable
-from tools.fuzzing.statements import block, function
+from tools.fuzzing.statements import block, fetches, function
 from tools.fuzzing.tables import declare_table
 
 STAGES = ("comp", "vert", "frag")
@@ -29,6 +31,10 @@ _SPECIALIZATION = """\
 layout(constant_id = 0) const uint special_count = 3u;
 layout(constant_id = 1) const bool special_flag = true;
 layout(constant_id = 2) const float special_scale = 1.5;"""
+_BUFFERS = """\
+struct Light { vec3 place; uint kind; float power[2]; mat3 turn; };
+layout(set = 0, binding = 13, std140) uniform Scene { int bias; Light lights[3]; bool flag; } scene;
+layout(set = 0, binding = 14, std430) readonly buffer Stored { uvec2 pairs[4]; uint words[]; } stored;"""
 _COMPUTE = """\
 layout(set = 0, binding = 1, std430) buffer B { uint data[]; } b;
 layout(set = 0, binding = 3, std430) buffer C { vec4 loose[]; } c;"""
@@ -37,6 +43,7 @@ layout(location = 0) in vec4 position;
 layout(location = 0) out vec4 loose;
 layout(location = 1) flat out uvec4 sums;"""
 _FRAGMENT = """\
+layout(location = 0) flat in uint material;
 layout(location = 0) out vec4 loose;
 layout(location = 1) out vec4 colors[2];
 uvec4 sums;"""
@@ -62,7 +69,8 @@ def generate(seed: int, stage: str | None = None) -> Source:
     random = Random(f"shader {seed}")
     chosen = random.choices(STAGES, (6, 1, 1))[0]
     stage = stage or chosen
-    shader = Shader(random, stage, random.random() < 0.4, random.random() < 0.4, random.random() < 0.3)
+    has_push, has_specialization, has_fetches, has_buffers = (random.random() < 0.4 for _ in range(4))
+    shader = Shader(random, stage, has_push, has_specialization, has_fetches, has_buffers)
     interface = _interface(shader)
     scope = Scope(shader, [Variable("seed", "uint", writable=False)])
     lines = ["uint total = 5u;", "vec4 tint = vec4(0.25, 1.0, -2.0, 3.5);"]
@@ -74,7 +82,9 @@ def generate(seed: int, stage: str | None = None) -> Source:
     for _ in range(random.randint(0, 3)):
         lines += function(scope)
     shader.trips = 0
-    body = ["tint.x = float(seed & 7u) - 3.0;", *block(scope, random.randint(4, 9))]
+    # Later on, some lanes have usually left.
+    opening = fetches(scope) if has_fetches and shader.chance(0.5) else []
+    body = ["tint.x = float(seed & 7u) - 3.0;", *opening, *block(scope, random.randint(4, 9))]
     last_word = "b.data[first + 7u]" if stage == "comp" else "sums.w"
     body.append(f"{last_word} += total + uint(int(tint.x + tint.w));")
     # Where the body is `main` itself, its returns are never inlined.
@@ -94,11 +104,14 @@ def _interface(shader: Shader) -> list[str]:
         {"comp": _COMPUTE, "vert": _VERTEX, "frag": _FRAGMENT}[shader.stage],
     ]
     if shader.stage == "comp":
-        lines.append(f"layout(local_size_x = {shader.random.choice((64, 64, 64, 32, 20, 3))}) in;")
+        specialized = ", local_size_x_id = 3" * (shader.has_specialization and shader.chance(0.3))
+        lines.append(f"layout(local_size_x = {shader.random.choice((64, 64, 64, 32, 20, 3))}{specialized}) in;")
     if shader.stage == "vert" and shader.chance(0.3):
         lines.append("invariant gl_Position;")
     if shader.has_fetches:
-        lines.append("layout(set = 0, binding = 2) uniform usamplerBuffer texels;")
+        lines.append(DECLARATIONS)
+    if shader.has_buffers:
+        lines.append(_BUFFERS)
     if shader.has_push:
         lines.append("layout(push_constant) uniform Push { uvec4 i; vec4 f; } push;")
     if shader.has_specialization:

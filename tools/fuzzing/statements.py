@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from tools.fuzzing.expressions import TYPES, as_uint, expression, loose_vector
+from tools.fuzzing.fetches import fetch_into
 from tools.fuzzing.scope import Scope, Signature, Variable
 from tools.fuzzing.tables import declare_table
 
@@ -58,8 +59,8 @@ def _kinds(scope: Scope) -> list[tuple[Callable[[Scope], list[str]], float]]:
         (_aggregate, 0.7),
         (lambda here: declare_table(here, is_global=False), 0.4),
         (_output, 1.5 * varying),
-        (_loose_output, 0.7 * varying),
-        (_fetches, 1.5 * varying * shader.has_fetches),
+        (_loose_output, 1.2 * varying),
+        (fetches, 1.5 * shader.has_fetches),
         (_call, 2 * bool(shader.functions)),
         (_guarded_jump, 1.5 if scope.depth else 0.4),
         (_branch, 3 * nesting),
@@ -134,19 +135,9 @@ def _aggregate(scope: Scope) -> list[str]:
     return lines
 
 
-def _fetches(scope: Scope) -> list[str]:
-    """Texel fetches that are the same in every invocation, and now and then one that is not."""
-    shader, random = scope.shader, scope.shader.random
-    name, count = shader.new_name("t"), random.choice((2, 3, 4, 5, 8, 9, 17))
-    base = random.choice(("0", "3", f"int({expression(scope, 'uint', uniform=shader.chance(0.8), depth=0)} & 7u)"))
-    lines = [f"uint {name} = seed;"]
-    if shader.chance(0.3):
-        shader.trips += scope.repeats * count
-        lines.append(f"for (int k = 0; k < {count}; k++) {name} = {name} * 3u + texelFetch(texels, {base} + k).y;")
-    else:
-        for offset in random.choices(range(20), k=count):
-            component = random.choice("xyzw")
-            lines.append(f"{name} = {name} * 3u + texelFetch(texels, {base} + {offset}).{component};")
+def fetches(scope: Scope) -> list[str]:
+    name = scope.shader.new_name("t")
+    lines = [f"uint {name} = {'1u' if scope.uniform else 'seed'};", *fetch_into(scope, name)]
     return lines + _show(scope, name)
 
 

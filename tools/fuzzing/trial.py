@@ -9,10 +9,13 @@ import predraw
 from predraw.api.options import Options
 from predraw.device.verify.verifier import Verifier
 from predraw.passes.settings import FEATURES, PASSES, PREFERENCES
+from predraw.targets import target_names
+from tools.fuzzing.fetches import DECLARATIONS
 from tools.fuzzing.front_end import Build, InvalidInput, choose_build, compile_shader, complaint_about
+from tools.fuzzing.idle_lanes import poison_idle_lanes
 from tools.fuzzing.shaders import PUSH_BYTES, Source, generate
 
-_TARGETS = ("generic", "generic", "amd-rdna2", "amd-rdna4", "nvidia-ampere", "intel-xe", "intel-arc", "apple-m1")
+_TARGETS = ("generic", "generic", *target_names())
 _BINDS = (None, "auto", "auto", "auto", "1:0", "tables=0:9:uniform", "uniforms=0:8", "0:5,uniforms=2:0:storage")
 _INPUT_SETS = 6
 
@@ -43,12 +46,12 @@ class Trial(NamedTuple):
         (folder / "original.spv").write_bytes(self.original)
         if self.optimized is not None:
             for name, data in (self.optimized.modules | self.optimized.files).items():
-                (folder / name).write_bytes(data)
+                (folder / name).write_bytes(poison_idle_lanes(data) if name in self.optimized.modules else data)
             if self.optimized.manifest is not None:
                 (folder / "optimized.spv.json").write_text(self.optimized.manifest.to_json())
 
 
-def choose_options(seed: int) -> Options:
+def choose_options(seed: int, source: Source) -> Options:
     random = Random(f"options {seed}")
     forced = [name for name in PASSES if random.random() < 0.7]
     options = Options(
@@ -62,15 +65,22 @@ def choose_options(seed: int) -> Options:
         preamble=random.choice(("both", "both", "c")),
         explain=random.random() < 0.3,
     )
-    if random.random() < 0.2:
+    # Sharing fetches seldom pays, so it would otherwise seldom be tried.
+    if DECLARATIONS in source.text and random.random() < 0.6:
+        options["passes"] = sorted({*forced, "fetches"})
+        options["allow"] = [name for name in FEATURES if name == "subgroups" or random.random() < 0.5]
+    if options["bind"] in ("auto", "1:0") and random.random() < 0.15:
+        options["preamble"] = "spirv"
+    if random.random() < 0.3:
         options["push"] = f"{PUSH_BYTES + random.choice((0, 4, 16))}:{random.choice((4, 20, 64))}"
-    if random.random() < 0.2:
-        options["preamble_inputs"] = random.choice(("0:0", "push", "0:0,0:2,push"))
+    if random.random() < 0.3:
+        options["preamble_inputs"] = random.choice(("0:0", "push", "0:0,0:2,push", "0:0,0:13,0:14", "0:*,push"))
     return options
 
 
 def run_trial(seed: int, verifier: Verifier) -> Trial:
-    trial = Trial(seed, generate(seed), choose_build(seed), choose_options(seed))
+    source = generate(seed)
+    trial = Trial(seed, source, choose_build(seed), choose_options(seed, source))
     try:
         trial = trial._replace(original=compile_shader(trial.source, trial.build))
     except InvalidInput as error:
@@ -94,17 +104,20 @@ def _judge(trial: Trial, result: predraw.Optimized, verifier: Verifier) -> tuple
             return "failed", f"{name} is invalid: {complaint}"
     random = Random(f"device {trial.seed}")
     preamble = result.manifest and result.manifest.preamble
+    is_compute = trial.source.stage == "comp"
+    # Lavapipe crashes on any draw with 16 lanes.
+    subgroup_sizes = (4, 8, 16) if is_compute else (4, 8)
     verdict = verifier.verify(
         trial.original,
-        result.spirv,
+        poison_idle_lanes(result.spirv),
         manifest=result.manifest,
         files=result.files,
         exact=trial.options["exact"],
         seed=trial.seed,
         input_sets=_INPUT_SETS,
-        subgroup_size=random.choice((4, 8, 16)) if "fetches" in trial.passes else None,
+        subgroup_size=random.choice(subgroup_sizes) if "fetches" in trial.passes else None,
         preamble="c" if preamble and preamble.c and random.random() < 0.5 else None,
         # Invocations tell their words apart by X alone.
-        groups=(2, 1, 1) if trial.source.stage == "comp" else None,
+        groups=(2, 1, 1) if is_compute else None,
     )
     return "failed" if verdict.outcome == "differs" else verdict.outcome, verdict.reason

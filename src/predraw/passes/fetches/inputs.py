@@ -1,4 +1,4 @@
-"""Loads each input behind a shared fetch once, so that `material + 1` and `material + 2` show as one base and a step."""
+"""Loads each input behind a shared fetch once, so that `material + 1` and `material + 2` show their common base."""
 
 from predraw.analysis.convergence import Convergence
 from predraw.analysis.memory import path_of, root_of

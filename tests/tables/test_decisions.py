@@ -127,8 +127,9 @@ def test_without_storage_copies_are_merged(environment, compiler):
     assert (before["Scratch"], after["Scratch"]) == (3 * 320, 320)
 
 
-def test_without_storage_a_lone_copy_is_filled_before_its_loop():
-    spirv = shader(LARGE, "for (uint k = 0u; k < (id & 3u); k++) r = t[r % 80u];")
+@pytest.mark.parametrize("unrolled", ["", "for (int j = 0; j < 4; j++)"])
+def test_without_storage_a_lone_copy_is_filled_before_its_loop(unrolled):
+    spirv = shader(LARGE, f"for (uint k = 0u; k < (id & 3u); k++) {unrolled} r = t[r % 80u];")
     result = decided(spirv)
     (variable,) = decode(result.spirv).functions[0].variables()
     assert variable.args

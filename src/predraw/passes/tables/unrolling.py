@@ -46,8 +46,11 @@ class Unrolling:
         return loops is not None and all(self._will_unroll(loop, length) for loop in loops)
 
     def stays_in_loop(self, block: Block) -> bool:
+        """Whether any loop around a block will still be a loop."""
         loop = self._around(block)
-        return loop is not None and not self._will_unroll(loop, 0)
+        while loop is not None and self._will_unroll(loop, 0):
+            loop = loop.parent and loop.parent.loop
+        return loop is not None
 
     def leave_to_driver(self, block: Block) -> None:
         """Take back the request to unroll the loop around a block, unless that loop is known to be short."""

@@ -1,5 +1,6 @@
 """Rounding is told from faults, the search finds inputs, and a run that shows nothing is not called equal."""
 
+import math
 import struct
 
 import pytest
@@ -142,14 +143,28 @@ def test_what_cannot_run_is_inconclusive(check):
     assert check(geometry, stage="geom").reason == "verify cannot run geometry shaders"
 
 
-def test_a_shader_that_hangs_costs_only_itself():
-    quick = glsl("#version 460\n" + kernel("ys[i] = x.x;"))
-    endless = glsl("#version 460\n" + kernel("while (x.x < 1e6) x.y = sin(x.y + u); ys[i] = x.y;"))
+QUICK = "ys[i] = x.x;"
+ENDLESS = "while (x.x < 1e6) x.y = sin(x.y + u); ys[i] = x.y;"
+
+
+def test_an_original_that_hangs_costs_only_itself():
+    quick, endless = (glsl("#version 460\n" + kernel(body)) for body in (QUICK, ENDLESS))
     with Verifier(time_limit=4) as verifier:
-        verdict = verifier.verify(quick, endless, groups=(2048, 1, 1), input_sets=2)
-        assert (verdict.outcome, "timed out after 4 seconds" in verdict.reason) == ("inconclusive", True)
-    with Verifier() as verifier:
+        verdict = verifier.verify(endless, quick, groups=(65535, 16, 1), input_sets=2)
+        assert (verdict.outcome, verdict.reason) == ("inconclusive", "the original timed out after 4 seconds")
         assert verifier.verify(quick, quick, input_sets=1).outcome == "equal"
+
+
+@pytest.mark.parametrize(("body", "outcome"), [(ENDLESS, "differs"), (QUICK, "equal")], ids=["endless", "only slow"])
+def test_an_optimized_shader_that_takes_long_differs_only_if_its_loop_runs_away(check, monkeypatch, body, outcome):
+    call = Verifier._call
+
+    def impatient(*arguments, patience=math.inf):
+        return call(*arguments, patience=patience if patience == math.inf else 1e-6)
+
+    monkeypatch.setattr(Verifier, "_call", impatient)
+    verdict = check(kernel(QUICK), QUICK, body)
+    assert (verdict.outcome, "the optimized shader hangs" in verdict.reason) == (outcome, outcome == "differs")
 
 
 def test_every_entry_point_is_run(verifier):

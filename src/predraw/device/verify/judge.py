@@ -12,9 +12,10 @@ from predraw.device.verify.editing import Copy
 from predraw.device.verify.job import Image, Job
 from predraw.device.verify.knobs import default_of
 from predraw.device.verify.mirror import mirror_words
+from predraw.device.verify.probe import build_probe
 from predraw.device.verify.request import Difference, Outcome, Package, Verdict
 from predraw.device.verify.runner import Runner
-from predraw.device.verify.search import RACY, UNDEFINED
+from predraw.device.verify.search import MOST_FUEL, RACY, UNDEFINED
 from predraw.device.verify.shake import pin, shake, shake_controls
 from predraw.device.verify.study import Study, Trial
 from predraw.device.verify.subject import Observation, words_binding
@@ -25,6 +26,8 @@ _ENOUGH_RUNS = 48
 _THOROUGH_TRIALS = 2
 """How many input sets go through all the rounds before chance may excuse anything."""
 _REPEATS = 4
+_SPARE_LOOPS, _LOOP_GROWTH = 4096, 8
+"""Room for the loops that an optimizer may add or split."""
 _SENSITIVE = "all that the original writes depends so much on rounding that no difference would show"
 
 
@@ -49,6 +52,24 @@ class Judge:
 
     def run_optimized(self) -> None:
         self._results = [self._run(trial, optimized=True) for trial in self.study.trials]
+
+    def find_runaway_loop(self) -> Verdict | None:
+        """A difference, if the optimized shader loops far longer than the original. This survives an endless loop."""
+        probe = build_probe(self._subject.copy(*self._modules[True], self._record), self._controls, ())
+        for trial in sorted(self.study.trials, key=lambda each: each.most_loops):
+            fuel = _SPARE_LOOPS + _LOOP_GROWTH * trial.most_loops
+            if not trial.is_sound or fuel > MOST_FUEL:
+                continue
+            job = trial.subject.job(trial.recipe, probe.spirv, self._record)
+            job = job._replace(bindings={**job.bindings, self._controls: words_binding(probe.controls(fuel, ()))})
+            if probe.trace(self.runner.run(self.application.prepare(job)).bindings[self._controls][0]).exhausted:
+                details = "; ".join(filter(None, [_inputs(trial), f"seed {trial.subject.settings.seed}"]))
+                reason = (
+                    f"the optimized shader hangs: an invocation loops more than {fuel} times, "
+                    f"and none of the original's more than {trial.most_loops} ({details})"
+                )
+                return Verdict("differs", reason, blocks_reached=self.study.blocks_reached, blocks=self.study.blocks)
+        return None
 
     def verdict(self) -> Verdict:
         trials = self.study.trials

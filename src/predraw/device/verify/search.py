@@ -6,7 +6,6 @@ Its effort is counted in instructions and not in seconds, so that a seed always 
 
 import math
 import random
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -23,12 +22,14 @@ from predraw.device.verify.values import STYLES
 
 _FUEL = 3000
 """Loop iterations for each invocation. Inputs that need more are a last resort."""
-_MOST_FUEL = 60_000
+MOST_FUEL = 60_000
 """Lavapipe silently leaves all loops after 65535 iterations."""
+_RETRIES = 4
+"""How many inputs that ran out of fuel get another try, with the most."""
 _PATIENCE = 4
 """The search ends after this many tries for each input set wanted, if none of them was progress."""
 _TRIES = 16
-_WORK = 4e6
+_WORK = 2e6
 """Loop iterations over all invocations, for each input set wanted."""
 _INVOCATIONS = 2048
 _GROUPS = ((1, 1, 1), (2, 1, 1), (3, 1, 1), (2, 2, 1), (2, 2, 2), (3, 2, 2), (8, 1, 1), (4, 4, 2), (64, 1, 1))
@@ -41,9 +42,11 @@ class Candidate(NamedTuple):
     """How many different values the run wrote, NaN aside."""
     flaw: str
     """Why a run on these inputs proves nothing, if it does not."""
+    most_loops: int
+    """No invocation ran more loop iterations than this."""
 
 
-_ENDLESS = f"the original times out: on every input tried, an invocation loops more than {_MOST_FUEL} times"
+_ENDLESS = "the original times out: on every input tried, an invocation loops for thousands of iterations"
 _IDLE = "the original wrote nothing on any input tried"
 _ONLY_NAN = "the original gave only NaN on every input tried"
 RACY = "the original disagrees with itself, as when its invocations race"
@@ -74,11 +77,16 @@ class Search:
 
     def run(self) -> list[Candidate]:
         """The inputs worth comparing on. All are sound, or else all have the flaw `UNDEFINED`."""
-        self._explore()
-        flaws = Counter(each.flaw for each in self._tried.values())
-        if not flaws[""] and flaws[_ENDLESS]:
-            self._fuel, self._tried, self._best = _MOST_FUEL, {}, {}
-            self._explore()
+        self._explore(self._effort)
+        # The best way to some blocks may have been cut short.
+        blocks = (self._best[feature] for feature in range(self.probe.blocks) if feature in self._best)
+        cut_short = list(dict.fromkeys(each.recipe for each in blocks if each.flaw == _ENDLESS))[:_RETRIES]
+        self._fuel = MOST_FUEL
+        retried = [self._try(recipe) for recipe in cut_short]
+        if sum(self._note(each) for each in retried if each.flaw != _ENDLESS):
+            self._explore(-(-self._effort // 2))
+        else:
+            self._fuel = _FUEL
         for flaw in ("", *_NEAREST_FIRST):
             if found := [each for each in self._tried.values() if each.flaw == flaw]:
                 if flaw in ("", UNDEFINED):
@@ -92,10 +100,10 @@ class Search:
         tried = [self._try(recipe) for recipe in recipes if recipe not in self._tried]
         return [each for each in tried if each.flaw == parent.flaw]
 
-    def _explore(self) -> None:
+    def _explore(self, effort: int) -> None:
         work = since_progress = 0
-        for attempt in range(_TRIES * self._effort):
-            if attempt < self._effort or self._chance.random() < 0.2:
+        for attempt in range(_TRIES * effort):
+            if attempt < effort or self._chance.random() < 0.2:
                 recipe = self._fresh(attempt)
             else:
                 recipe = self._mutate(self._parent().recipe)
@@ -106,8 +114,8 @@ class Search:
                 if self._note(candidate):
                     since_progress = 0
             sound = [each for each in self._best.values() if not each.flaw]
-            is_complete = len(sound) == len(self.probe.weights) and attempt >= 2 * self._effort
-            if is_complete or work > _WORK * self._effort or (sound and since_progress > _PATIENCE * self._effort):
+            is_complete = len(sound) == len(self.probe.weights) and attempt >= 2 * effort
+            if is_complete or work > _WORK * effort or (sound and since_progress > _PATIENCE * effort):
                 break
 
     def _note(self, candidate: Candidate) -> bool:
@@ -162,8 +170,9 @@ class Search:
         flaw = _ENDLESS if trace.exhausted else _IDLE if not written else _ONLY_NAN if not richness else ""
         if not flaw and self._run(job, recipe, mirror_words(recipe.groups, subject.entry.workgroup_size))[0] != seen:
             flaw = RACY
-        candidate = self._tried[recipe] = Candidate(recipe, trace, richness, flaw or UNDEFINED * trace.undefined)
-        return candidate
+        flaw = flaw or UNDEFINED * trace.undefined
+        self._tried[recipe] = Candidate(recipe, trace, richness, flaw, min(self._fuel, trace.iterations))
+        return self._tried[recipe]
 
     def _run(self, job: Job, recipe: Recipe, mirror: list[int]) -> tuple[Observation, Trace]:
         constants = [int.from_bytes(value, "little") for value in self.subject.constants(recipe).values()]

@@ -59,6 +59,11 @@ def run_optimized(package: Package, entry_index: int, exact: bool) -> None:
     _state.judge.run_optimized()
 
 
+def find_runaway_loop(package: Package, entry_index: int) -> Verdict | None:
+    assert _state.asked and _state.study
+    return Judge(_state.study, package, entry_index, False, open_runner(_state.asked[2].device)).find_runaway_loop()
+
+
 def decide() -> Verdict:
     assert _state.judge
     return _state.judge.verdict()

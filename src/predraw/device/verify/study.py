@@ -24,6 +24,8 @@ class Trial(NamedTuple):
     after: Observation
     is_sound: bool
     """False if the original's behaviour is undefined on these inputs, so that a difference proves nothing."""
+    most_loops: int
+    """No invocation of the original runs more loop iterations than this."""
 
 
 class Study(NamedTuple):
@@ -63,7 +65,8 @@ def study_original(spirv: bytes, entry_index: int, settings: Settings, runner: R
                     failures.append(Inconclusive(RACY))
                     continue
                 is_sound = candidate.flaw != UNDEFINED
-                trials.append(Trial(subject, candidate.recipe, subject.unwritten(job, record), after, is_sound))
+                before = subject.unwritten(job, record)
+                trials.append(Trial(subject, candidate.recipe, before, after, is_sound, candidate.most_loops))
                 reached[is_sound] |= candidate.trace.features
         except (Inconclusive, VulkanError) as failure:
             failures.append(failure)

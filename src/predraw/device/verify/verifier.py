@@ -5,8 +5,9 @@ with Verifier() as verifier:
 """
 
 import dataclasses
+import math
 from collections.abc import Mapping
-from time import process_time
+from time import monotonic, process_time
 from typing import Any, Self
 
 from predraw.device.verify.job import Place
@@ -21,6 +22,8 @@ from predraw.spirv import UnsupportedModule
 DEFAULT_TIME_LIMIT = 60.0
 MAX_INPUT_SETS = 1000
 _START_TIME_LIMIT = 120.0
+_LEAST_PATIENCE = 5.0
+"""Seconds before a slow optimized shader is searched for an endless loop, on top of twice what the search took."""
 _WORST_FIRST = ("differs", "inconclusive", "equal")
 
 
@@ -113,8 +116,8 @@ class Verifier:
                 raise
         return worker
 
-    def _call(self, worker: Worker, step: str, *arguments: object) -> Any:
-        return self._started(worker).call(_step, step, *arguments, time_limit=self._time_limit)
+    def _call(self, worker: Worker, step: str, *arguments: object, patience: float = math.inf) -> Any:
+        return self._started(worker).call(_step, step, *arguments, time_limit=min(patience, self._time_limit))
 
     def _verify_entry(
         self,
@@ -131,9 +134,17 @@ class Verifier:
         for is_last in (False, True):
             running = "the original"
             try:
+                start = monotonic()
                 self._call(worker, "study", original, index, settings)
-                running = "the optimized shader"
-                self._call(worker, "run_optimized", package, twin, exact)
+                running, patience = "the optimized shader", _LEAST_PATIENCE + 2 * (monotonic() - start)
+                try:
+                    self._call(worker, "run_optimized", package, twin, exact, patience=patience)
+                except WorkerTimedOut:
+                    self._call(worker, "study", original, index, settings)
+                    runaway: Verdict | None = self._call(worker, "find_runaway_loop", package, twin)
+                    if runaway:
+                        return runaway
+                    self._call(worker, "run_optimized", package, twin, exact)
                 running = "comparing the two"
                 verdict: Verdict = self._call(worker, "decide")
                 if time and verdict.outcome == "equal":

@@ -4,7 +4,7 @@
     y = fma(y, x, predraw_uniforms.value3);    // after
 
 A float and its negative share a slot, and uses inside loops weigh more. Only operands are touched that a driver would
-not fold further: never a divisor, an exponent, a bound or an address. The idea is Alyssa Rosenzweig's, in Mesa's
+not fold further: never a divisor, an exponent, a bound or an address. The idea comes from the authors of Mesa's
 compiler for Apple's GPUs.
 """
 

@@ -5,6 +5,6 @@
 
 `mobility` says what may move, and `passes.regroup` exposes more of it. `graph` prices it, `estimate` values it as Mesa
 does, and `cut` finds the values whose storing saves the most. `program` builds the preamble. `passes.uniforms` drives
-these steps, since the values compete for space with promoted constants. The idea and the first estimate come from
-Mesa's `nir_opt_preamble`, by Connor Abbott, and from Alyssa Rosenzweig's use of it for Apple's GPUs.
+these steps, since the values compete for space with promoted constants. The idea and the first estimate come from the
+authors of Mesa's `nir_opt_preamble`, and of its compiler for Apple's GPUs.
 """

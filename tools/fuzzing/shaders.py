@@ -42,10 +42,12 @@ _VERTEX = """\
 layout(location = 0) in vec4 position;
 layout(location = 0) out vec4 loose;
 layout(location = 1) flat out uvec4 sums;"""
+# No array of outputs, which lavapipe (Mesa 26.1) can get wrong after a loop.
 _FRAGMENT = """\
 layout(location = 0) flat in uint material;
 layout(location = 0) out vec4 loose;
-layout(location = 1) out vec4 colors[2];
+layout(location = 1) out vec4 one;
+layout(location = 2) out vec4 other;
 uvec4 sums;"""
 _STARTS = {
     "comp": "first = gl_GlobalInvocationID.x * 8u; seed = b.data[first] + first;",
@@ -56,7 +58,7 @@ _ENDS = {
     "comp": "",
     "vert": "gl_Position = u.m[0] * (u.m[1] * position);",
     # Small whole numbers, so that no tolerance for floats can hide a difference.
-    "frag": "colors[0] = vec4(sums % 251u); colors[1] = vec4(sums % 241u);",
+    "frag": "one = vec4(sums % 251u); other = vec4(sums % 241u);",
 }
 
 

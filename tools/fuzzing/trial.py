@@ -18,6 +18,7 @@ from tools.fuzzing.shaders import PUSH_BYTES, Source, generate
 _TARGETS = ("generic", "generic", *target_names())
 _BINDS = (None, "auto", "auto", "auto", "1:0", "tables=0:9:uniform", "uniforms=0:8", "0:5,uniforms=2:0:storage")
 _INPUT_SETS = 6
+_NAME = "optimized.spv"
 
 Outcome = Literal["equal", "unchanged", "inconclusive", "failed"]
 
@@ -86,7 +87,7 @@ def run_trial(seed: int, verifier: Verifier) -> Trial:
     except InvalidInput as error:
         return trial._replace(outcome="inconclusive", reason=f"glslang's output is invalid: {error}")
     try:
-        result = predraw.optimize(trial.original, name="optimized.spv", **trial.options)
+        result = _optimize(trial, trial.options)
         trial = trial._replace(optimized=result)
         outcome, reason = _judge(trial, result, verifier)
     except Exception:
@@ -94,10 +95,21 @@ def run_trial(seed: int, verifier: Verifier) -> Trial:
     return trial._replace(outcome=outcome, reason=reason)
 
 
+def _optimize(trial: Trial, options: Options) -> predraw.Optimized:
+    """Some graphics shaders are linked with a second stage, which then shares their storage and preamble."""
+    if trial.source.stage == "comp" or trial.seed % 3:
+        return predraw.optimize(trial.original, name=_NAME, **options)
+    partner = generate(-trial.seed - 1, "vert" if trial.source.stage == "frag" else "frag")
+    stages = {_NAME: trial.original, "partner.spv": compile_shader(partner, Build(trial.build.environment, (), ()))}
+    return predraw.optimize_linked(stages, name="optimized", **options)
+
+
 def _judge(trial: Trial, result: predraw.Optimized, verifier: Verifier) -> tuple[Outcome, str]:
     if refusals := [warning for warning in result.warnings if "left unchanged" in warning]:
         return "failed", refusals[0]
-    if result.spirv == trial.original:
+    if trial.options["explain"] and _optimize(trial, trial.options | {"explain": False}).modules != result.modules:
+        return "failed", "--explain changes the output"
+    if result.modules[_NAME] == trial.original:
         return "unchanged", ""
     for name, data in (result.modules | result.files).items():
         if name.endswith(".spv") and (complaint := complaint_about(data, trial.build)):
@@ -109,7 +121,7 @@ def _judge(trial: Trial, result: predraw.Optimized, verifier: Verifier) -> tuple
     subgroup_sizes = (4, 8, 16) if is_compute else (4, 8)
     verdict = verifier.verify(
         trial.original,
-        poison_idle_lanes(result.spirv),
+        poison_idle_lanes(result.modules[_NAME]),
         manifest=result.manifest,
         files=result.files,
         exact=trial.options["exact"],

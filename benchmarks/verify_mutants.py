@@ -48,7 +48,10 @@ _PAIRS = (
 _OTHER_OP: dict[int, int] = {
     **dict(_PAIRS),
     **{second: first for first, second in _PAIRS},
-    Op.IMul: Op.IAdd, Op.BitwiseXor: Op.BitwiseOr, Op.SRem: Op.SDiv, Op.GlslFract: Op.GlslFloor,
+    Op.IMul: Op.IAdd,
+    Op.BitwiseXor: Op.BitwiseOr,
+    Op.SRem: Op.SDiv,
+    Op.GlslFract: Op.GlslFloor,
     **dict.fromkeys((Op.FNegate, Op.LogicalNot, Op.GlslNormalize, Op.GlslTanh), Op.CopyObject),
 }
 _SWAPPED = {Op.Select: 1, Op.BranchConditional: 1, Op.GlslFMix: 0, Op.GlslPow: 0, Op.GlslStep: 0, Op.GlslCross: 0}

@@ -8,6 +8,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 debian_packages=(
     mesa-vulkan-drivers libvulkan1 debian-archive-keyring # Running shaders, and `predraw drivers install`.
+    libvulkan-dev                                         # The example application.
     gcc g++ clang                                         # The C preamble, and Intel's shim.
     clang-19 llvm-19                                      # AMD assembly.
     chromium chromium-driver                              # The HTML report.

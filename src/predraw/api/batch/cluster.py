@@ -1,6 +1,7 @@
 """Runs jobs on a Dask cluster. A job carries its modules and a product its files, so nothing is shared on disk."""
 
 import functools
+import logging
 import pickle
 import threading
 from concurrent.futures import CancelledError
@@ -25,6 +26,8 @@ class Cluster:
             import distributed
         except ImportError:
             raise PredrawError("--scheduler needs Dask; install it with: pip install 'dask[distributed]'") from None
+        # Closing a client with jobs in flight is routine, and this logger would print a traceback for it.
+        logging.getLogger("distributed.batched").setLevel(logging.WARNING)
         self._address = address
         self._cache = cache
         try:

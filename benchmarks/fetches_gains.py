@@ -93,12 +93,13 @@ def measure(name: str, originals: dict[str, bytes]) -> int:
 def survey(corpus: Path) -> None:
     modules = {path: path.read_bytes() for path in sorted(corpus.rglob("*.spv"))}
     fetching = [path for path, data in modules.items() if any(f.find_all(*FETCHES) for f in decode(data).functions)]
-    touched = [
-        path for path in fetching if optimize(modules[path], passes="fetches", allow=ALLOW).spirv != modules[path]
-    ]
-    print(
-        f"{len(modules)} shaders, {len(fetching)} with fetches, {len(touched)} changed when forced", *touched, sep="\n"
-    )
+    touched = 0
+    for path in fetching:
+        result = optimize(modules[path], passes="fetches", allow=ALLOW, explain=True)
+        touched += result.spirv != modules[path]
+        for line in result.explanation["shader.spv"]:
+            print(f"{path.relative_to(corpus)}: {line}")
+    print(f"{len(modules)} shaders, {len(fetching)} with fetches, {touched} changed when forced")
 
 
 def main() -> int:

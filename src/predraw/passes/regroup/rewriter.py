@@ -40,14 +40,13 @@ class Rewriter(Builder):
         self.made: dict[Instruction, float] = {}
         """Each new uniform value, and the work that the shader did for it before, hidden inside an instruction."""
         self.results: set[Instruction] = set()
-        """Each `new`. A later rewrite must not look inside one, or the earlier could not be undone."""
+        """Each `new`. Undoing replaces only these, so a rewrite that uses a part of one needs its values stored too."""
         self._fixed = fixed
         self._float_widths = float_widths
         self._shared: dict[tuple[object, ...], Instruction] = {}
         self._spellings: dict[Instruction, Instruction] = {}
         self._first_moves: dict[tuple[object, ...], Instruction] = {}
-        self._emitted: list[Instruction] = []
-        self._first = 0
+        self._emitted: dict[Instruction, None] = {}
 
     def may_change(self, value: Instruction) -> bool:
         """Whether a value varies, and may be computed another way. Floats under 32 bits would overflow too easily."""
@@ -69,7 +68,7 @@ class Rewriter(Builder):
         return self.is_forced or gain + storage.source_load * old_words > storage.load * new_words
 
     def start(self, old: Instruction) -> None:
-        self.anchor, self.line, self._first = old, old.line, len(self._emitted)
+        self.anchor, self.line = old, old.line
 
     def emit(self, op: int, type: Type, *args: Instruction, literals: tuple[int, ...] = ()) -> Instruction:
         # Moves stay where they are needed, so equal ones are told by their spelling.
@@ -83,7 +82,7 @@ class Rewriter(Builder):
         ):
             return self.construct(type, emit_by_lanes(self, op, self.module.null(type), list(args)))
         value = super().emit(op, type, *args, literals=literals)
-        self._emitted.append(value)
+        self._emitted[value] = None
         self.uniformity.update(value)
         if op in MOVES:
             self._spellings[value] = self._first_moves.setdefault(key, value)
@@ -115,13 +114,12 @@ class Rewriter(Builder):
         old = self.anchor
         new = self.bitcast(new, old.type)
         values: dict[Instruction, None] = {}
-        fresh = set(self._emitted[self._first :])
         pending, seen = [new], {new}
         while pending:
             value = pending.pop()
             if value in self.made:
                 values[value] = None
-            elif value in fresh:
+            elif value in self._emitted and value not in self.results:
                 pending += (arg for arg in value.args if arg not in seen)
                 seen.update(value.args)
         new.names = old.names

@@ -57,15 +57,20 @@ def gather_terms(rewriter: Rewriter, root: Instruction) -> None:
 def gather_factors(rewriter: Rewriter, root: Instruction) -> None:
     if (tree := _flatten(rewriter, root, PRODUCT_OPS)) is None:
         return
-    leaves = [(_unsplat(value) if root.type.is_float else value, is_divisor) for value, is_divisor in tree[0]]
-    gathered = [
-        leaf for leaf in leaves if (rewriter.is_per_draw if root.type.is_float else rewriter.is_uniform)(leaf[0])
-    ]
+    is_gathered = rewriter.is_per_draw if root.type.is_float else rewriter.is_uniform
+    gathered: list[_Leaf] = []
+    varying = []
+    for leaf, is_divisor in tree[0]:
+        factor = _unsplat(leaf) if root.type.is_float else leaf
+        # A vector and its scalar can differ in this, as when the scalar is the last value of a loop's counter.
+        if is_gathered(leaf):
+            gathered.append((factor, is_divisor))
+        else:
+            varying.append(leaf if is_gathered(factor) else factor)
     uniform = [value for value, _ in gathered if rewriter.is_uniform(value)]
     divides = any(is_divisor and rewriter.is_uniform(value) for value, is_divisor in gathered)
     if len(gathered) < 2 and not divides:
         return
-    varying = [leaf[0] for leaf in leaves if leaf not in gathered]
     scalars = [value for value in varying if value.type.is_scalar]
     vectors = [value for value in varying if not value.type.is_scalar]
     width = max(value.type.components for value, _ in gathered)

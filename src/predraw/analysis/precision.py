@@ -15,7 +15,7 @@ from predraw.spirv import (
     Op,
     StorageClass,
 )
-from predraw.spirv.ir import ACCESS_CHAINS
+from predraw.spirv.ir import ACCESS_CHAINS, RETURNS
 
 _FLOAT_CONTROLS = {
     Capability.DenormPreserve: ExecutionMode.DenormPreserve,
@@ -29,6 +29,8 @@ _WRITABLE = frozenset(
         StorageClass.Function,
         StorageClass.Private,
         StorageClass.Output,
+        StorageClass.Uniform,
+        StorageClass.StorageBuffer,
         StorageClass.Workgroup,
         StorageClass.TaskPayloadWorkgroupEXT,
     }
@@ -99,6 +101,8 @@ def _feeding(function: Function, outputs: dict[Instruction, set[int] | None]) ->
         for writer, pointer in writers.get(variable, ())
         if members is None or _member(pointer) in (None, *members)
     ]
+    # These decide which of the writes count.
+    pending += function.find_all(*RETURNS, Op.EmitVertex, Op.EmitStreamVertex)
     followed: set[Instruction] = set()
     while pending:
         live = liveness.need(pending).values

@@ -7,6 +7,7 @@ from predraw.passes.composites import simplify_extract, source_of
 from predraw.passes.replacing import is_plain
 from predraw.semantics import COMPONENTWISE
 from predraw.spirv import REMOVED, Builder, Decoration, Function, Instruction, Module, Op
+from predraw.spirv.ir import BRANCHES
 
 LANEWISE = COMPONENTWISE | {Op.VectorTimesScalar, Op.Select}
 _ASSEMBLIES = frozenset({Op.CompositeConstruct, Op.CompositeInsert, Op.VectorShuffle})
@@ -92,9 +93,13 @@ def _should_split(uniformity: Uniformity, value: Instruction) -> bool:
     return has_mixed_lanes(uniformity, value.args, value.type.components)
 
 
-def name_loop_results(module: Module, uniformity: Uniformity) -> None:
-    """Copy a value where its loop ends, for the users beyond. The copy has one result per draw, and can be stored."""
+def name_loop_results(module: Module, uniformity: Uniformity) -> bool:
+    """Copy a value where its loop ends, for the users beyond. The copy has one result per draw, and can be stored.
+
+    True if a branch has a new condition, which leaves `uniformity` out of date.
+    """
     structure = uniformity.structure
+    is_stale = False
     for loop in reversed(uniformity.loops):
         for block in structure.blocks(loop):
             for value in block:
@@ -111,3 +116,5 @@ def name_loop_results(module: Module, uniformity: Uniformity) -> None:
                     uniformity.update(copy)
                     for user in outside:
                         user.replace_arg(value, copy)
+                        is_stale |= user.op in BRANCHES
+    return is_stale

@@ -16,11 +16,11 @@ _IMAGE_TYPES = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
 _CHANGEABLE = (Decoration.Volatile, Decoration.Coherent)
 
 
-def readable_globals(contexts: Sequence[Context]) -> list[dict[Instruction, int]]:
-    """For each stage, the uniformity state of the specialization constants and variables that one preamble can read."""
+def readable_globals(contexts: Sequence[Context], pipeline: Sequence[Context]) -> list[dict[Instruction, int]]:
+    """For some of a pipeline's stages, the states of the specialization constants and variables a preamble reads."""
     written = {
         place_of(variable)
-        for context in contexts
+        for context in pipeline
         for variable in context.module.variables()
         if context.settings.preamble_inputs is not None and _may_be_written(variable)
     }
@@ -29,6 +29,8 @@ def readable_globals(contexts: Sequence[Context]) -> list[dict[Instruction, int]
     found = []
     for context in contexts:
         states: dict[Instruction, int] = {}
+        # The tables are ours, and the application does not expect to pass them to the preamble.
+        tables = context.storage.grants.tables if "tables" in context.roles else None
         for value in context.module.globals:
             if value.op in SPEC_CONSTANTS:
                 number = value.decoration(Decoration.SpecId)
@@ -42,7 +44,8 @@ def readable_globals(contexts: Sequence[Context]) -> list[dict[Instruction, int]
                     states[value] = INEXACT if is_quantized else 0
             elif value.op == Op.Variable and value.users and _is_input(value, context.settings):
                 if value.literals[0] != StorageClass.PushConstant:
-                    if is_constant_buffer(value) or place_of(value) not in written:
+                    is_table = tables is not None and place_of(value) == (tables.set, tables.binding)
+                    if not is_table and (is_constant_buffer(value) or place_of(value) not in written):
                         states[value] = UNIFORM
                 elif spellings.setdefault(None, signature(value.type)) == signature(value.type):
                     states[value] = UNIFORM

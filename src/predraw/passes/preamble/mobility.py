@@ -5,6 +5,7 @@ from predraw.analysis.precision import controlled_widths, feeding_invariants
 from predraw.analysis.uniformity import INEXACT, UNIFORM, UNSAFE
 from predraw.passes.context import Context
 from predraw.passes.replacing import is_plain
+from predraw.passes.ssa import is_promotable_type
 from predraw.semantics import PURE, TEXTURE_READS, can_evaluate, is_exact
 from predraw.semantics.queries import can_hold
 from predraw.spirv import Decoration, ImageOperands, Instruction, Op, StorageClass
@@ -45,6 +46,7 @@ class Mobility:
         self.frozen = feeding_invariants(context.module, settings.invariant_position)
         self.controlled_widths = controlled_widths(context.module)
         self.obstacles: dict[Instruction, str] = {}
+        self._module = context.module
         self._needs_exact_results = settings.exact and settings.preamble != "spirv"
         self._evaluable: dict[tuple[object, ...], bool] = {}
 
@@ -53,7 +55,9 @@ class Mobility:
         if op in _HANDLES:
             return 0
         if op == Op.Load:
-            return _load(value)
+            # A guarded read ends in a phi, which 8- and 16-bit storage alone does not allow.
+            state = _load(value)
+            return None if state and state & UNSAFE and not is_promotable_type(self._module, value.type) else state
         if op == Op.Phi:
             return 0 if can_hold(value.type) and value not in self.frozen and is_plain(value) else None
         if op not in PURE and op not in _IMAGE_READS:
@@ -63,20 +67,24 @@ class Mobility:
             return None
         if op in _IMAGE_READS:
             return _image_read(value)
+        if not is_plain(value):
+            return None
         key = (op, value.type, value.args[0].type, value.args[-1].type)
         if key not in self._evaluable:
-            self._evaluable[key] = can_evaluate(value) or bool(value.decorations)
-        if not self._evaluable[key] or (value.decorations and not (is_plain(value) and can_evaluate(value))):
+            self._evaluable[key] = can_evaluate(value)
+        if not self._evaluable[key]:
             return None
         # A device may fuse a product into a sum.
         is_fusable = op in SUMS and (value.args[0].op in PRODUCTS or value.args[1].op in PRODUCTS)
-        return INEXACT if is_fusable or not is_exact(value) else 0
+        is_relaxed = value.decorations and value.has(Decoration.RelaxedPrecision) and value.type.is_float
+        return INEXACT if is_fusable or (is_relaxed and op not in MOVES) or not is_exact(value) else 0
 
     def _obstacle(self, value: Instruction) -> str:
         if value in self.frozen:
             return "it feeds an invariant output"
-        if self.controlled_widths and any(
-            each.type.is_float and each.type.width in self.controlled_widths for each in (value, *value.args)
+        if self.controlled_widths and (
+            any(each.type.is_float and each.type.width in self.controlled_widths for each in (value, *value.args))
+            or (value.op in (Op.GlslPackHalf2x16, Op.GlslUnpackHalf2x16) and 16 in self.controlled_widths)
         ):
             return "the module sets float controls for its width"
         if self._needs_exact_results and not is_exact(value):

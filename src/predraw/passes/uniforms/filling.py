@@ -80,9 +80,7 @@ def fill_uniforms(contexts: Sequence[Context]) -> tuple[list[tuple[str, ...]], H
     settings, grants = contexts[0].settings, contexts[0].storage.grants
     is_granted = grants.uniforms is not None or grants.push is not None
     nothing: list[tuple[str, ...]] = [() for _ in contexts]
-    stages = (
-        _analyse([context for context in contexts if _is_candidate(context)]) if is_granted or settings.explain else []
-    )
+    stages = _analyse(contexts) if is_granted or settings.explain else []
     stages = _keep_paying(stages, needs_binding=grants.push is None)
     if not is_granted:
         for stage in stages:
@@ -119,11 +117,12 @@ def _is_candidate(context: Context) -> bool:
     return True
 
 
-def _analyse(contexts: list[Context]) -> list[_Stage]:
+def _analyse(pipeline: Sequence[Context]) -> list[_Stage]:
+    contexts = [context for context in pipeline if _is_candidate(context)]
     for context in contexts:
         normalize(context)
     stages = []
-    for context, inputs in zip(contexts, readable_globals(contexts), strict=True):
+    for context, inputs in zip(contexts, readable_globals(contexts, pipeline), strict=True):
         mobility = Mobility(context)
         stage = _Stage(
             context, [Hoisting(context, function, inputs, mobility) for function in context.module.functions]

@@ -7,6 +7,7 @@ from predraw.analysis.specialization import Defaults, specialize
 from predraw.analysis.uniformity import INEXACT, Uniformity
 from predraw.passes.context import Context
 from predraw.passes.preamble.cut import cheapest_cut
+from predraw.passes.preamble.disputes import disputed_values
 from predraw.passes.preamble.estimate import estimate_values
 from predraw.passes.preamble.exposure import name_loop_results, narrow_loads, split_mixed_vectors
 from predraw.passes.preamble.graph import Graph, at_defaults, build_graph
@@ -46,7 +47,8 @@ class Hoisting:
         if self.is_enabled:
             if split_mixed_vectors(module, self.uniformity, mobility.frozen):
                 self.uniformity = Uniformity(module, function, inputs, mobility)
-            name_loop_results(module, self.uniformity)
+            if name_loop_results(module, self.uniformity):
+                self.uniformity = Uniformity(module, function, inputs, mobility)
         defaults = Defaults(set(), {}) if self.is_forced else specialize(module, function, self.uniformity.structure)
         self.prices = Prices(settings.target, self.uniformity, defaults)
         self.rewriter = regroup(context, self.uniformity, mobility, self.prices) if self.is_enabled else None
@@ -135,7 +137,13 @@ class Hoisting:
             split = [node for node in sorted(on_both_sides) if states[graph.values[node]] & INEXACT]
             split = [node for node in split if reading[node] < math.inf]
             if not split:
-                return stored
+                results = {graph.values[node] for node in stored}
+                needed = (*self._staying, *(graph.values[node] for node in graph.roots))
+                if not (disputed := disputed_values(self.uniformity, self.mobility, results, needed)):
+                    return stored
+                reading = [
+                    math.inf if value in disputed else each for value, each in zip(graph.values, reading, strict=True)
+                ]
             # A cost that did not help is on a value that only another specialization needs.
             roots += (node for node in split if costs[node] == _OVERWHELMING)
             for node in split:

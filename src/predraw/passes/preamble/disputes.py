@@ -1,0 +1,49 @@
+"""Finds what the preamble must not decide, because the shader could decide it the other way.
+
+An inexact value that cannot be stored, such as one that changes in a loop, may be computed on both sides. That does no
+harm to a sum of smooth weights. But after a comparison or a `fract`, the two sides would differ by more than rounding.
+"""
+
+from collections.abc import Callable, Iterable
+
+from predraw.analysis.uniformity import INEXACT, Mobility, Uniformity
+from predraw.spirv import NO_BLOCK, Instruction, Op
+
+_JUMPS = frozenset(
+    {
+        Op.GlslFloor, Op.GlslCeil, Op.GlslTrunc, Op.GlslRound, Op.GlslRoundEven, Op.GlslFract, Op.FMod, Op.FRem,
+        Op.GlslStep, Op.GlslFSign, Op.GlslFaceForward,
+    }
+)  # fmt: skip
+
+
+def disputed_values(
+    uniformity: Uniformity, mobility: Mobility, stored: set[Instruction], needed: Iterable[Instruction]
+) -> set[Instruction]:
+    """The preamble's values that can jump with an inexact one which the shader computes too, for its `needed` ones."""
+    states = uniformity.states
+
+    def inexact(values: Iterable[Instruction]) -> list[Instruction]:
+        return [value for value in values if states.get(value, 0) & INEXACT and value.block is not NO_BLOCK]
+
+    in_preamble = _closure(inexact(stored), lambda value: inexact(uniformity.inputs(value)))
+    in_shader = _closure(inexact(needed), lambda value: () if value in stored else inexact(uniformity.inputs(value)))
+    shared = [value for value in in_preamble & in_shader - stored if (mobility(value) or 0) & INEXACT]
+    if not shared:
+        return set()
+    users: dict[Instruction, list[Instruction]] = {value: [] for value in in_preamble}
+    for value in in_preamble:
+        for operand in inexact(uniformity.inputs(value)):
+            users[operand].append(value)
+    swayed = _closure(shared, users.__getitem__)
+    return _closure((value for value in swayed if value.op in _JUMPS or not value.type.is_float), users.__getitem__)
+
+
+def _closure(starts: Iterable[Instruction], follow: Callable[[Instruction], Iterable[Instruction]]) -> set[Instruction]:
+    found: set[Instruction] = set()
+    pending = list(starts)
+    while pending:
+        if (value := pending.pop()) not in found:
+            found.add(value)
+            pending += follow(value)
+    return found

@@ -1,6 +1,7 @@
 """What is combined, into how many fetches, and that the results keep their bits."""
 
 import struct
+import subprocess
 
 import pytest
 
@@ -157,3 +158,38 @@ def test_quads_stay_whole_at_edges_and_after_demotion(body):
     result = forced(before).spirv
     assert combined_fetches(result) == 1
     assert_same(before, result, FRAGMENT_SIZES)
+
+
+@pytest.mark.parametrize(
+    ("stage", "parting"),
+    [
+        (compute, "if (id % 3 == 0) { THREE }"),
+        (compute, "if (id % 3 == 0) { b.data[id] = y; return; } THREE"),
+        (fragment, "if (id % 3 == 0) { THREE }"),
+        (fragment, "if (id % 3 == 0) { colour = y; return; } THREE"),
+        (fragment, "if (id % 3 == 0) discard; THREE"),
+    ],
+)
+def test_only_the_fetches_before_the_lanes_part_are_shared(stage, parting):
+    result = forced(before := stage(f"USE(W(4)); USE(W(6)); {parting}")).spirv
+    assert broadcasts(result) == 2 * 4
+    assert_same(before, result, SIZES if stage is compute else FRAGMENT_SIZES)
+
+
+@pytest.mark.parametrize("environment", ["vulkan1.1", "vulkan1.3"])
+@pytest.mark.parametrize("x", [2, 4])
+def test_a_workgroup_may_have_three_dimensions(x, environment):
+    size = f"local_size_x = {x}, local_size_y = 3, local_size_z = 2"
+    before = compute("id += int(gl_WorkGroupID.x * extent.x * extent.y); THREE", size, environment=environment)
+    result = forced(before, 4).spirv
+    assert combined_fetches(result) == 1
+    assert_same(before, result)
+
+
+@pytest.mark.parametrize("stages", [(compute, fragment), (fragment, compute)])
+def test_one_entry_points_broadcasts_do_not_hold_back_another(stages, tmp_path):
+    for stage in stages:
+        (tmp_path / stage.__name__).write_bytes(stage("THREE"))
+    command = ["spirv-link", "--target-env", "vulkan1.1", *(stage.__name__ for stage in stages), "-o", "both"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert combined_fetches(forced((tmp_path / "both").read_bytes()).spirv) == 2

@@ -91,6 +91,14 @@ def test_helpers_are_not_woken_where_they_could_do_harm(body, cause):
     assert (cause or "made 3 fetches into one") in result.explanation["shader.spv"][0]
 
 
+def test_harm_to_helpers_is_seen_in_a_call_that_stays():
+    head = "layout(binding = 1) buffer B { uint lock; }; uint ticket() { return atomicAdd(lock, 1u); }"
+    text = disassemble(fragment("THREE y += ticket();", head))
+    before = assemble(text.replace("%ticket_ = OpFunction %uint None", "%ticket_ = OpFunction %uint DontInline"))
+    assert count(before, "DontInline") == 1
+    assert forced(before).spirv == before
+
+
 @pytest.mark.parametrize("jump", ["discard", "return"])
 def test_lanes_may_part_for_good_in_a_call_that_stays(jump):
     text = disassemble(fragment("test(id); THREE", f"void test(int id) {{ if (id == 0) {jump}; }}"))

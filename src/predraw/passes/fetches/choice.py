@@ -17,7 +17,7 @@ from predraw.spirv import Block, EntryPoint, decode
 from predraw.targets.fetches import FetchPrices
 
 STEP = "fetches"
-# The part of the old fetches' price that is not counted on. With less, benchmarks/fetches_gains.py shows losses.
+# The part of the old fetches' price that is not counted on, since the prices are only a fit.
 _DOUBT = 0.2
 
 

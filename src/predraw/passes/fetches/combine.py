@@ -53,7 +53,7 @@ def _lacking(context: Context, sharing: Sharing) -> list[str]:
 
 def _combine(context: Context, entry: EntryPoint, sharing: Sharing) -> bool:
     module = context.module
-    if not sharing.workgroup and (harm := harm_from_helpers(module)):
+    if not sharing.workgroup and (harm := harm_from_helpers(module, entry)):
         context.explain(STEP, None, f"a quad cannot share fetches: {harm}", name=entry.name)
         return False
     convergence = Convergence(module, entry)

@@ -9,6 +9,7 @@ empty, so in a compute shader each broadcast is guarded by a test that is the sa
 
 from typing import NamedTuple
 
+from predraw.analysis.calls import bottom_up
 from predraw.passes.context import Context
 from predraw.spirv import (
     Builder,
@@ -81,14 +82,14 @@ def sharing_for(context: Context, entry: EntryPoint) -> Sharing | None:
     )  # fmt: skip
 
 
-def harm_from_helpers(module: Module) -> str:
+def harm_from_helpers(module: Module, entry: EntryPoint) -> str:
     """Why helper lanes must not be woken in a fragment shader. Empty if they may be.
 
     Drivers stop helpers as soon as nothing needs them, and shaders come to rely on that: a helper can spin for ever on
     a lock, since its atomics give garbage, or be the lane that a subgroup elects to write, which it cannot.
     """
     names = {op: name for name, op in vars(Op).items() if name.startswith(("Atomic", "Group", "Subgroup"))}
-    for function in module.functions:
+    for function in bottom_up(module, [entry.function]):
         for value in function.find_all(*names):
             name = names[value.op]
             if value.users and "Quad" not in name:

@@ -56,6 +56,12 @@ def test_a_fault_is_not_excused(check, body, old, new):
     assert check(kernel(body), old, new).outcome == "differs"
 
 
+@pytest.mark.parametrize(("new", "outcome"), [("(x.x * v) * u", "equal"), ("(x.x * u) * v * 1.1", "differs")])
+def test_a_float_that_is_stored_as_an_integer_may_only_round(check, new, outcome):
+    source = kernel("ns[i] = floatBitsToUint((x.x * u) * v);", "layout(binding = 3) buffer N { uint ns[]; };")
+    assert check(source, "(x.x * u) * v", new).outcome == outcome
+
+
 def test_exact_allows_no_rounding(check):
     source = kernel("ys[i] = x.x * 3.0;")
     assert check(source, "3.0", "3.0000002").outcome == "equal"

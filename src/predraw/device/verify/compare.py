@@ -12,6 +12,8 @@ from predraw.device.verify.subject import Observation, Output
 RELATIVE_TOLERANCE = {"f2": 2.0**-9, "f4": 2.0**-17, "f8": 2.0**-45}
 SPREAD_FACTOR = 4
 """An optimized value may be this many times as far off as the farthest shaken one."""
+INTEGER_SPREAD_FACTOR = 1024
+"""The same for an integer, which may hold packed fields, or the bits of a float that is close to 0."""
 _CHANCE_FACTOR = 3
 _NEGLIGIBLE = 0.01
 """Values that only one run tips over, for each run."""
@@ -129,15 +131,15 @@ class _Gap:
 
     def _is_beyond(self, distance: Array, spread: Array) -> Array:
         if not self.channel.field.is_float:
-            # An integer may hold packed fields, so no distance is small: it is steady or it is not.
-            return np.asarray((distance > 0) & (spread == 0))
+            return np.asarray(distance > INTEGER_SPREAD_FACTOR * spread)
         is_noise = np.isinf(distance) & (spread > _LOOSE * self._size + self.tolerance)
         return np.asarray((distance > self.tolerance + SPREAD_FACTOR * spread) & ~is_noise)
 
     def _distance_to(self, other: Array) -> Array:
         original = self._original
         if not self.channel.field.is_float:
-            return np.asarray(original != other, "f8")
+            # A double cannot tell all 64-bit integers apart.
+            return np.asarray(np.maximum(np.abs(original.astype("f8") - other), original != other))
         distance = np.nan_to_num(np.abs(original.astype("f8") - other), nan=math.inf, posinf=math.inf)
         is_same = (original == other) | (np.isnan(original) & np.isnan(other))
         zeros_differ = self._exact & (original == other) & (np.signbit(original) != np.signbit(other))

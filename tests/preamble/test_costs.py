@@ -28,7 +28,7 @@ def test_the_samples_gain(sample, target, statistic, most, drivers):
 
 
 FLOATS = "x = x * atan(u.f[0].x, u.f[0].y) + asin(u.f[1].x);"
-INTEGERS = "r ^= " + " + ".join(f"u.i[{k}].x * u.i[{k}].y" for k in range(8)) + ";"
+INTEGERS = "uint n = u.i[0].x;" + "n = n * n + u.i[0].y;" * 8 + "r ^= n;"
 LOOP = "float v = 0.0; for (uint k = 0u; k < u.i[0].x; k++) v = sin(v + u.f[0].x) * cos(v); x *= v;"
 
 
@@ -49,6 +49,19 @@ def test_only_what_the_driver_leaves_is_hoisted(body, target, pays):
     spirv = kernel(body)
     result = hoist(spirv, forced=(), target=target)
     assert (result.spirv != spirv, result.manifest.preamble is not None) == (pays, pays), explanation(result)
+
+
+@pytest.mark.parametrize(
+    ("prefer", "body"),
+    [
+        ("latency", "x *= exp2(u.f[0].x) + u.f[0].y;"),
+        ("size", "for (uint k = 0u; k < r % 64u; k++) x = x * x + max(u.f[0].x, 0.5);"),
+    ],
+)
+def test_a_gain_in_throughput_alone_is_left_under_another_preference(prefer, body):
+    spirv = kernel(body)
+    assert hoist(spirv, forced=(), target="amd-rdna2").spirv != spirv
+    assert hoist(spirv, forced=(), target="amd-rdna2", prefer=prefer).spirv == spirv
 
 
 SIZES = "layout(constant_id = 0) const uint size = %du;"

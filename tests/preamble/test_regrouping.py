@@ -84,11 +84,12 @@ def _edges(source):
     return sorted({sign * value % 2**32 for value in (*powers, *scattered, 3, 7, 10, 641) for sign in (1, -1)})
 
 
-def test_division_is_exact_for_the_hardest_operands():
+@pytest.mark.parametrize("target", ["generic", "apple-m1"], ids=["shifted", "corrected"])
+def test_division_is_exact_for_the_hardest_operands(target):
     body = """uint d = u.i[0].x; data[id + 1024u] = r / d; data[id + 2048u] = r % d;
         data[id + 3072u] = uint(int(r) / int(d)); data[id + 4096u] = uint(int(r) % int(d));
         data[id + 5120u] = data[id] % d; return;"""
-    result = hoist(kernel(body), exact=True)
+    result = hoist(kernel(body), exact=True, target=target)
     assert not {"OpUDiv", "OpUMod", "OpSDiv", "OpSMod"} & set(operations(result.spirv))
     edges = _edges(random.Random(0))
     divisors = np.zeros((len(edges) - 1, 100), np.uint32)

@@ -11,6 +11,10 @@ class PreambleCosts:
     """The most bytes to use in the `uniforms` buffer."""
     binding: float = 1.0
     """Paid once, for reading another buffer at all."""
+    compute_binding: float = 0.0
+    """What a compute shader pays on top of that, where only graphics stages get uniform buffers in registers."""
+    latency_binding: float = 6.0
+    """What counts on top of those with `--prefer latency`, for waiting on the read."""
     load: float = 0.25
     """For each 32 bits that the shader reads back."""
     source_load: float = 0.25
@@ -27,13 +31,17 @@ class PreambleCosts:
     """What it saves on each integer division by a uniform to have the multiplier ready."""
     divisor: float = 6.0
     """What that saves once more for each distinct divisor."""
+    signed_division: bool = True
+    """Whether that holds for signed integers too."""
+    corrects_quotient: bool = False
+    """Whether a multiplication and a comparison cost less than two shifts, to finish an unsigned quotient."""
     driver_has_preamble: bool = False
     """Whether the driver hoists uniform work by itself, though not loops."""
     driver_gathers_terms: bool = False
     """Whether the driver regroups sums and products by itself."""
     min_benefit: float = 0.25
     """The least gain for which a value is stored."""
-    min_saving: float = 0.02
+    min_saving: float = 0.01
     """The least share of a shader's cost that is worth a binding and work for each draw."""
 
     def __post_init__(self) -> None:

@@ -4,11 +4,11 @@ from predraw.analysis.specialization import DIVISIONS, Defaults
 from predraw.analysis.structure import Construct
 from predraw.analysis.uniformity import UNIFORM, Uniformity
 from predraw.passes.preamble.mobility import PRODUCTS, SUMS
+from predraw.passes.settings import Settings
 from predraw.semantics import PURE, work
 from predraw.semantics.queries import Work
 from predraw.spirv import Decoration, Instruction, Op, Type
 from predraw.spirv.ir import CONSTANTS
-from predraw.targets import Target
 from predraw.targets.costs import Costs
 
 _MIN_AND_MAX = frozenset({Op.GlslFMin, Op.GlslFMax, Op.GlslNMin, Op.GlslNMax})
@@ -56,12 +56,15 @@ def words_of(type: Type) -> float:
 class Prices:
     """The prices within one function, where loops multiply them."""
 
-    def __init__(self, target: Target, uniformity: Uniformity, defaults: Defaults) -> None:
+    def __init__(self, settings: Settings, uniformity: Uniformity, defaults: Defaults) -> None:
+        target = settings.target
         self.defaults = defaults
         self.storage = target.preamble
         self.varying = PriceList(target.costs)
         self.uniform = PriceList(target.uniform_costs)
         self._uniformity = uniformity
+        # A loop that stays rolled is no larger for running often.
+        self._loop_weight = 1.0 if settings.prefer == "size" else target.preamble.loop_weight
 
     def in_shader(self, value: Instruction) -> float:
         """What each invocation pays for computing a value."""
@@ -105,7 +108,7 @@ class Prices:
             count = uniformity.count(loop)
             is_unrolled = count is not None and count.trips <= self.storage.unrolled_trips
             if count is None or not is_unrolled:
-                weight *= self.storage.loop_weight
+                weight *= self._loop_weight
             elif value not in uniformity.states or uniformity.changes_in(value, loop):
                 weight *= count.trips
             loop = _outer(loop)

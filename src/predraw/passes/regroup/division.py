@@ -13,12 +13,13 @@ def divide_by_multiplying(rewriter: Rewriter, division: Instruction) -> None:
     storage = rewriter.prices.storage
     if not division.type.is_scalar or not rewriter.is_uniform(division.args[1]):
         return
-    if storage.division <= 0 and not rewriter.is_forced:
+    is_unsigned = division.op in (Op.UDiv, Op.UMod)
+    if not rewriter.is_forced and (storage.division <= 0 or not (is_unsigned or storage.signed_division)):
         return
     rewriter.start(division)
     dividend, divisor = (rewriter.bitcast(arg, rewriter.module.int_type()) for arg in division.args)
-    if division.op == Op.UMod and not _has_quotient(division):
-        result, multiplier = _unsigned_remainder(rewriter, dividend, divisor)
+    if is_unsigned and (storage.corrects_quotient or (division.op == Op.UMod and not _has_quotient(division))):
+        result, multiplier = _by_correcting(rewriter, division.op, dividend, divisor)
     else:
         result, multiplier = _through_quotient(rewriter, division.op, dividend, divisor)
     rewriter.made[multiplier] = max(storage.divisor, 0)
@@ -29,11 +30,16 @@ def _has_quotient(remainder: Instruction) -> bool:
     return any(user.op == Op.UDiv and user.args == remainder.args for user in remainder.args[0].users)
 
 
-def _unsigned_remainder(code: Builder, dividend: Instruction, divisor: Instruction) -> tuple[Instruction, Instruction]:
-    """Barrett's reduction. Its quotient may be 1 too low, which a remainder mends more cheaply than shifts would."""
+def _by_correcting(
+    code: Builder, op: int, dividend: Instruction, divisor: Instruction
+) -> tuple[Instruction, Instruction]:
+    """Barrett's reduction. Its quotient may be 1 too low, which the remainder then shows. It needs no shifts."""
     multiplier = code.binary(Op.UDiv, code.module.uint(0xFFFFFFFF), code.binary(Op.GlslUMax, divisor, 1))
     quotient = _multiply_high(code, Op.UMulExtended, dividend, multiplier)
     rest = code.binary(Op.ISub, dividend, code.binary(Op.IMul, quotient, divisor))
+    if op == Op.UDiv:
+        is_right = code.compare(Op.ULessThan, rest, divisor)
+        return code.select(is_right, quotient, code.binary(Op.IAdd, quotient, 1)), multiplier
     return code.binary(Op.GlslUMin, rest, code.binary(Op.ISub, rest, divisor)), multiplier
 
 

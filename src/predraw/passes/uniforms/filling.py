@@ -66,13 +66,19 @@ class _Stage:
         if not hoists and not promotes:
             return False
         costs = settings.target.preamble
-        saving = self.saving() - costs.binding * needs_binding
+        saving = self.saving() - (self._binding_price() if needs_binding else 0.0)
         total = sum(each.total_cost() for each in self.hoistings) if saving > 0 else 0.0
         if saving > costs.min_saving * total:
             return True
         share = f"{saving / total:.1%} of the shader's cost" if total else "nothing once the binding is paid for"
         self.context.explain("preamble", None, f"left alone: storing values would save {share}")
         return False
+
+    def _binding_price(self) -> float:
+        settings, costs = self.context.settings, self.context.settings.target.preamble
+        is_compute = self.context.module.entry_points[0].model == ExecutionModel.GLCompute
+        waits = settings.prefer == "latency"
+        return costs.binding + costs.compute_binding * is_compute + costs.latency_binding * waits
 
 
 def fill_uniforms(contexts: Sequence[Context]) -> tuple[list[tuple[str, ...]], Hoisted | None]:

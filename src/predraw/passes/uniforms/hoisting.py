@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection
+from itertools import islice
 
 from predraw.analysis.specialization import Defaults, specialize
 from predraw.analysis.uniformity import INEXACT, Uniformity
@@ -12,7 +13,7 @@ from predraw.passes.preamble.estimate import estimate_values
 from predraw.passes.preamble.exposure import name_loop_results, narrow_loads, split_mixed_vectors
 from predraw.passes.preamble.graph import Graph, at_defaults, build_graph
 from predraw.passes.preamble.mobility import Mobility
-from predraw.passes.preamble.prices import Prices
+from predraw.passes.preamble.prices import Prices, words_of
 from predraw.passes.regroup import regroup
 from predraw.passes.replacing import is_plain
 from predraw.passes.uniforms.slots import can_store
@@ -23,6 +24,9 @@ from predraw.spirv import Builder, Decoration, Function, Instruction, Op
 _NEVER_STORED = frozenset({Op.CompositeConstruct, Op.CompositeInsert, Op.Transpose})
 _OVERWHELMING = 1e9
 _TINY = 1e-3
+# This many are read together at the start, where drivers merge the loads and branches stay free of them. More would
+# hold too many registers.
+_EARLY_WORDS = 32
 
 
 class Hoisting:
@@ -50,7 +54,7 @@ class Hoisting:
             if name_loop_results(module, self.uniformity):
                 self.uniformity = Uniformity(module, function, inputs, mobility)
         defaults = Defaults(set(), {}) if self.is_forced else specialize(module, function, self.uniformity.structure)
-        self.prices = Prices(settings.target, self.uniformity, defaults)
+        self.prices = Prices(settings, self.uniformity, defaults)
         self.rewriter = regroup(context, self.uniformity, mobility, self.prices) if self.is_enabled else None
 
     def choose(self, allowed: Collection[Instruction] | None = None) -> None:
@@ -89,11 +93,15 @@ class Hoisting:
     def rewrite(self, value: Instruction, read: Callable[[Builder], Instruction]) -> None:
         """Have the users of a stored value read it from storage."""
         module = self.context.module
-        if self.rewriter is not None and value in self.rewriter.made:
+        if sum(words_of(each.type) for each in islice(self.stored, _EARLY_WORDS + 1)) <= _EARLY_WORDS:
+            anchor = self.uniformity.function.blocks[0].head
+        elif self.rewriter is not None and value in self.rewriter.made:
             for user in list(value.users):
                 user.replace_arg(value, read(Builder(module, user)))
             return
-        loaded = read(Builder(module, value.block.head if value.op == Op.Phi else value))
+        else:
+            anchor = value.block.head if value.op == Op.Phi else value
+        loaded = read(Builder(module, anchor))
         if value.has(Decoration.RelaxedPrecision):
             loaded.decorate(Decoration.RelaxedPrecision)
         loaded.names = value.names

@@ -35,6 +35,8 @@ class Count(NamedTuple):
     trips: int
     specialized: bool
     """Whether `trips` rests on a specialization constant's default, which makes it an estimate."""
+    bits: tuple[int, ...] | None
+    """Of the counter in each trip, with the one that leaves. None if a step rounds, which devices do differently."""
 
 
 def count_trips(structure: Structure, loop: Construct) -> Count | None:
@@ -78,13 +80,22 @@ def _count(loop: Construct, test: Instruction, leaves_if: bool) -> Count | None:
         value, step, limit = (_number(operand, kind) for operand in inputs)
         if value is None or step is None or limit is None:
             continue
+        width, is_float = counter.type.width, counter.type.is_float
+        bits, is_exact = [], True
         for trips in range(MAX_COUNTED_TRIPS + 1):
-            stepped = _wrap(value + _STEPS[update.op] * step, kind, counter.type.width)
+            bits.append(float_to_bits(value, width) if is_float else int(value) % (1 << width))
+            stepped = _wrap(value + _STEPS[update.op] * step, kind, width)
+            is_exact &= not is_float or _is_exact_sum(value, _STEPS[update.op] * step, stepped)
             seen = value if moving is counter else stepped
             if (relation(limit, seen) if side else relation(seen, limit)) == leaves_if:
-                return Count(counter, test, trips, any(operand.op == Op.SpecConstant for operand in inputs))
+                is_specialized = any(operand.op == Op.SpecConstant for operand in inputs)
+                return Count(counter, test, trips, is_specialized, tuple(bits) if is_exact else None)
             value = stepped
     return None
+
+
+def _is_exact_sum(left: float, right: float, total: float) -> bool:
+    return total - left == right and total - right == left
 
 
 def _number(value: Instruction, kind: str) -> float | None:

@@ -17,6 +17,8 @@ class PreambleCosts:
     """What counts on top of those with `--prefer latency`, for waiting on the read."""
     load: float = 0.25
     """For each 32 bits that the shader reads back."""
+    series_index: float = 40.0
+    """On top of that, for a value that is stored for each trip of a loop which the driver may leave rolled."""
     source_load: float = 0.25
     """What it saves to no longer read 32 bits of the application's uniforms."""
     register: float = 0.1

@@ -3,8 +3,8 @@
     color = texel * (u.exposure / u.white);      // before
     color = texel * predraw_uniforms.value0;     // after, with the division in the preamble
 
-`mobility` says what may move, and `passes.regroup` exposes more of it. `graph` prices it, `estimate` values it as Mesa
-does, and `cut` finds the values whose storing saves the most. `program` builds the preamble. `passes.uniforms` drives
-these steps, since the values compete for space with promoted constants. The idea and the first estimate come from the
-authors of Mesa's `nir_opt_preamble`, and of its compiler for Apple's GPUs.
+`mobility` says what may move, and `passes.regroup` and `series` expose more of it. `graph` prices it, `estimate` values
+it as Mesa does, and `cut` finds the values whose storing saves the most. `program` builds the preamble.
+`passes.uniforms` drives these steps, since the values compete for space with promoted constants. The idea and the first
+estimate come from the authors of Mesa's `nir_opt_preamble`, and of its compiler for Apple's GPUs.
 """

@@ -36,7 +36,12 @@ def disputed_values(
         for operand in inexact(uniformity.inputs(value)):
             users[operand].append(value)
     swayed = _closure(shared, users.__getitem__)
-    return _closure((value for value in swayed if value.op in _JUMPS or not value.type.is_float), users.__getitem__)
+    return _closure((value for value in swayed if can_jump(value)), users.__getitem__)
+
+
+def can_jump(value: Instruction) -> bool:
+    """Whether the least change in a float operand can change the result by much."""
+    return value.op in _JUMPS or not value.type.is_float
 
 
 def _closure(starts: Iterable[Instruction], follow: Callable[[Instruction], Iterable[Instruction]]) -> set[Instruction]:

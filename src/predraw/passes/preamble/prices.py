@@ -13,6 +13,8 @@ from predraw.targets.costs import Costs
 
 _MIN_AND_MAX = frozenset({Op.GlslFMin, Op.GlslFMax, Op.GlslNMin, Op.GlslNMax})
 _MAX_WEIGHT = 256.0
+# In scalar operations. Mesa's drivers unroll a little more than this.
+_UNROLLED_SIZE = 600
 
 
 class PriceList:
@@ -63,6 +65,7 @@ class Prices:
         self.varying = PriceList(target.costs)
         self.uniform = PriceList(target.uniform_costs)
         self._uniformity = uniformity
+        self._sizes: dict[Construct, float] = {}
         # A loop that stays rolled is no larger for running often.
         self._loop_weight = 1.0 if settings.prefer == "size" else target.preamble.loop_weight
 
@@ -95,6 +98,8 @@ class Prices:
         price = self.storage.load * words_of(type)
         if type.width in (1, 8):
             price += costs.integer * type.components
+        if not self._uniformity.is_per_draw(value) and not self._is_surely_unrolled(value):
+            price += self.storage.series_index
         if any(user.block is not value.block for user in value.users):
             price += self.storage.register * words_of(type)
         return price * self.weight(value)
@@ -113,6 +118,21 @@ class Prices:
                 weight *= count.trips
             loop = _outer(loop)
         return min(weight, _MAX_WEIGHT)
+
+    def _is_surely_unrolled(self, value: Instruction) -> bool:
+        """Whether the counted loops with which a value changes are so small that the driver will unroll them all."""
+        uniformity, copies = self._uniformity, 1
+        loop = uniformity.structure.loop_of(value.block)
+        while loop is not None:
+            if uniformity.changes_in(value, loop) and (count := uniformity.count(loop)):
+                if loop not in self._sizes:
+                    body = (each for block in uniformity.structure.blocks(loop) for each in block)
+                    self._sizes[loop] = sum(number for each in body for _, number in work(each))
+                copies *= count.trips
+                if count.trips > self.storage.unrolled_trips or copies * self._sizes[loop] > _UNROLLED_SIZE:
+                    return False
+            loop = _outer(loop)
+        return True
 
     def _is_hoisted_by_driver(self, value: Instruction) -> bool:
         uniformity = self._uniformity

@@ -5,7 +5,7 @@ flow: a loop, which runs at least once and tests at its end, and an unsafe read,
 Divisors and indices are made harmless, since the shader may have had a guard that differs between invocations.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from predraw.analysis.memory import path_of, root_of
 from predraw.analysis.paths import Route
@@ -15,6 +15,7 @@ from predraw.analysis.uniformity import UNSAFE, Uniformity
 from predraw.passes.preamble.graph import in_program_order
 from predraw.passes.preamble.mobility import IMPLICIT_SAMPLES, PRODUCTS, SUMS
 from predraw.passes.preamble.program import Program
+from predraw.passes.preamble.series import Series
 from predraw.semantics import can_speculate
 from predraw.spirv import (
     NO_BLOCK,
@@ -34,10 +35,14 @@ from predraw.spirv.ir import ACCESS_CHAINS
 _GRADIENT_LENGTHS = {Dim.Dim1D: 1, Dim.Dim3D: 3, Dim.Cube: 3}
 
 
-def compute(program: Program, uniformity: Uniformity, wanted: Sequence[Instruction]) -> list[Instruction]:
-    """Add the computation of some of a function's uniform values to the preamble."""
+def compute(
+    program: Program, uniformity: Uniformity, wanted: Mapping[Instruction, Series | None]
+) -> list[tuple[Instruction, ...]]:
+    """Add the computation of some of a function's uniform values to the preamble. A series has a result per trip."""
     needed: set[Instruction] = set()
-    pending = list(wanted)
+    pending = [value for value, series in wanted.items() if series is None]
+    steps = (step for series in wanted.values() if series for step in series.steps)
+    pending += (arg for step in steps for arg in step.args if uniformity.is_per_draw(arg))
     while pending:
         value = pending.pop()
         if value not in needed and value.block is not NO_BLOCK:
@@ -47,7 +52,7 @@ def compute(program: Program, uniformity: Uniformity, wanted: Sequence[Instructi
     for value in in_program_order(uniformity, needed):
         translation.add(value)
     translation.close_loops(None)
-    return [translation.get(value) for value in wanted]
+    return [translation.tabulate(series) if series else (translation.get(value),) for value, series in wanted.items()]
 
 
 class _Translation:
@@ -75,6 +80,17 @@ class _Translation:
         else:
             copy = self.operation(value)
         self.copies[value] = copy
+
+    def tabulate(self, series: Series) -> tuple[Instruction, ...]:
+        """The steps' other operands must have been added, and all loops closed."""
+        program, results = self.program, []
+        for counters in series.trips():
+            for counter, bits in counters.items():
+                self.copies[counter] = program.module.constant(program.globals.type(counter.type), bits)
+            for step in series.steps:
+                self.add(step)
+            results.append(self.copies[series.steps[-1]])
+        return tuple(results)
 
     def operation(self, value: Instruction) -> Instruction:
         program, op = self.program, value.op

@@ -36,7 +36,10 @@ def explain_slots(context: Context, hoistings: Sequence[Hoisting], slots: Sequen
         for hoisting, value in slot.values:
             if hoisting.context is context:
                 saving = hoisting.stored[value]
-                context.explain("preamble", value, f"{op_name(value.op)} moves to {place}, saving about {saving:.1f}")
+                what = op_name(value.op) + (
+                    f", for each of {trips} trips," if (trips := len(slot.computed)) > 1 else ""
+                )
+                context.explain("preamble", value, f"{what} moves to {place}, saving about {saving:.1f}")
         for hoisting, promotion in slot.promotions:
             if hoisting.context is context:
                 number = f"{bits_to_float(promotion.bits, 32):g}" if promotion.type.is_float else hex(promotion.bits)

@@ -155,9 +155,11 @@ def _allocate(stages: list[_Stage], push: PushRange | None) -> tuple[Program, li
     slots: dict[object, Slot] = {}
     for stage in stages:
         for hoisting in stage.hoistings:
-            results = compute(program, hoisting.uniformity, list(hoisting.stored))
+            results = compute(
+                program, hoisting.uniformity, {value: hoisting.series.of(value) for value in hoisting.stored}
+            )
             for (value, benefit), result in zip(hoisting.stored.items(), results, strict=True):
-                slot = slots.setdefault(result, Slot(*slot_extent(program.module, result.type), result))
+                slot = slots.setdefault(result, Slot(*slot_extent(program.module, result[0].type, len(result)), result))
                 slot.benefit += benefit
                 slot.values.append((hoisting, value))
         for hoisting, promotions in stage.promotions.items():

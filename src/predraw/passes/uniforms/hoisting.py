@@ -14,9 +14,10 @@ from predraw.passes.preamble.exposure import name_loop_results, narrow_loads, sp
 from predraw.passes.preamble.graph import Graph, at_defaults, build_graph
 from predraw.passes.preamble.mobility import Mobility
 from predraw.passes.preamble.prices import Prices, words_of
+from predraw.passes.preamble.series import SeriesFinder
 from predraw.passes.regroup import regroup
 from predraw.passes.replacing import is_plain
-from predraw.passes.uniforms.slots import can_store
+from predraw.passes.uniforms.slots import can_store, can_store_series, slot_extent
 from predraw.semantics import work
 from predraw.spirv import Builder, Decoration, Function, Instruction, Op
 
@@ -54,6 +55,7 @@ class Hoisting:
             if name_loop_results(module, self.uniformity):
                 self.uniformity = Uniformity(module, function, inputs, mobility)
         defaults = Defaults(set(), {}) if self.is_forced else specialize(module, function, self.uniformity.structure)
+        self.series = SeriesFinder(self.uniformity)
         self.prices = Prices(settings, self.uniformity, defaults)
         self.rewriter = regroup(context, self.uniformity, mobility, self.prices) if self.is_enabled else None
 
@@ -90,18 +92,21 @@ class Hoisting:
             self.prices.in_shader(value) for value in values if value.args and value.block.op == Op.Label
         ) + sum(self._graph.costs)
 
-    def rewrite(self, value: Instruction, read: Callable[[Builder], Instruction]) -> None:
-        """Have the users of a stored value read it from storage."""
-        module = self.context.module
-        if sum(words_of(each.type) for each in islice(self.stored, _EARLY_WORDS + 1)) <= _EARLY_WORDS:
+    def rewrite(self, value: Instruction, read: Callable[[Builder, Instruction | None], Instruction]) -> None:
+        """Have the users of a stored value read it from storage. For a series, `read` also takes the index."""
+        module, index = self.context.module, None
+        if series := self.series.of(value):
+            anchor = value
+            index = self.series.index(Builder(module, anchor), series)
+        elif sum(words_of(each.type) for each in islice(self.stored, _EARLY_WORDS + 1)) <= _EARLY_WORDS:
             anchor = self.uniformity.function.blocks[0].head
         elif self.rewriter is not None and value in self.rewriter.made:
             for user in list(value.users):
-                user.replace_arg(value, read(Builder(module, user)))
+                user.replace_arg(value, read(Builder(module, user), None))
             return
         else:
             anchor = value.block.head if value.op == Op.Phi else value
-        loaded = read(Builder(module, anchor))
+        loaded = read(Builder(module, anchor), index)
         if value.has(Decoration.RelaxedPrecision):
             loaded.decorate(Decoration.RelaxedPrecision)
         loaded.names = value.names
@@ -119,14 +124,20 @@ class Hoisting:
         is_storable = (
             value.op not in _NEVER_STORED
             and (allowed is None or value in allowed)
-            and self.uniformity.is_uniform(value)
             and value not in self.mobility.frozen
             and is_plain(value)
             and can_store(self.context.module, value.type)
+            and (self.uniformity.is_uniform(value) or self._is_short_series(value))
         )
         if not is_storable:
             return math.inf
         return self.prices.of_reading(value) + self.prices.storage.min_benefit
+
+    def _is_short_series(self, value: Instruction) -> bool:
+        series = can_store_series(value.type) and self.series.of(value)
+        return bool(
+            series and slot_extent(self.context.module, value.type, series.length)[0] <= self.prices.storage.budget
+        )
 
     def _cut(self, usual: Graph, reading: list[float]) -> list[int]:
         graph, states = self._graph, self.uniformity.states

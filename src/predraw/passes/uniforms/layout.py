@@ -16,8 +16,8 @@ class Slot:
 
     size: int
     alignment: int
-    computed: Instruction | None = None
-    """The preamble's value. None for a constant."""
+    computed: tuple[Instruction, ...] = ()
+    """The preamble's value, or one for each trip of a loop. Empty for a constant."""
     benefit: float = 0.0
     values: list[tuple[Hoisting, Instruction]] = field(default_factory=list)
     promotions: list[tuple[Hoisting, Promotion]] = field(default_factory=list)
@@ -30,7 +30,7 @@ class Slot:
 def place_slots(slots: Sequence[Slot], push: PushRange | None, budget: int, *, preamble_fills_push: bool) -> None:
     """Fill the push constants first, since they need no descriptor."""
     if push is not None:
-        eligible = [slot for slot in slots if slot.computed is None or preamble_fills_push]
+        eligible = [slot for slot in slots if not slot.computed or preamble_fills_push]
         _fill(eligible, "push", push.offset, push.offset + push.size)
     _fill([slot for slot in slots if not slot.role], "uniforms", 0, budget)
 

@@ -10,7 +10,7 @@ from predraw.passes.promote import apply_promotion
 from predraw.passes.settings import Binding, Grants
 from predraw.passes.uniforms.blocks import Member, extend_push_constants, new_block
 from predraw.passes.uniforms.layout import Slot
-from predraw.passes.uniforms.slots import from_slot, slot_type, to_slot
+from predraw.passes.uniforms.slots import from_slot, member_type, series_path, series_stride, slot_type, to_slot
 from predraw.passes.unreachable import remove_unreachable
 from predraw.spirv import NO_TYPE, Builder, Instruction, Op, Type
 
@@ -23,7 +23,11 @@ def write_preamble(program: Program, grants: Grants, slots: Sequence[Slot]) -> N
     places = {"uniforms": grants.preamble_output or Binding(_UNBOUND_SET, 0), "push": Binding(_UNBOUND_SET, 1)}
     for role, place in places.items():
         start = grants.push.offset if role == "push" and grants.push else 0
-        results = [(slot.offset - start, slot.computed) for slot in _in_role(slots, role) if slot.computed]
+        results = [
+            (slot.offset - start + at * series_stride(slot_type(module, value.type)), value)
+            for slot in _in_role(slots, role)
+            for at, value in enumerate(slot.computed)
+        ]
         if results:
             members = [Member(offset, slot_type(module, value.type), f"at{offset}") for offset, value in results]
             output = declare_buffer(module, f"predraw_{role}", new_block(module, members), place)
@@ -42,7 +46,10 @@ def write_shader(context: Context, slots: Sequence[Slot]) -> tuple[str, ...]:
         own = [(slot, type) for slot in _in_role(slots, role) if (type := _type_in(context, slot))]
         if not own:
             continue
-        members = [Member(slot.offset, slot_type(module, type), f"predraw_at{slot.offset}") for slot, type in own]
+        members = [
+            Member(slot.offset, member_type(module, type, len(slot.computed)), f"predraw_at{slot.offset}")
+            for slot, type in own
+        ]
         if role == "uniforms" and grants.uniforms is not None:
             variable, first = context.add_buffer("predraw_uniforms", new_block(module, members), grants.uniforms), 0
         else:
@@ -68,8 +75,11 @@ def write_shader(context: Context, slots: Sequence[Slot]) -> tuple[str, ...]:
     return tuple(sorted(passes))
 
 
-def _read(builder: Builder, variable: Instruction, member: int, type: Type) -> Instruction:
-    return from_slot(builder, builder.load(variable, member), type)
+def _read(
+    builder: Builder, index: Instruction | None = None, *, variable: Instruction, member: int, type: Type
+) -> Instruction:
+    path = series_path(builder, type, index) if index else ()
+    return from_slot(builder, builder.load(variable, member, *path), type)
 
 
 def _in_role(slots: Sequence[Slot], role: str) -> list[Slot]:

@@ -134,7 +134,9 @@ def root_of(pointer: Instruction) -> Instruction:
 
 
 def filled(code: Builder, type: Type, number: Instruction, limit: int = 256) -> Instruction | None:
-    """A value whose every scalar is converted from the signed integer `number`. None if it is large or opaque."""
+    """A value whose every scalar is converted from the signed integer `number`, or for floats from its share of 2**31
+    if that is over a quarter. None if the type is large or opaque.
+    """
     module = code.module
     if type.is_scalar:
         if type.is_bool:
@@ -143,6 +145,9 @@ def filled(code: Builder, type: Type, number: Instruction, limit: int = 256) -> 
             return code.bitcast(number, type) if type.width == 32 else code.emit(Op.SConvert, type, number)
         # Through 32 bits, since a module may store narrow floats without being able to compute with them.
         single = code.emit(Op.ConvertSToF, module.float_type(), number)
+        # Whole numbers alone would never land inside a texture, or within the range of a `mix`.
+        fraction = code.binary(Op.FMul, single, module.float_constant(single.type, 2.0**-31))
+        single = code.select(code.compare(Op.SGreaterThan, number, 1 << 29), fraction, single)
         return single if type is single.type else code.emit(Op.FConvert, type, single)
     if not type.length or type.length > limit:
         return None

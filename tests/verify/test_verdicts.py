@@ -62,6 +62,28 @@ def test_a_float_that_is_stored_as_an_integer_may_only_round(check, new, outcome
     assert check(source, "(x.x * u) * v", new).outcome == outcome
 
 
+DIVERGENT = """layout(binding = 0) uniform sampler2D picture;
+layout(location = 0) in vec2 uv;
+layout(location = 0) out vec4 colour;
+void main() {
+    vec2 at = uv;
+    colour = texture(picture, uv);
+    if (int(gl_FragCoord.x) % 2 == 0) { at = uv * 3.0; colour += USE; }
+}"""
+
+
+@pytest.mark.parametrize(
+    ("use", "old", "new", "outcome"),
+    [
+        ("texture(picture, at)", "texture(picture, at)", "texture(picture, at, 2.0)", "equal"),
+        ("dFdx(at.x)", "dFdx(at.x)", "dFdx(uv.x)", "equal"),
+        ("texture(picture, at, 1.0)", "texture(picture, uv)", "texture(picture, uv, 2.0)", "differs"),
+    ],
+)
+def test_derivatives_are_open_only_where_lanes_have_diverged(check, use, old, new, outcome):
+    assert check(DIVERGENT.replace("USE", use), old, new, "frag").outcome == outcome
+
+
 def test_exact_allows_no_rounding(check):
     source = kernel("ys[i] = x.x * 3.0;")
     assert check(source, "3.0", "3.0000002").outcome == "equal"

@@ -11,13 +11,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from predraw.device.verify.divergence import spoil_divergent_derivatives
 from predraw.device.verify.editing import Controls, Copy, filled, replacing, root_of
 from predraw.device.verify.job import Place
 from predraw.device.verify.mirror import MIRROR_WORDS, add_mirror
 from predraw.spirv import Builder, Capability, Decoration, Instruction, Op, StorageClass, Type
 
-_MULTIPLIER, _ADDEND, _SCALE, _FLOAT_GARBAGE, _GARBAGE = range(MIRROR_WORDS, MIRROR_WORDS + 5)
+_MULTIPLIER, _ADDEND, _SCALE, _FLOAT_GARBAGE, _SLOPE, _GARBAGE = range(MIRROR_WORDS, MIRROR_WORDS + 6)
 _FLOAT_GARBAGES = (math.nan, 0.0, 6e4, -6e4, math.inf, 1.0, -math.inf)
+_SLOPES = (0.0, 16.0, -16.0, 1.0, 2.0, -1.0, 3.0, -2.0, 0.25)
+"""For a derivative or a level of detail that is undefined."""
 
 _NOISE = {16: 2.0**-9, 32: 2.0**-21, 64: 2.0**-50}
 """The most relative error that an operand gets: two to four units in the last place."""
@@ -51,7 +54,8 @@ def shake_controls(run: int, mirror: Sequence[int], *, exact: bool) -> bytes:
     """The shaken shader's buffer for one run. Under `exact`, rounding is left alone."""
     # Runs come in pairs with opposite errors, so that a value on an edge falls to each side.
     chance = random.Random(run // 2)
-    floats = np.array([0 if exact else (-1) ** run, _FLOAT_GARBAGES[run % len(_FLOAT_GARBAGES)]], "f4").view("u4")
+    undefined = (choices[run % len(choices)] for choices in (_FLOAT_GARBAGES, _SLOPES))
+    floats = np.array([0 if exact else (-1) ** run, *undefined], "f4").view("u4")
     garbage = (0, 1, -1, chance.getrandbits(31), -chance.getrandbits(15))[run % 5] & 0xFFFFFFFF
     order = mirror if run % 4 == 3 else [0] * MIRROR_WORDS
     return np.array([*order, chance.getrandbits(32) | 1, chance.getrandbits(32), *floats, garbage], "u4").tobytes()
@@ -62,6 +66,7 @@ def shake(copy: Copy, place: Place) -> None:
     shaker = _Shaker(copy, Controls(copy, place))
     for instruction in copy.instructions():
         shaker.vary(instruction)
+    spoil_divergent_derivatives(copy, shaker.slope)
     shaker.soil_globals()
     add_mirror(copy, shaker.controls)
 
@@ -113,6 +118,9 @@ class _Shaker:
             # A built-in block has members that may not be touched without a capability.
             if is_used and not variable.args and not variable.type.element.has(Decoration.BuiltIn, 0):
                 self._soil(code, variable, garbage)
+
+    def slope(self, code: Builder, type: Type) -> Instruction:
+        return self._control(code.anchor, _SLOPE, type)
 
     def _soil(self, code: Builder, variable: Instruction, garbage: Instruction) -> None:
         if value := filled(code, variable.type.element, garbage):

@@ -18,16 +18,19 @@ _DERIVATIVES = frozenset(
         Op.FwidthCoarse,
     }
 )
-_BIAS_POSITIONS: dict[int, int] = {
-    **dict.fromkeys((Op.ImageSampleImplicitLod, Op.ImageSampleProjImplicitLod), 2),
-    **dict.fromkeys((Op.ImageSampleDrefImplicitLod, Op.ImageSampleProjDrefImplicitLod), 3),
+_SAMPLES: dict[int, tuple[int, int]] = {
+    Op.ImageSampleImplicitLod: (Op.ImageSampleExplicitLod, 2),
+    Op.ImageSampleProjImplicitLod: (Op.ImageSampleProjExplicitLod, 2),
+    Op.ImageSampleDrefImplicitLod: (Op.ImageSampleDrefExplicitLod, 3),
+    Op.ImageSampleProjDrefImplicitLod: (Op.ImageSampleProjDrefExplicitLod, 3),
 }
+"""The form with a level of detail, and the number of operands before that."""
 
 
 def spoil_divergent_derivatives(copy: Copy, garbage: Callable[[Builder, Type], Instruction]) -> None:
-    """`garbage` gives a finite float value, which becomes a derivative or a sample's bias."""
+    """`garbage` gives a finite float value, which becomes a derivative or a level of detail."""
     module = copy.module
-    users = [each for each in copy.instructions() if each.op in _DERIVATIVES or each.op in _BIAS_POSITIONS]
+    users = [each for each in copy.instructions() if each.op in _DERIVATIVES or each.op in _SAMPLES]
     branches = [each for each in copy.instructions() if each.op in (Op.BranchConditional, Op.Switch)]
     if not users or not branches or module.entry_points[0].model != ExecutionModel.Fragment:
         return
@@ -41,13 +44,13 @@ def spoil_divergent_derivatives(copy: Copy, garbage: Callable[[Builder, Type], I
         code = Builder(module, user)
         has_diverged = code.binary(Op.LogicalAnd, code.load(has_branched), _has_broken_quad(code))
         if user.op in _DERIVATIVES:
-            with replacing(module, user) as (after, versions):
-                versions.append(after.select(has_diverged, garbage(after, user.type), user))
-            continue
-        at, mask, floats = _BIAS_POSITIONS[user.op], (*user.literals, 0)[0], module.float_type()
-        has_bias = bool(mask & ImageOperands.Bias)
-        bias = code.select(has_diverged, garbage(code, floats), user.args[at] if has_bias else module.null(floats))
-        user.rewrite(user.op, [*user.args[:at], bias, *user.args[at + has_bias :]], (mask | ImageOperands.Bias,))
+            other = garbage(code, user.type)
+        else:
+            op, count = _SAMPLES[user.op]
+            level = garbage(code, module.float_type())
+            other = code.emit(op, user.type, *user.args[:count], level, literals=(ImageOperands.Lod,))
+        with replacing(module, user) as (after, versions):
+            versions.append(after.select(has_diverged, other, user))
 
 
 def _has_broken_quad(code: Builder) -> Instruction:

@@ -19,7 +19,7 @@ from predraw.spirv import Builder, Capability, Decoration, Instruction, Op, Stor
 
 _MULTIPLIER, _ADDEND, _SCALE, _FLOAT_GARBAGE, _SLOPE, _GARBAGE = range(MIRROR_WORDS, MIRROR_WORDS + 6)
 _FLOAT_GARBAGES = (math.nan, 0.0, 6e4, -6e4, math.inf, 1.0, -math.inf)
-_SLOPES = (0.0, 16.0, -16.0, 1.0, 2.0, -1.0, 3.0, -2.0, 0.25)
+_SLOPES = (0.0, 16.0, 1.0, 2.0, 3.0, -1.0, 0.5, -16.0, 4.0)
 """For a derivative or a level of detail that is undefined."""
 
 _NOISE = {16: 2.0**-9, 32: 2.0**-21, 64: 2.0**-50}

@@ -165,8 +165,8 @@ def test_the_clamp_is_left_out_where_the_index_is_known_to_be_in_range(body, cla
     [
         (200, "r", 0),
         (201, "r", 1),
-        (208, "r + 8u", 0),
-        (209, "r + 8u", 1),
+        (208, "r + 8u", 1),
+        (400, "2u * r + 2u", 1),
         (200, "r - 8u", 1),
         (200, "r + 0xFFFFFFF8u", 1),
         (401, "2u * r + 1u", 0),

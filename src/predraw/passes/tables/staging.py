@@ -37,20 +37,24 @@ def _bounds(pointer: Instruction, index: Instruction, length: int) -> bool:
 
 
 def _count_allowed(value: Instruction, limit: int, index: Instruction) -> int | None:
-    """How many values of `index`, from 0 up, keep `value` below `limit`. None if it is no rescaling of `index`."""
+    """How many values of `index`, from 0 up, keep `value` below `limit`.
+
+    None if it is no rescaling of `index`, or if a negative index keeps it in range too, as in a tile's border.
+    """
+    below_zero = 0
     for _ in range(_MAX_DEPTH):
         if _is_same(value, index, _MAX_DEPTH):
-            return limit
+            return None if below_zero else limit
         varying = [arg for arg in value.args if arg.integer is None]
         if len(varying) != 1:
             break
         operand = next((arg.integer for arg in value.args if arg.integer is not None), 0)
         if value.op == Op.IAdd and operand < limit:
-            limit -= operand
+            limit, below_zero = limit - operand, below_zero + operand
         elif value.op == Op.IMul and operand:
-            limit = -(-limit // operand)
+            limit, below_zero = -(-limit // operand), below_zero // operand
         elif value.op == Op.ShiftLeftLogical and varying[0] is value.args[0]:
-            limit = -(-limit >> operand)
+            limit, below_zero = -(-limit >> operand), below_zero >> operand
         elif value.op != Op.Bitcast:
             break
         value = varying[0]

@@ -133,3 +133,10 @@ def test_what_feeds_an_invariant_output_stays(declaration, options, assert_equal
 def test_what_changes_within_a_command_stays(builtin):
     source = VERTEX.replace("450", "460\n#extension GL_EXT_multiview : require") % ""
     assert "Cos" in operations(hoist(glsl(source.replace("(angle)", f"(angle + {builtin})"), "vert")).spirv)
+
+
+@pytest.mark.parametrize(("read", "moves"), [("ubo.first[1].x", True), ("ubo.gain", True), ("ubo.rest[1].x", False)])
+def test_a_structure_around_a_block_guards_only_its_final_array(read, moves):
+    wrapped = "struct S { vec4 first[2]; float gain; vec4 rest[2]; }; layout(binding = 2) uniform V { S ubo; };"
+    result = hoist(kernel(f"if (x > 0.0) x *= exp({read});", wrapped))
+    assert ("Exp" not in operations(result.spirv)) == moves

@@ -5,7 +5,15 @@ import pytest
 import predraw
 from predraw.device.compiler import Compiler
 from predraw.targets import load_target
-from tests.preamble.running import assert_same_bits, explanation, hoist, kernel, operations
+from tests.preamble.running import (
+    assert_same_bits,
+    buffers_for,
+    explanation,
+    hoist,
+    kernel,
+    operations,
+    preamble_operations,
+)
 from tests.support.tools import glsl
 
 USE = "r = r * 3u + bitfieldReverse(u.i[0].x * 77u + uint(k));"
@@ -55,6 +63,27 @@ def test_what_the_counters_do_not_settle_stays(name):
     result = hoist(spirv := kernel(STAYS[name], "layout(constant_id = 0) const int size = 4;"), exact=True)
     assert "OpBitReverse" in operations(result.spirv)
     assert_same_bits(spirv, result)
+
+
+LIGHTS = "layout(binding = 2, std140) uniform V { uint count; uvec4 lights[6]; };"
+SHINE = "r = r * 3u + bitfieldReverse(lights[k].x);"
+
+
+@pytest.mark.parametrize(
+    ("body", "outcome"),
+    [
+        (SHINE, "moves"),
+        (f"if (k < count % 8u) {SHINE}", "is guarded"),
+        (f"if (k == count % 8u) break; {SHINE}", "stays"),
+        (f"{SHINE} if (k == count % 8u) break;", "stays"),
+    ],
+)
+def test_the_array_that_ends_a_block_is_only_read_in_trips_that_read_it(body, outcome):
+    result = hoist(spirv := kernel(f"for (uint k = 0u; k < 6u; k++) {{ {body} }}", LIGHTS))
+    assert ("OpBitReverse" in operations(result.spirv)) == (outcome == "stays")
+    if outcome != "stays":
+        assert ("OpBranchConditional" in preamble_operations(result)) == (outcome == "is guarded")
+        assert_same_bits(spirv, result, make_buffers=lambda seed: buffers_for(seed) | {2: buffers_for(seed)[0]})
 
 
 BLUR = """#version 450

@@ -1,5 +1,7 @@
 """Whether one instruction may move to the preamble, given that its operands can."""
 
+from collections.abc import Sequence
+
 from predraw.analysis.memory import is_storage_buffer, path_of, root_of
 from predraw.analysis.precision import controlled_widths, feeding_invariants
 from predraw.analysis.uniformity import INEXACT, UNIFORM, UNSAFE
@@ -8,7 +10,7 @@ from predraw.passes.replacing import is_plain
 from predraw.passes.ssa import is_promotable_type
 from predraw.semantics import PURE, TEXTURE_READS, can_evaluate, is_exact
 from predraw.semantics.queries import can_hold
-from predraw.spirv import Decoration, ImageOperands, Instruction, Op, StorageClass
+from predraw.spirv import Decoration, ImageOperands, Instruction, Op, StorageClass, Type
 from predraw.spirv.ir import ACCESS_CHAINS
 
 MOVES = frozenset(
@@ -113,9 +115,16 @@ def _load(load: Instruction) -> int | None:
         type = type.child(index.integer or 0)
     # The preamble clamps indices, so a load stays inside the block. But applications do bind less than a block that
     # ends in an array, and any amount of a storage buffer.
-    last = root.type.element.members[-1]
-    reaches_last = not path or path[0].integer == len(root.type.element.members) - 1
-    return UNIFORM | UNSAFE if is_storage_buffer(root) or (reaches_last and not last.width) else UNIFORM
+    return UNIFORM | UNSAFE if is_storage_buffer(root) or _reaches_final_array(root.type.element, path) else UNIFORM
+
+
+def _reaches_final_array(type: Type, path: Sequence[Instruction]) -> bool:
+    """Looks through structures, since HLSL wraps a whole block in one, and Slang each array."""
+    while type.op == Op.TypeStruct and type.members:
+        if path and path[0].integer != len(type.members) - 1:
+            return False
+        type, path = type.members[-1], path[1:]
+    return not type.width
 
 
 def _image_read(read: Instruction) -> int | None:

@@ -32,7 +32,7 @@ class Series(NamedTuple):
     axes: tuple[Axis, ...]
     """Outer loops first."""
     steps: tuple[Instruction, ...]
-    """What leads from the counters to the value, operands first. Their other operands are the same in every trip."""
+    """What leads from the counters to the value, operands and guards first. All else that they need is per draw."""
 
     @property
     def length(self) -> int:
@@ -77,10 +77,10 @@ class SeriesFinder:
                 if top.block.continue_target is None:
                     return None
                 loops[pending.pop()] = structure.headed_by[top.block]
-            elif states[top] & UNSAFE or len(steps) + len(pending) > _MOST_STEPS:
+            elif len(steps) + len(pending) > _MOST_STEPS:
                 return None
             elif missing := [
-                a for a in top.args if a not in steps and a not in loops and not uniformity.is_per_draw(a)
+                a for a in uniformity.inputs(top) if a not in steps and a not in loops and not uniformity.is_per_draw(a)
             ]:
                 pending.append(missing[0])
             else:
@@ -91,6 +91,11 @@ class SeriesFinder:
         # The preamble may also run the loop, for a sum of these values, and must not round them another way there.
         has_sums = any(phi in states and phi not in loops for loop in loops.values() for phi in loop.header.phis())
         if has_sums and any(states[step] & INEXACT and can_jump(step) for step in steps):
+            return None
+        # A guard only speaks of its own trip, so it does not show that an earlier one left the loop.
+        if any(states[step] & UNSAFE for step in steps) and any(
+            len(loop.merge.predecessors) > 1 for loop in loops.values()
+        ):
             return None
         axes = []
         for counter in sorted(loops, key=lambda phi: structure.index[phi.block]):

@@ -16,7 +16,7 @@ from predraw.passes.preamble.graph import in_program_order
 from predraw.passes.preamble.mobility import IMPLICIT_SAMPLES, PRODUCTS, SUMS
 from predraw.passes.preamble.program import Program
 from predraw.passes.preamble.series import Series
-from predraw.semantics import can_speculate
+from predraw.semantics import can_speculate, fold
 from predraw.spirv import (
     NO_BLOCK,
     NO_TYPE,
@@ -42,7 +42,7 @@ def compute(
     needed: set[Instruction] = set()
     pending = [value for value, series in wanted.items() if series is None]
     steps = (step for series in wanted.values() if series for step in series.steps)
-    pending += (arg for step in steps for arg in step.args if uniformity.is_per_draw(arg))
+    pending += (arg for step in steps for arg in uniformity.inputs(step) if uniformity.is_per_draw(arg))
     while pending:
         value = pending.pop()
         if value not in needed and value.block is not NO_BLOCK:
@@ -89,6 +89,10 @@ class _Translation:
                 self.copies[counter] = program.module.constant(program.globals.type(counter.type), bits)
             for step in series.steps:
                 self.add(step)
+                # Guards that the counters settle then need no branch.
+                copy = self.copies.get(step)
+                if copy and copy.type.is_bool and copy.args:
+                    self.copies[step] = fold(program.module, copy, floats=False) or copy
             results.append(self.copies[series.steps[-1]])
         return tuple(results)
 
@@ -207,6 +211,8 @@ class _Translation:
             return None
         selector = self.get(branch.args[0])
         if branch.op == Op.BranchConditional:
+            if selector.op == (Op.ConstantTrue if branch.args[1] is target else Op.ConstantFalse):
+                return None
             return selector if branch.args[1] is target else program.emit(Op.LogicalNot, selector.type, selector)
         step = len(branch.literals) // (len(branch.args) - 2)
         is_default = branch.args[1] is target

@@ -28,6 +28,9 @@ REGROUPED = {
     "x = dot((u.m[0] * vec4(x, id, r & 7u, u.f[0].x)) * u.m[1], vec4(1, 2, 3, 4));": "matrices",
     "x = dot(u.m[0] * vec4((u.m[1] * vec4(x, id, r & 7u, 1)).zxy, 1), vec4(1, 2, 3, 4));": "matrices",
     "x = dot(mat3x2(u.m[0]) * (mat2x3(u.m[1]) * vec2(x, id)), vec2(1, 2));": "matrices",
+    "x = dot(u.m[0] * (u.m[1] * u.m[id & 1u]) * vec4(x, id, r & 7u, 1), vec4(1, 2, 3, 4));": "in turn",
+    "x = dot(vec2(x, id) * (mat3x2(u.m[id & 1u]) * mat4x3(u.m[0]) * u.m[1]), vec4(1, 2, 3, 4));": "in turn",
+    "x = dot(mat3x2(u.m[0]) * mat4x3(u.m[id & 1u]) * vec4(x, id, 2, 1), u.f[0].xy * u.last);": "in turn",
 }
 
 
@@ -69,6 +72,11 @@ def test_a_chain_with_other_uses_leaves_one_product_for_each(layout, assert_equa
     assert left.count("OpMatrixTimesVector") + left.count("OpVectorTimesMatrix") <= 2
     assert "matrices" in explanation(result)
     assert_equal(spirv, result)
+
+
+def test_a_lane_that_only_the_next_matrix_needs_is_not_computed():
+    body = "vec4 eye = u.m[1] * vec4(x, id, r & 7u, r); x = dot(u.m[0] * eye, vec4(1, 2, 3, 4)) + length(eye.xyz);"
+    assert "of a chain" in explanation(hoist(kernel(body)))
 
 
 def test_a_regrouping_without_room_is_taken_back(assert_equal):

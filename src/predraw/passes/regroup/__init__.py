@@ -11,7 +11,7 @@ from predraw.passes.preamble.mobility import Mobility
 from predraw.passes.preamble.prices import Prices
 from predraw.passes.regroup.division import divide_by_multiplying
 from predraw.passes.regroup.formulas import FORMULAS
-from predraw.passes.regroup.matrices import MATRIX_PRODUCTS, Chains
+from predraw.passes.regroup.matrices import MATRIX_PRODUCTS, Chains, split_product
 from predraw.passes.regroup.rewriter import Rewriter
 from predraw.passes.regroup.terms import PRODUCT_OPS, SUM_OPS, gather_factors, gather_terms
 
@@ -32,7 +32,8 @@ def regroup(context: Context, uniformity: Uniformity, mobility: Mobility, prices
         if op in DIVISIONS:
             divide_by_multiplying(rewriter, value)
         elif op in MATRIX_PRODUCTS:
-            chains.multiply_out(value)
+            for product in split_product(rewriter, value):
+                chains.multiply_out(product)
         elif op in SUM_OPS:
             gather_terms(rewriter, value)
         elif op in PRODUCT_OPS:

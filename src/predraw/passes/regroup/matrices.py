@@ -31,6 +31,33 @@ class _Map(NamedTuple):
     variables: list[_Lane]
 
 
+def split_product(rewriter: Rewriter, product: Instruction) -> list[Instruction]:
+    """Turn `(U * M) * v` into `U * (M * v)` where `M` varies, so that `U` can join a chain. Gives the products."""
+    matrix, vector = _operands(product)
+    is_row = product.op == Op.VectorTimesMatrix
+    factors, pending = [], [matrix]
+    while pending:
+        top = pending.pop()
+        is_node = top.op == Op.MatrixTimesMatrix and top.args[0] is not top.args[1] and rewriter.may_change(top)
+        if is_node and len(top.users) == 1 and top.block is product.block:
+            pending += top.args[::-1] if is_row else top.args
+        else:
+            factors.append(top)
+    if len(factors) == 1 or vector in rewriter.uniformity.states or not any(map(rewriter.is_uniform, factors)):
+        return [product]
+    rewriter.start(product)
+    products = []
+    for factor in factors:
+        if is_row:
+            type = rewriter.module.vector_type(vector.type.scalar, factor.type.length or 0)
+            vector = rewriter.emit(product.op, type, vector, factor)
+        else:
+            vector = rewriter.emit(product.op, factor.type.element, factor, vector)
+        products.append(vector)
+    rewriter.finish("multiplied the vector by each of the matrices in turn", vector, 0.0, needs_storage=False)
+    return products
+
+
 class Chains:
     def __init__(self, rewriter: Rewriter) -> None:
         self._rewriter = rewriter
@@ -114,16 +141,21 @@ def _operands(product: Instruction) -> tuple[Instruction, Instruction]:
 
 
 def _share_freed(inner: Instruction) -> float:
-    """How much of an intermediate result's cost each later product may claim. It dies only if all its uses are such."""
-    products = 0
-    pending, seen = [inner], {inner}
-    while pending:
-        for user in pending.pop().users:
+    """How much of an intermediate result's cost each later product may claim. A lane dies if all its uses are such."""
+    products, freed = set(), set(range(inner.type.components))
+    for first in inner.users:
+        pending, seen = [first], {first}
+        while pending:
+            user = pending.pop()
             if user.op in MATRIX_PRODUCTS:
-                products += 1
-            elif user.op not in _REARRANGEMENTS:
+                products.add(user)
+            elif user.op in _REARRANGEMENTS:
+                pending += (each for each in user.users if each not in seen)
+                seen.update(user.users)
+            elif first.op == Op.CompositeExtract:
+                freed.discard(first.literals[0])
+            elif first.op == Op.VectorShuffle and first.args[0] is first.args[1]:
+                freed -= {index % inner.type.components for index in first.literals}
+            else:
                 return 0.0
-            elif user not in seen:
-                seen.add(user)
-                pending.append(user)
-    return 1 / max(products, 1)
+    return len(freed) / inner.type.components / max(len(products), 1)

@@ -19,6 +19,8 @@ class Regrouping(NamedTuple):
     values: tuple[Instruction, ...]
     """What the preamble must store. These are shared, so they may stand where they do not dominate `new`."""
     gain: float
+    needs_storage: bool
+    """False if it pays with nothing stored."""
 
 
 class Rewriter(Builder):
@@ -109,7 +111,7 @@ class Rewriter(Builder):
             return self.binary(Op.IMul, left, right)
         return self.binary(Op.FMul if left.type is right.type else Op.VectorTimesScalar, left, right)
 
-    def finish(self, description: str, new: Instruction, gain: float) -> None:
+    def finish(self, description: str, new: Instruction, gain: float, *, needs_storage: bool = True) -> None:
         """Put `new` in the place of the instruction given to `start`. `gain` is the varying work saved each time."""
         old = self.anchor
         new = self.bitcast(new, old.type)
@@ -125,7 +127,8 @@ class Rewriter(Builder):
         new.names = old.names
         self.results.add(new)
         old.replace_uses(new)
-        self.applied.append(Regrouping(description, old, new, tuple(values), gain * self.prices.weight(old)))
+        gain *= self.prices.weight(old)
+        self.applied.append(Regrouping(description, old, new, tuple(values), gain, needs_storage))
 
     def undo(self, regrouping: Regrouping) -> None:
         regrouping.new.replace_uses(regrouping.old)

@@ -74,7 +74,8 @@ class Hoisting:
             stored = self._cut(usual, reading)
             computed = graph.needed_by(graph.roots, given=stored)
             left = {graph.values[node] for node in computed}
-            lost = [each for each in rewriter.applied if not left.isdisjoint(each.values) or not each.values]
+            needy = (each for each in rewriter.applied if each.needs_storage)
+            lost = [each for each in needy if not left.isdisjoint(each.values) or not each.values]
             if not lost:
                 break
             for regrouping in reversed(lost):

@@ -14,7 +14,7 @@ from tests.preamble.running import (
     operations,
     preamble_operations,
 )
-from tests.support.tools import glsl
+from tests.support.tools import assemble, glsl
 
 USE = "r = r * 3u + bitfieldReverse(u.i[0].x * 77u + uint(k));"
 MOVES = {
@@ -84,6 +84,39 @@ def test_the_array_that_ends_a_block_is_only_read_in_trips_that_read_it(body, ou
     if outcome != "stays":
         assert ("OpBranchConditional" in preamble_operations(result)) == (outcome == "is guarded")
         assert_same_bits(spirv, result, make_buffers=lambda seed: buffers_for(seed) | {2: buffers_for(seed)[0]})
+
+
+# Slang's loops. `%skip` stands for a `continue` before the test.
+IN_A_SWITCH = """OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint Fragment %main "main" %out
+OpExecutionMode %main OriginUpperLeft
+OpDecorate %out Location 0
+OpDecorate %P Block
+OpMemberDecorate %P 0 Offset 0
+%void = OpTypeVoid %fn = OpTypeFunction %void %bool = OpTypeBool %uint = OpTypeInt 32 0 %P = OpTypeStruct %uint
+%to_P = OpTypePointer PushConstant %P %to_u = OpTypePointer PushConstant %uint %to_out = OpTypePointer Output %uint
+%p = OpVariable %to_P PushConstant %out = OpVariable %to_out Output
+%zero = OpConstant %uint 0 %one = OpConstant %uint 1 %five = OpConstant %uint 5
+%main = OpFunction %void None %fn
+%entry = OpLabel %at = OpAccessChain %to_u %p %zero %u = OpLoad %uint %at OpBranch %header
+%header = OpLabel %k = OpPhi %uint %zero %entry %next %latch OpLoopMerge %end %latch None OpBranch %body
+%body = OpLabel OpSelectionMerge %join None OpSwitch %zero %first
+%first = OpLabel %skip = OpIEqual %bool %k %u {leave}
+%test = OpLabel %goes_on = OpULessThan %bool %k %five OpSelectionMerge %work None
+    OpBranchConditional %goes_on %work %exit
+%exit = OpLabel OpBranch %end
+%work = OpLabel %sum = OpIAdd %uint %u %k %bits = OpBitReverse %uint %sum OpStore %out %bits OpBranch %join
+%join = OpLabel OpBranch %latch
+%latch = OpLabel %next = OpIAdd %uint %k %one OpBranch %header
+%end = OpLabel OpReturn OpFunctionEnd"""
+
+
+@pytest.mark.parametrize("leave", ["OpBranch %test", "OpBranchConditional %skip %join %test"])
+def test_a_loop_is_counted_through_a_switch_with_one_case(leave, assert_equal):
+    result = hoist(spirv := assemble(IN_A_SWITCH.format(leave=leave)))
+    assert ("for each of 5 trips" in explanation(result)) == ("%skip" not in leave)
+    assert_equal(spirv, result)
 
 
 BLUR = """#version 450

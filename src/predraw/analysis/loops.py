@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from predraw.analysis.structure import Construct, Structure
-from predraw.spirv import Instruction, Op, bits_to_float, float_to_bits, to_signed
+from predraw.spirv import Block, Instruction, Op, bits_to_float, float_to_bits, to_signed
 
 MAX_COUNTED_TRIPS = 256
 
@@ -52,12 +52,17 @@ def count_trips(structure: Structure, loop: Construct) -> Count | None:
 
 
 def _runs_every_trip(structure: Structure, loop: Construct, test: Instruction) -> bool:
-    if structure.around.get(test.block) is not loop or loop.continue_target is None:
+    around, position = structure.around.get(test.block), structure.index.get(test.block, -1)
+
+    def is_skipped_to(target: Block) -> bool:
+        return any(structure.index.get(block, position) < position for block in target.predecessors)
+
+    # Slang puts a loop's body in a switch with one case, and spells `continue` as a break from that.
+    while around and not around.is_loop and len(around.header.successors) == 1 and not is_skipped_to(around.merge):
+        around = around.parent
+    if around is not loop or loop.continue_target is None:
         return False
-    position = structure.index[test.block]
-    if position >= structure.index[loop.continue_target]:
-        return True
-    return all(structure.index.get(block, position) >= position for block in loop.continue_target.predecessors)
+    return position >= structure.index[loop.continue_target] or not is_skipped_to(loop.continue_target)
 
 
 def _count(loop: Construct, test: Instruction, leaves_if: bool) -> Count | None:

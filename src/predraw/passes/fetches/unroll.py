@@ -61,6 +61,8 @@ def _shape(structure: Structure, loop: Construct) -> _Shape | None:
     if not count.counter.type.is_integer:
         return None
     test = count.test
+    if structure.around[test.block] is not loop:
+        return None
     if header.tail.literals[0] & LoopControl.DontUnroll or (header.terminator.op != Op.Branch and test.block != header):
         return None
     # Without its loop, a `continue` would be a jump out of a selection.

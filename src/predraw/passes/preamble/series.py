@@ -114,10 +114,9 @@ class SeriesFinder:
             return None
         self._dominance = self._dominance or Dominance(uniformity.function)
         test = count.test
+        is_on_way_out = value.block in test.args and value.block.successors == [loop.merge]
         is_after_test = (
-            loop.merge in test.args
-            and value.block is not test.block
-            and self._dominance.dominates(test.block, value.block)
+            value.block is not test.block and not is_on_way_out and self._dominance.dominates(test.block, value.block)
         )
         # What comes before the test, or on the way out, also runs in the trip that leaves.
         return Axis(counter, count.bits[:-1] if is_after_test else count.bits)

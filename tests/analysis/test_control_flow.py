@@ -82,4 +82,4 @@ def test_a_count_from_a_specialization_constant_is_an_estimate():
     source = "layout(constant_id = 0) const int end = 3; void main() { for (int n = 0; n < end; n++) OUT(0) += 1u; }"
     structure = Structure(normalized_module(compute(source)).functions[0])
     (loop,) = structure.headed_by.values()
-    assert count_trips(structure, loop)[2:] == (3, True)
+    assert count_trips(structure, loop)[2:4] == (3, True)

@@ -29,6 +29,10 @@ def disputed_values(
     in_preamble = _closure(inexact(stored), lambda value: inexact(uniformity.inputs(value)))
     in_shader = _closure(inexact(needed), lambda value: () if value in stored else inexact(uniformity.inputs(value)))
     shared = [value for value in in_preamble & in_shader - stored if (mobility(value) or 0) & INEXACT]
+    # What is stored for each trip is computed apart from the loop that the preamble runs for a sum.
+    if series := [value for value in in_shader & stored if not uniformity.is_per_draw(value)]:
+        sums = inexact(filter(uniformity.is_per_draw, stored))
+        shared += _closure(sums, lambda value: inexact(uniformity.inputs(value))).intersection(series)
     if not shared:
         return set()
     users: dict[Instruction, list[Instruction]] = {value: [] for value in in_preamble}

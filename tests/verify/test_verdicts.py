@@ -84,6 +84,12 @@ def test_derivatives_are_open_only_where_lanes_have_diverged(check, use, old, ne
     assert check(DIVERGENT.replace("USE", use), old, new, "frag").outcome == outcome
 
 
+def test_a_full_screen_triangle_is_drawn_with_few_enough_vertices(check):
+    corners = "const vec2 corners[3] = vec2[](vec2(-1), vec2(3, -1), vec2(-1, 3));"
+    source = f"{corners} void main() {{ gl_Position = vec4(corners[gl_VertexIndex], 0, 1); }}"
+    assert check(source, "vec2(3, -1)", "vec2(2, -1)", "vert").outcome == "differs"
+
+
 def test_exact_allows_no_rounding(check):
     source = kernel("ys[i] = x.x * 3.0;")
     assert check(source, "3.0", "3.0000002").outcome == "equal"

@@ -80,11 +80,11 @@ class Bench:
             self._prepare_draw(job.command)
 
     def pipeline(self, programs: tuple[Program, ...], job: Job) -> Any:
-        key = programs, tuple(job.specialization.items())
+        constants = {key: value for key, value in job.specialization.items() if key not in programs[-1].liberated}
+        key = programs, tuple(constants.items())
         if key not in self._pipelines:
             stages = [
-                pipelines.create_stage(self.scope, each.spirv, _entry_point(each), job.specialization)
-                for each in programs
+                pipelines.create_stage(self.scope, each.spirv, _entry_point(each), constants) for each in programs
             ]
             if programs[0].stage == "compute" or not isinstance(job.command, Draw):
                 self._pipelines[key] = pipelines.create_compute_pipeline(self.scope, self.layout, stages[0])

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from predraw.device.verify.job import Place
+from predraw.device.verify.job import Place, Program
 from predraw.spirv import (
     NO_TYPE,
     Block,
@@ -20,6 +20,7 @@ from predraw.spirv import (
     decode,
     encode,
 )
+from predraw.spirv.stages import stage_name
 
 
 class Copy:
@@ -34,6 +35,7 @@ class Copy:
         self.functions = reachable_functions(entry.function)
         """The shader's own functions, without any that are added."""
         self.word = module.int_type()
+        self.liberated: frozenset[int] = frozenset()
 
     def wrap(self) -> tuple[Builder, Builder]:
         """Make a new entry point that calls the present one, and return builders for before and after the call."""
@@ -84,8 +86,9 @@ class Copy:
     def instructions(self) -> list[Instruction]:
         return [instruction for function in self.functions for instruction in function.instructions()]
 
-    def finish(self) -> bytes:
-        return encode(self.module)
+    def finish(self) -> Program:
+        entry = self.module.entry_points[0]
+        return Program(encode(self.module), entry.name, stage_name(entry.model), self.liberated)
 
 
 class Controls:

@@ -15,6 +15,8 @@ class Program(NamedTuple):
     spirv: bytes
     entry: str
     stage: str
+    liberated: frozenset[int] = frozenset()
+    """The specialization constants that it reads from a buffer instead, so that one pipeline serves all values."""
 
 
 class Buffer(NamedTuple):

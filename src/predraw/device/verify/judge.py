@@ -9,7 +9,7 @@ from predraw.device.verify.application import Application
 from predraw.device.verify.blame import find_writer, sign_stores
 from predraw.device.verify.compare import Comparison, Mismatch, written_count
 from predraw.device.verify.editing import Copy
-from predraw.device.verify.job import Image, Job
+from predraw.device.verify.job import Image, Job, Program
 from predraw.device.verify.knobs import default_of
 from predraw.device.verify.mirror import mirror_words
 from predraw.device.verify.probe import build_probe
@@ -55,13 +55,13 @@ class Judge:
 
     def find_runaway_loop(self) -> Verdict | None:
         """A difference, if the optimized shader loops far longer than the original. This survives an endless loop."""
-        probe = build_probe(self._subject.copy(*self._modules[True], self._record), self._controls, ())
+        probe = build_probe(self._subject.copy(*self._modules[True], self._record), self._controls)
         for trial in sorted(self.study.trials, key=lambda each: each.most_loops):
             fuel = _SPARE_LOOPS + _LOOP_GROWTH * trial.most_loops
             if not trial.is_sound or fuel > MOST_FUEL:
                 continue
-            job = trial.subject.job(trial.recipe, probe.spirv, self._record)
-            job = job._replace(bindings={**job.bindings, self._controls: words_binding(probe.controls(fuel, ()))})
+            job = trial.subject.job(trial.recipe, probe.program, self._record)
+            job = job._replace(bindings={**job.bindings, self._controls: words_binding(probe.controls(fuel))})
             if probe.trace(self.runner.run(self.application.prepare(job)).bindings[self._controls][0]).exhausted:
                 details = "; ".join(filter(None, [_inputs(trial), f"seed {trial.subject.settings.seed}"]))
                 reason = (
@@ -77,7 +77,9 @@ class Judge:
         doubt = ""
 
         def conclude(outcome: Outcome, reason: str = "", difference: Difference | None = None) -> Verdict:
-            return Verdict(outcome, reason, difference, sets, values, excused, *self.study[1:])
+            return Verdict(
+                outcome, reason, difference, sets, values, excused, self.study.blocks_reached, self.study.blocks
+            )
 
         for trial, after in zip(trials, self._results, strict=True):
             outputs, expected = trial.subject.outputs, trial.after
@@ -127,7 +129,7 @@ class Judge:
         job = self.job(trial, optimized, variant, controls)
         return trial.subject.observe(self.runner.run(self.application.prepare(job) if optimized else job), self._record)
 
-    def _build(self, optimized: bool, variant: str) -> bytes:
+    def _build(self, optimized: bool, variant: str) -> Program:
         if variant in ("", "timed"):
             return self._subject.copy(*self._modules[optimized], self._record, timed=bool(variant)).finish()
         edits: dict[str, Callable[[Copy], None]] = {

@@ -10,13 +10,12 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from predraw.device.verify.editing import Controls, Copy
-from predraw.device.verify.job import Place
+from predraw.device.verify.job import Place, Program
 from predraw.device.verify.mirror import MIRROR_WORDS, add_mirror
-from predraw.device.verify.spec_constants import liberate
 from predraw.spirv import NO_TYPE, Block, Builder, Instruction, Op, Scope
 from predraw.spirv.ir import ACCESS_CHAINS, EXITS
 
-_FUEL, _FIRST_CONSTANT = MIRROR_WORDS, MIRROR_WORDS + 1
+_FUEL, _ITERATIONS = MIRROR_WORDS, MIRROR_WORDS + 1
 _UNDEFINED, _EXHAUSTED, _FIRST_FEATURE = 0, 1, 2
 _DIVISIONS = (Op.UDiv, Op.SDiv, Op.UMod, Op.SMod, Op.SRem)
 _ENDINGS = EXITS | {Op.DemoteToHelperInvocation}
@@ -32,25 +31,24 @@ class Trace(NamedTuple):
 
 
 class Probe(NamedTuple):
-    spirv: bytes
+    program: Program
     weights: tuple[int, ...]
     """The number of instructions that each feature stands for."""
     blocks: int
-    constants: int
 
-    def controls(self, fuel: int, constants: Sequence[int], mirror: Sequence[int] = (0,) * MIRROR_WORDS) -> bytes:
+    def controls(self, fuel: int, mirror: Sequence[int] = (0,) * MIRROR_WORDS) -> bytes:
         """The probe's buffer before a run. `fuel` is the most loop iterations of one invocation."""
         words = (_FIRST_FEATURE + len(self.weights) + 31) // 32
-        return np.array([*mirror, fuel, *constants, *[0] * (1 + words)], "u4").tobytes()
+        return np.array([*mirror, fuel, *[0] * (1 + words)], "u4").tobytes()
 
     def trace(self, controls: bytes) -> Trace:
-        start = 4 * (_FIRST_CONSTANT + self.constants)
+        start = 4 * _ITERATIONS
         iterations, bits = (int.from_bytes(part, "little") for part in (controls[start:][:4], controls[start + 4 :]))
         return Trace(bits >> _FIRST_FEATURE, iterations, bool(bits >> _UNDEFINED & 1), bool(bits >> _EXHAUSTED & 1))
 
 
-def build_probe(copy: Copy, place: Place, constants: Sequence[int]) -> Probe:
-    """`constants` are the ids of the specialization constants to read from the probe's buffer, at `place`."""
+def build_probe(copy: Copy, place: Place) -> Probe:
+    """The probe's buffer goes at `place`."""
     controls = Controls(copy, place)
     marks = _Marks(copy)
     instructions = copy.instructions()
@@ -70,14 +68,12 @@ def build_probe(copy: Copy, place: Place, constants: Sequence[int]) -> Probe:
         if block.continue_target:
             _limit_loop(copy, block, controls, iterations, marks)
     add_mirror(copy, controls)
-    liberate(copy, controls, {number: _FIRST_CONSTANT + index for index, number in enumerate(constants)})
     endings = [Builder(copy.module, each) for each in instructions if each.op in _ENDINGS]
     for code in (*endings, copy.wrap()[1]):
-        start = _FIRST_CONSTANT + len(constants)
-        _atomic(code, Op.AtomicIAdd, code.access(controls.buffer, 0, start), code.load(iterations))
+        _atomic(code, Op.AtomicIAdd, code.access(controls.buffer, 0, _ITERATIONS), code.load(iterations))
         for index, word in marks.words.items():
-            _atomic(code, Op.AtomicOr, code.access(controls.buffer, 0, start + 1 + index), code.load(word))
-    return Probe(copy.finish(), tuple(weights), len(blocks), len(constants))
+            _atomic(code, Op.AtomicOr, code.access(controls.buffer, 0, _ITERATIONS + 1 + index), code.load(word))
+    return Probe(copy.finish(), tuple(weights), len(blocks))
 
 
 class _Marks:

@@ -17,6 +17,7 @@ from predraw.device.verify.mirror import MIRROR_WORDS, mirror_words
 from predraw.device.verify.probe import Probe, Trace, build_probe
 from predraw.device.verify.request import Inconclusive
 from predraw.device.verify.runner import Runner
+from predraw.device.verify.stages import VERTICES
 from predraw.device.verify.subject import Observation, Recipe, Subject, words_binding
 from predraw.device.verify.values import STYLES
 
@@ -60,16 +61,9 @@ class Search:
         self.subject, self._runner, self._effort = subject, runner, effort
         self._chance = random.Random(subject.settings.seed)
         self._record, self._controls = subject.free_places()
-        ids = [knob.offset for knob in subject.constant_knobs]
-        self.probe: Probe = build_probe(
-            subject.copy(subject.spirv, subject.entry_index, self._record), self._controls, ids
-        )
+        self.probe: Probe = build_probe(subject.copy(subject.spirv, subject.entry_index, self._record), self._controls)
         self._fillings = max(len(STYLES), effort // 2)
-        size = math.prod(subject.entry.workgroup_size or (64,))
-        fitting = [each for each in _GROUPS if math.prod(each) * size <= _INVOCATIONS]
-        self._groups = [each for each in fitting if math.prod(each) * size >= 16] or fitting or [_GROUPS[0]]
-        if subject.settings.groups or subject.entry.stage != "compute":
-            self._groups = [subject.settings.groups or _GROUPS[0]]
+        self._groups = _sizes(subject)
         self._fuel = _FUEL
         self._tried: dict[Recipe, Candidate] = {}
         self._best: dict[int, Candidate] = {}
@@ -93,12 +87,6 @@ class Search:
                     return found
                 raise Inconclusive(flaw)
         raise AssertionError("the search tried nothing")
-
-    def siblings(self, parent: Candidate, count: int) -> list[Candidate]:
-        """More inputs with the same specialization, which cost no more compiling."""
-        recipes = (self._mutate(parent.recipe, keep_constants=True) for _ in range(count))
-        tried = [self._try(recipe) for recipe in recipes if recipe not in self._tried]
-        return [each for each in tried if each.flaw == parent.flaw]
 
     def _explore(self, effort: int) -> None:
         work = since_progress = 0
@@ -145,13 +133,13 @@ class Search:
         )
         return Recipe(data, tuple(values), chance.choice(self._groups))
 
-    def _mutate(self, recipe: Recipe, *, keep_constants: bool = False) -> Recipe:
+    def _mutate(self, recipe: Recipe) -> Recipe:
         chance, knobs, values = self._chance, self.subject.knobs, list(recipe.knobs)
         data = chance.randrange(self._fillings) if chance.random() < 0.4 else recipe.data
         groups = chance.choice(self._groups) if chance.random() < 0.2 else recipe.groups
-        free = range(len(self.subject.constant_knobs) * keep_constants, len(knobs))
-        weights = [1 + min(len(knobs[index].hints), 16) for index in free]
-        for index in chance.choices(free, weights, k=chance.choice((1, 2, 3, 2 + len(free) // 4))) if free else ():
+        weights = [1 + min(len(knob.hints), 16) for knob in knobs]
+        changes = chance.choice((1, 2, 3, 2 + len(knobs) // 4))
+        for index in chance.choices(range(len(knobs)), weights, k=changes) if knobs else ():
             knob, value = knobs[index], values[index]
             if knob.dtype[0] in "iu" and not knob.hints and chance.random() < 0.4:
                 values[index] = chance.choice((0, 1, value + 1, min(value * 2, 4096), min(value * 8, 4096), value // 2))
@@ -164,21 +152,31 @@ class Search:
 
     def _try(self, recipe: Recipe) -> Candidate:
         subject = self.subject
-        job = subject.job(recipe, self.probe.spirv, self._record)._replace(specialization=subject.fixed_constants)
-        seen, trace = self._run(job, recipe, [0] * MIRROR_WORDS)
+        job = subject.job(recipe, self.probe.program, self._record)
+        seen, trace = self._run(job, [0] * MIRROR_WORDS)
         written, richness = _richness(subject, subject.unwritten(job, self._record), seen)
         flaw = _ENDLESS if trace.exhausted else _IDLE if not written else _ONLY_NAN if not richness else ""
-        if not flaw and self._run(job, recipe, mirror_words(recipe.groups, subject.entry.workgroup_size))[0] != seen:
+        if not flaw and self._run(job, mirror_words(recipe.groups, subject.entry.workgroup_size))[0] != seen:
             flaw = RACY
         flaw = flaw or UNDEFINED * trace.undefined
         self._tried[recipe] = Candidate(recipe, trace, richness, flaw, min(self._fuel, trace.iterations))
         return self._tried[recipe]
 
-    def _run(self, job: Job, recipe: Recipe, mirror: list[int]) -> tuple[Observation, Trace]:
-        constants = [int.from_bytes(value, "little") for value in self.subject.constants(recipe).values()]
-        controls = words_binding(self.probe.controls(self._fuel, constants, mirror))
+    def _run(self, job: Job, mirror: list[int]) -> tuple[Observation, Trace]:
+        controls = words_binding(self.probe.controls(self._fuel, mirror))
         results = self._runner.run(job._replace(bindings={**job.bindings, self._controls: controls}))
         return self.subject.observe(results, self._record), self.probe.trace(results.bindings[self._controls][0])
+
+
+def _sizes(subject: Subject) -> list[tuple[int, int, int]]:
+    if subject.entry.stage == "vertex":
+        # Without attributes, a shader often looks its corners up in a short array.
+        return [(count, 1, 1) for count in (VERTICES, *(() if subject.has_inputs else (3, 4, 6)))]
+    if subject.settings.groups or subject.entry.stage != "compute":
+        return [subject.settings.groups or _GROUPS[0]]
+    size = math.prod(subject.entry.workgroup_size or (64,))
+    fitting = [each for each in _GROUPS if math.prod(each) * size <= _INVOCATIONS]
+    return [each for each in fitting if math.prod(each) * size >= 16] or fitting or [_GROUPS[0]]
 
 
 def bits_of(number: int) -> Iterator[int]:

@@ -1,9 +1,10 @@
 """Makes specialization constants into values read at run time, so that trying others needs no new pipeline."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from predraw.device.reflection import specialization_constants
 from predraw.device.verify.editing import Controls, Copy
+from predraw.device.verify.job import Place
 from predraw.spirv import DEBUG_BASE, NO_BLOCK, Builder, Decoration, Function, Instruction, Module, Op, op_name
 from predraw.spirv.ir import SPEC_CONSTANTS
 
@@ -28,9 +29,11 @@ def structural_ids(module: Module) -> set[int]:
     }
 
 
-def liberate(copy: Copy, controls: Controls, words: Mapping[int, int]) -> None:
-    """Read each constant whose id is in `words` from that word of the controls."""
-    module = copy.module
+def liberate(copy: Copy, place: Place, ids: Sequence[int]) -> None:
+    """Read those constants from the words of a buffer, in that order, except any that this module needs early."""
+    module, controls = copy.module, Controls(copy, place)
+    copy.liberated = frozenset(ids) - structural_ids(module)
+    words = {number: index for index, number in enumerate(ids) if number in copy.liberated}
     sources = {each.constant: words[each.id] for each in specialization_constants(module) if each.id in words}
     dependent = set(sources)
     for value in module.globals:

@@ -28,7 +28,7 @@ from predraw.device.verify.knobs import Number, buffer_knobs, default_of, genera
 from predraw.device.verify.request import PUSH, Inconclusive, Settings, place_name
 from predraw.device.verify.resources import plan_resources
 from predraw.device.verify.slots import Slot, slots_of
-from predraw.device.verify.spec_constants import structural_ids
+from predraw.device.verify.spec_constants import liberate, structural_ids
 from predraw.device.verify.values import STYLES
 from predraw.spirv import BuiltIn, Decoration, ExecutionMode, Instruction, Module, Op, StorageClass, decode
 
@@ -46,6 +46,7 @@ class Recipe(NamedTuple):
     """Which of the random fillings of buffers, images and vertices."""
     knobs: tuple[Number, ...]
     groups: tuple[int, int, int]
+    """The workgroups of a compute shader. For a vertex shader, the first is the number of vertices."""
 
 
 class Output(NamedTuple):
@@ -90,6 +91,7 @@ class Subject:
         self.hints = general_hints([*module.globals, *instructions])
 
         self._inputs = [slot for slot in slots_of(entry.inputs) if not slot.is_builtin]
+        self.has_inputs = bool(self._inputs)
         self._outputs = _observable_outputs(self.reflection, entry_index)
         self._feeder = (Program(stages.feeder(module, self._inputs), "main", "vertex"),) * (entry.stage == "fragment")
         self.writes_depth = any(slot.key[0] == "FragDepth" for slot in self._outputs)
@@ -97,7 +99,10 @@ class Subject:
         self._filling = functools.cache(self._generate)
 
     def free_places(self, taken: Iterable[Place] = ()) -> tuple[Place, Place]:
-        """Bindings that neither the original nor `taken` has: one for vertex outputs, and one for controls."""
+        """Bindings that neither the original nor `taken` has: one for vertex outputs, and one for controls.
+
+        The one after those is for the values of the specialization constants.
+        """
         places = [*((each.set, each.binding) for each in self.reflection.descriptors), *taken]
         last = max((binding for number, binding in places if number == 0), default=-1)
         return (0, last + 1), (0, last + 2)
@@ -116,6 +121,8 @@ class Subject:
             copy.keep_loops()
         if edit:
             edit(copy)
+        if self.constant_knobs and not timed:
+            liberate(copy, _constants_place(record), [knob.offset for knob in self.constant_knobs])
         if self.entry.stage != "compute":
             own = _observable_outputs(reflect(copy.module), 0)
             if self.entry.stage == "vertex":
@@ -129,13 +136,13 @@ class Subject:
                     slot.variable.decorate(Decoration.Location, slot.key[1])
         return copy
 
-    def constants(self, recipe: Recipe) -> dict[int, bytes]:
+    def _constants(self, recipe: Recipe) -> dict[int, bytes]:
         """The bytes of each specialization constant that the search sets."""
         pairs = zip(self.constant_knobs, recipe.knobs, strict=False)
         return {knob.offset: _packed(value, "u4" if knob.dtype == "?" else knob.dtype) for knob, value in pairs}
 
-    def job(self, recipe: Recipe, spirv: bytes, record: Place) -> Job:
-        """A run of this entry point of `spirv`. A vertex shader records its outputs at `record`."""
+    def job(self, recipe: Recipe, program: Program, record: Place) -> Job:
+        """A run of a finished `copy`. A vertex shader records its outputs at `record`."""
         filling, draw = self._filling(recipe.data)
         patched: dict[Place, bytearray] = {}
         for knob, value in zip(self.knobs, recipe.knobs, strict=True):
@@ -150,10 +157,11 @@ class Subject:
         push = contents(bindings.pop(PUSH))[0] if PUSH in bindings else b""
         if self.entry.stage == "vertex":
             bindings[record] = words_binding(_cleared(stages.capture_fields(self._outputs)[1]))
-        programs = (*self._feeder, Program(spirv, self.entry.name, self.entry.stage))
-        return Job(
-            programs, draw or Dispatch(recipe.groups), bindings, push, self.fixed_constants | self.constants(recipe)
-        )
+            draw = draw and draw._replace(vertices=recipe.groups[0])
+        if constants := self._constants(recipe):
+            bindings[_constants_place(record)] = Binding("storage-buffer", (Buffer(b"".join(constants.values())),))
+        command = draw or Dispatch(recipe.groups)
+        return Job((*self._feeder, program), command, bindings, push, self.fixed_constants | constants)
 
     def observe(self, results: Results, record: Place) -> Observation:
         seen: Observation = {
@@ -200,6 +208,10 @@ def contents(binding: Binding) -> tuple[bytes, ...]:
 
 def words_binding(data: bytes) -> Binding:
     return Binding("storage-buffer", (Buffer(data),), read_back=True)
+
+
+def _constants_place(record: Place) -> Place:
+    return record[0], record[1] + 2
 
 
 def _observable_outputs(reflection: Reflection, entry_index: int) -> list[Slot]:

@@ -7,7 +7,6 @@ totals cover those. The exit status is 1 if a target has more than 1% of the cor
 """
 
 import argparse
-import dataclasses
 import statistics
 import sys
 from collections.abc import Mapping
@@ -26,7 +25,7 @@ HURT_GOAL = 0.01
 
 def changed_modules(shaders: Mapping[str, bytes], target: str, bind: list[str]) -> dict[str, bytes]:
     request = check_options({"target": target, "bind": bind})
-    request = request._replace(settings=dataclasses.replace(request.settings, enabled=("tables",)))
+    request = request._replace(settings=request.settings._replace(enabled=("tables",)))
     results = {name: run_request([Source(name, spirv, name)], request, name).spirv for name, spirv in shaders.items()}
     return {name: spirv for name, spirv in results.items() if spirv != shaders[name]}
 

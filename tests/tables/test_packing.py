@@ -1,7 +1,5 @@
 """The encodings, decided with no module in sight."""
 
-import dataclasses
-
 import pytest
 
 from predraw.passes.tables.codings import Column
@@ -13,7 +11,7 @@ from predraw.targets.tables import TableCosts
 
 
 def packer(*, float_arithmetic=True, **costs):
-    target = Target("plain", "", tables=dataclasses.replace(TableCosts(compare=1, extract=3), **costs))
+    target = Target("plain", "", tables=TableCosts(compare=1, extract=3)._replace(**costs))
     return Packer(Prices(target, "throughput"), float_arithmetic=float_arithmetic)
 
 

@@ -1,5 +1,3 @@
-import dataclasses
-
 import pytest
 
 from predraw import PredrawError
@@ -15,7 +13,7 @@ from tools.calibration.tables import generic, stored, with_tables
 
 
 def test_every_cost_class_has_a_price():
-    assert tuple(field.name for field in dataclasses.fields(Costs)) == COST_CLASSES
+    assert Costs._fields == COST_CLASSES
 
 
 def test_measuring_finds_the_scalar_unit_and_the_subgroup_size_of_rdna2():

@@ -1,6 +1,6 @@
 import pickle
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pytest
 
@@ -95,11 +95,10 @@ def test_an_unknown_name_lists_the_known_ones_and_a_missing_file_is_named():
 
 
 def test_a_new_section_needs_only_a_class():
-    @dataclass(frozen=True)
-    class Section:
+    class Section(NamedTuple):
         weight: float = 1.0
         slots: int = 0
-        by_class: Mapping[str, float] = field(default_factory=dict)
+        by_class: Mapping[str, float] = {}
 
     assert repr(build_section(Section, {"weight": 2, "by_class": {"a": 1}})) == repr(Section(2.0, 0, {"a": 1.0}))
     for table in ({"weight": True}, {"weight": float("nan")}, {"slots": 1.5}, {"slots": False}):

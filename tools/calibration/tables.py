@@ -2,7 +2,6 @@
 
 import statistics
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 
 from predraw.targets import Target
 from tools.calibration.fetches import measure_fetch_prices, measure_subgroup_size
@@ -47,10 +46,14 @@ def measure(prober: Prober) -> Tables:
 
 def stored(target: Target) -> Tables:
     """The values that a target has now."""
-    fetches = asdict(target.fetches)
-    tables: Tables = {"costs": asdict(target.costs), "uniform_costs": asdict(target.uniform_costs)}
+    fetches = target.fetches._asdict()
+    tables: Tables = {"costs": target.costs._asdict(), "uniform_costs": target.uniform_costs._asdict()}
     tables["fetches"] = {"subgroup_size": fetches.pop("subgroup_size")}
-    return tables | {f"fetches.{scope}.{goal}": fetches[scope][goal] for scope in fetches for goal in fetches[scope]}
+    return tables | {
+        f"fetches.{scope}.{goal}": prices._asdict()
+        for scope, goals in fetches.items()
+        for goal, prices in goals._asdict().items()
+    }
 
 
 def generic(by_vendor: Mapping[str, list[Tables]]) -> Tables:

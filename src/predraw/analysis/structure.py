@@ -2,6 +2,7 @@
 
 from predraw.analysis.dominance import reverse_postorder
 from predraw.spirv import Block, Function, MalformedModule, Op
+from predraw.spirv.ir import BRANCHES, MERGES
 
 MAX_NESTING = 1023
 """SPIR-V's limit."""
@@ -54,12 +55,13 @@ def check_structure(function: Function) -> None:
 
 
 def _structured_successors(block: Block) -> list[Block]:
-    successors = block.successors
-    successors.reverse()
-    if (merge := block.merge_block) is None:
-        return successors
-    target = block.continue_target
-    return [merge, *successors] if target is None else [merge, target, *successors]
+    """The merge block, the continue target, and then the branch's targets from last to first."""
+    # This is hot, so it reads the operands itself. A target may be listed twice.
+    last = block.prev
+    targets = last.args if last.op == Op.Branch else last.args[:0:-1] if last.op in BRANCHES else []
+    if last.op == Op.Switch:
+        targets = [*reversed(block.successors)]
+    return last.prev.args + targets if last.prev.op in MERGES else targets  # type: ignore[return-value]
 
 
 class Structure:

@@ -1,7 +1,8 @@
 """The passes, in order.
 
 Each pass works on the module that the one before left, normalized or not. A stage's bytes are only taken when a pass
-says that it paid, so a stage that nothing helps keeps the bytes that it came with.
+says that it paid, so a stage that nothing helps keeps the bytes that it came with. A pass is imported only when it
+may have work, since importing takes longer than optimizing a small shader.
 """
 
 from collections.abc import Callable
@@ -10,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from predraw.passes.context import Context
 from predraw.passes.debug_info import detach_debug_info
-from predraw.passes.fetches import combine_fetches
 from predraw.passes.finish import finish
-from predraw.passes.tables import optimize_tables
+from predraw.passes.tables.scan import find_suspects
+from predraw.spirv import Module, Op
 
 if TYPE_CHECKING:
     from predraw.passes.uniforms import Hoisted
@@ -43,10 +44,12 @@ def run_passes(stages: list[Stage], observe: Observer | None = None) -> "Hoisted
     preamble = None
     for stage in stages:
         detach_debug_info(stage.context.module)
-        if "tables" in enabled and optimize_tables(stage.context):
-            keep(stage, "tables")
+        if "tables" in enabled and (suspects := find_suspects(stage.context.module)):
+            from predraw.passes.tables.optimize import optimize_tables
+
+            if optimize_tables(stage.context, suspects):
+                keep(stage, "tables")
     if ("preamble" in enabled or "promote" in enabled) and (grants.uniforms or grants.push or settings.explain):
-        # Without storage these two have nothing to do, and they take long to import.
         from predraw.passes.uniforms import fill_uniforms
 
         changes, preamble = fill_uniforms([stage.context for stage in stages])
@@ -54,6 +57,14 @@ def run_passes(stages: list[Stage], observe: Observer | None = None) -> "Hoisted
             if names:
                 keep(stage, *names)
     for stage in stages:
-        if "fetches" in enabled and combine_fetches(stage.context):
-            keep(stage, "fetches")
+        if "fetches" in enabled and _may_fetch(stage.context.module):
+            from predraw.passes.fetches import combine_fetches
+
+            if combine_fetches(stage.context):
+                keep(stage, "fetches")
     return preamble
+
+
+def _may_fetch(module: Module) -> bool:
+    has_images = any(value.op == Op.TypeImage for value in module.globals)
+    return has_images and any(function.find_all(Op.ImageFetch, Op.ImageRead) for function in module.functions)

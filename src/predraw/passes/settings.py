@@ -1,6 +1,5 @@
 """What the user asked of the passes, in checked form."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from predraw.targets import Target
@@ -45,8 +44,7 @@ class InputList(NamedTuple):
     push: bool
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     target: Target
     enabled: tuple[str, ...] = PASSES
     forced: tuple[str, ...] = ()

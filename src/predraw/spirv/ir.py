@@ -291,7 +291,9 @@ class Type(Instruction):
     @property
     def width(self) -> int:
         """The bits in each scalar of a numeric type, 1 for booleans, and 0 for other types."""
-        scalar = self.scalar
+        scalar: Instruction = self
+        while scalar.op == Op.TypeVector or scalar.op == Op.TypeMatrix:
+            scalar = scalar.args[0]
         if scalar.op == Op.TypeFloat or scalar.op == Op.TypeInt:
             return scalar.literals[0]
         return int(scalar.op == Op.TypeBool)

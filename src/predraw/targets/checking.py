@@ -1,6 +1,5 @@
-"""Builds frozen dataclasses from TOML tables, checking each value against its field's type."""
+"""Builds named tuples from TOML tables, checking each value against its field's type."""
 
-import dataclasses
 import math
 from collections.abc import Mapping
 from typing import Any, TypeVar, get_args, get_origin
@@ -13,15 +12,18 @@ _KINDS = {bool: "true or false", int: "an integer", float: "a number", str: "a s
 
 def build_section(section: type[_Section], table: Mapping[str, object], place: str = "", **given: object) -> _Section:
     """`place` is the table's dotted name and a final dot. The fields in `given` are not the file's to set."""
-    types = {item.name: item.type for item in dataclasses.fields(section) if item.name not in given}  # type: ignore[arg-type]
+    types = {name: kind for name, kind in section.__annotations__.items() if name not in given}
     for key in table:
         if key not in types:
             raise PredrawError(f"unknown key {place + key!r}; the keys there are {', '.join(types)}")
     values = {key: _checked(types[key], value, place + key) for key, value in table.items()}
+    built = section(**values, **given)
     try:
-        return section(**values, **given)
+        if hasattr(built, "check"):
+            built.check()
     except ValueError as error:
         raise PredrawError(f"{place[:-1]}: {error}" if place else str(error)) from None
+    return built
 
 
 def _checked(kind: Any, value: object, place: str) -> object:

@@ -1,13 +1,12 @@
 """The tables of a target file that price work. The unit is one float addition, in the target's cost statistic."""
 
 import builtins
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _Price = builtins.float
 
 
-@dataclass(frozen=True)
-class Costs:
+class Costs(NamedTuple):
     """The price of one scalar operation of each class in `predraw.semantics.COST_CLASSES`."""
 
     float: _Price = 1.0

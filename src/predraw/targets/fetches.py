@@ -1,10 +1,9 @@
 """The `[fetches]` table of a target file."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class FetchPrices:
+class FetchPrices(NamedTuple):
     """What combining changes in one statistic, in units of what a float addition adds to that statistic.
 
     These are the coefficients of a fit, so one can be negative: a broadcast frees a register, which can lower latency.
@@ -24,26 +23,24 @@ class FetchPrices:
     """The saving that a shader must exceed: the most by which the fit flattered any shader that was measured."""
 
 
-@dataclass(frozen=True)
-class PricesByGoal:
+class PricesByGoal(NamedTuple):
     """One set of prices for each value of `--prefer`."""
 
-    throughput: FetchPrices = field(default_factory=FetchPrices)
-    latency: FetchPrices = field(default_factory=FetchPrices)
-    size: FetchPrices = field(default_factory=FetchPrices)
+    throughput: FetchPrices = FetchPrices()
+    latency: FetchPrices = FetchPrices()
+    size: FetchPrices = FetchPrices()
 
 
-@dataclass(frozen=True)
-class FetchCosts:
+class FetchCosts(NamedTuple):
     """What the `fetches` pass weighs."""
 
     subgroup_size: int = 8
     """The smallest subgroup that the driver is expected to give a compute shader. A wrong value only costs speed."""
-    subgroup: PricesByGoal = field(default_factory=PricesByGoal)
+    subgroup: PricesByGoal = PricesByGoal()
     """For compute shaders."""
-    quad: PricesByGoal = field(default_factory=PricesByGoal)
+    quad: PricesByGoal = PricesByGoal()
     """For fragment shaders."""
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if not 1 <= self.subgroup_size <= 128 or self.subgroup_size.bit_count() != 1:
             raise ValueError(f"subgroup_size must be a power of two from 1 to 128, not {self.subgroup_size}")

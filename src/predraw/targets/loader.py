@@ -1,6 +1,5 @@
 """Reads a built-in target or a user's own file, along with the files that it extends."""
 
-import dataclasses
 import functools
 import hashlib
 import os
@@ -48,8 +47,8 @@ def _locate(name_or_path: str | os.PathLike[str], base: Path) -> Path:
 
 def _load(path: Path) -> Target:
     target = _resolve(path, ())[1]
-    content = repr(dataclasses.replace(target, description=""))
-    return dataclasses.replace(target, name=path.stem, digest=hashlib.sha256(content.encode()).hexdigest())
+    content = repr(target._replace(description=""))
+    return target._replace(name=path.stem, digest=hashlib.sha256(content.encode()).hexdigest())
 
 
 def _resolve(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], Target]:

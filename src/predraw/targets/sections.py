@@ -1,11 +1,12 @@
 """The layout of a target file. Each class is a TOML table, and each field a key with its default.
 
 To add a table, add a class and give `Target` a field of it. A class may refuse values by raising `ValueError` in
-`__post_init__`. Fields can be `bool`, `int`, `float`, `str`, `tuple[T, ...]`, `Mapping[str, T]` or another class.
+`check`. Fields can be `bool`, `int`, `float`, `str`, `tuple[T, ...]`, `Mapping[str, T]` or another class.
+They are named tuples, since dataclasses would add a tenth to the time of `opt` on one file.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from predraw.targets.costs import Costs
 from predraw.targets.fetches import FetchCosts
@@ -13,24 +14,25 @@ from predraw.targets.tables import TableCosts
 from predraw.targets.uniforms import PreambleCosts, PromoteCosts
 
 
-@dataclass(frozen=True)
-class Driver:
+class Driver(NamedTuple):
     """Which of Mesa's drivers compiles for this GPU, and how it is told that the GPU is there."""
 
     icd: str = ""
     """As in `radeon_icd.json`. Empty for a target that is no single GPU."""
     shim: str = ""
     """As in `libamdgpu_noop_drm_shim.so`. Empty for a driver that finds real hardware."""
-    environment: Mapping[str, str] = field(default_factory=dict, hash=False)
+    environment: Mapping[str, str] = {}
 
-    def __post_init__(self) -> None:
+    def __hash__(self) -> int:
+        return hash((self.icd, self.shim))
+
+    def check(self) -> None:
         for name, value in self.environment.items():
             if not name or "=" in name or "\0" in name + value:
                 raise ValueError(f"{name!r} = {value!r} cannot be an environment variable")
 
 
-@dataclass(frozen=True)
-class Statistics:
+class Statistics(NamedTuple):
     """What the driver's statistics mean, by the driver's own names. An empty name means that it has none such."""
 
     cost: str = ""
@@ -49,21 +51,20 @@ class Statistics:
     """Others that are worth a column in a table."""
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """A GPU, or `generic`. `name` and `digest` come from the loader, and the rest from the file."""
 
     name: str
     digest: str
     """A hash of every value in effect, inherited ones and defaults included."""
     description: str = ""
-    driver: Driver = field(default_factory=Driver)
-    statistics: Statistics = field(default_factory=Statistics)
-    costs: Costs = field(default_factory=Costs)
+    driver: Driver = Driver()
+    statistics: Statistics = Statistics()
+    costs: Costs = Costs()
     """For operands that differ between lanes."""
-    uniform_costs: Costs = field(default_factory=Costs)
+    uniform_costs: Costs = Costs()
     """For operands that are the same for the whole draw, which a scalar unit or the driver's preamble may handle."""
-    tables: TableCosts = field(default_factory=TableCosts)
-    preamble: PreambleCosts = field(default_factory=PreambleCosts)
-    promote: PromoteCosts = field(default_factory=PromoteCosts)
-    fetches: FetchCosts = field(default_factory=FetchCosts)
+    tables: TableCosts = TableCosts()
+    preamble: PreambleCosts = PreambleCosts()
+    promote: PromoteCosts = PromoteCosts()
+    fetches: FetchCosts = FetchCosts()

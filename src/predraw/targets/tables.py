@@ -1,10 +1,9 @@
 """The `[tables]` table of a target file. `tools/calibrate_tables.py` measures it."""
 
-from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class TableCosts:
+class TableCosts(NamedTuple):
     """What the `tables` pass weighs. Prices are in the unit of `[costs]`.
 
     The defaults describe a driver with no table pass, and limit predraw to what is cheap on those that have one.
@@ -53,7 +52,7 @@ class TableCosts:
     margin: float = 1.0
     """A rewrite must save at least this much on each read."""
 
-    def __post_init__(self) -> None:
-        for item in fields(self):
-            if getattr(self, item.name) < 0:
-                raise ValueError(f"{item.name} cannot be negative")
+    def check(self) -> None:
+        for name, value in self._asdict().items():
+            if value < 0:
+                raise ValueError(f"{name} cannot be negative")

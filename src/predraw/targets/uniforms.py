@@ -1,10 +1,9 @@
 """The `[preamble]` and `[promote]` tables of a target file. Prices are in the units of `[costs]`."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class PreambleCosts:
+class PreambleCosts(NamedTuple):
     """What the `preamble` pass weighs, and the price of the storage that it shares with `promote`."""
 
     budget: int = 1024
@@ -46,15 +45,14 @@ class PreambleCosts:
     min_saving: float = 0.01
     """The least share of a shader's cost that is worth a binding and work for each draw."""
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if not 0 <= self.budget <= 16384:
             raise ValueError("budget must be from 0 to 16384, the size that Vulkan promises for a uniform buffer")
-        if negative := [name for name, value in vars(self).items() if value < 0 and not name.startswith("divis")]:
+        if negative := [name for name, value in self._asdict().items() if value < 0 and not name.startswith("divis")]:
             raise ValueError(f"{negative[0]} must not be negative")
 
 
-@dataclass(frozen=True)
-class PromoteCosts:
+class PromoteCosts(NamedTuple):
     """What the `promote` pass weighs: which constants an instruction holds for free, and what the others cost."""
 
     per_constant: float = 0.0
@@ -76,6 +74,6 @@ class PromoteCosts:
     lod_reach: int = 0
     """A texture's level of detail can only be read from this many bytes at the start. 0 means from nowhere."""
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if len(self.free_integers) != 2:
             raise ValueError("free_integers must be the lowest and the highest")

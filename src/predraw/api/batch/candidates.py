@@ -1,7 +1,6 @@
 """The settings that `--tune` tries, most promising first. None of them grants or enables more than the user did."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from predraw.passes.settings import Settings
@@ -26,7 +25,7 @@ class Candidate(NamedTuple):
 def first_candidates(settings: Settings) -> Iterator[Candidate]:
     """What the target's costs choose, and all that is legal. If neither changes a shader, nothing will."""
     yield Candidate("the untuned result", settings)
-    yield Candidate("every pass forced", replace(settings, forced=settings.enabled))
+    yield Candidate("every pass forced", settings._replace(forced=settings.enabled))
 
 
 def nearby_candidates(base: Candidate, paid: Sequence[str], targets: Sequence[Target]) -> Iterator[Candidate]:
@@ -42,22 +41,22 @@ def nearby_candidates(base: Candidate, paid: Sequence[str], targets: Sequence[Ta
             yield Candidate(f"{base.name}, with {name}", _with_section(settings, "tables", changes))
     if "preamble" in active:
         # A forced pass heeds no threshold.
-        weighed = replace(settings, forced=tuple(name for name in settings.forced if name != "preamble"))
+        weighed = settings._replace(forced=tuple(name for name in settings.forced if name != "preamble"))
         usual = settings.target.preamble.min_benefit
         for least in (usual, max(usual * 4, _HIGH_BENEFIT)):
             changed = _with_section(weighed, "preamble", {"min_benefit": least, "min_saving": 0.0})
             yield Candidate(f"{base.name}, hoisting what gains {least:g} or more", changed)
     if len(targets) > 1:
         for target in targets:
-            own = replace(settings, target=replace(target, name=settings.target.name), forced=())
+            own = settings._replace(target=target._replace(name=settings.target.name), forced=())
             yield Candidate(f"the result for {target.name}", own)
 
 
 def _with_section(settings: Settings, section: str, changes: Mapping[str, float]) -> Settings:
-    changed = replace(getattr(settings.target, section), **changes)
-    return replace(settings, target=replace(settings.target, **{section: changed}))
+    changed = getattr(settings.target, section)._replace(**changes)
+    return settings._replace(target=settings.target._replace(**{section: changed}))
 
 
 def _without(settings: Settings, name: str) -> Settings:
     enabled, forced = (tuple(each for each in names if each != name) for names in (settings.enabled, settings.forced))
-    return replace(settings, enabled=enabled, forced=forced)
+    return settings._replace(enabled=enabled, forced=forced)

@@ -1,6 +1,5 @@
 """Lays flags over the settings file, and checks the outcome once for each group of shaders that shares it."""
 
-import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -73,8 +72,8 @@ class Recipes:
         request = check_options(cast(Options, {**options, "target": names[0]}))
         targets = tuple(map(load_target, names)) if tune else ()
         if len(targets) > 1:
-            shared = dataclasses.replace(load_target("generic"), name="+".join(each.name for each in targets))
-            request = request._replace(settings=dataclasses.replace(request.settings, target=shared))
+            shared = load_target("generic")._replace(name="+".join(each.name for each in targets))
+            request = request._replace(settings=request.settings._replace(target=shared))
         builds = tuple(map(self._devices.build, targets))
         recipe = Recipe(request, targets, builds, verify, self._dump, self._needs_manifest)
         files = [self._project.path] if self._project.path else []

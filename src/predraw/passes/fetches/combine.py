@@ -11,14 +11,12 @@ from predraw.passes.fetches.lanes import Lanes, Sharing, harm_from_helpers, shar
 from predraw.passes.fetches.rewrite import rewrite
 from predraw.passes.fetches.unroll import unroll
 from predraw.passes.normalize import clean_up, normalize
-from predraw.spirv import EntryPoint, Instruction, Module, Op
+from predraw.spirv import EntryPoint, Instruction
 
 
 def combine_fetches(context: Context) -> bool:
     """Combine the fetches that all lanes make alike, and return whether any were worth it."""
     module, settings = context.module, context.settings
-    if not any(value.op == Op.TypeImage for value in module.globals):
-        return False
     # All are settled first, since rewriting one entry point declares capabilities.
     sharings = [(entry, sharing_for(context, entry)) for entry in module.entry_points]
     hopeful = [
@@ -27,8 +25,6 @@ def combine_fetches(context: Context) -> bool:
         if sharing is not None
         and (settings.explain or (not _lacking(context, sharing) and (STEP in settings.forced or could_pay(sharing))))
     ]
-    if not (hopeful or settings.explain) or not _has_fetches(module):
-        return False
     for entry, sharing in sharings:
         if sharing is None:
             context.explain(STEP, None, "only a compute or fragment entry point's lanes can share", name=entry.name)
@@ -38,10 +34,6 @@ def combine_fetches(context: Context) -> bool:
     if changed:
         clean_up(context)
     return bool(changed)
-
-
-def _has_fetches(module: Module) -> bool:
-    return any(function.find_all(*FETCHES) for function in module.functions)
 
 
 def _lacking(context: Context, sharing: Sharing) -> list[str]:

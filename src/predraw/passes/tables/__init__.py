@@ -7,7 +7,3 @@
 - Choosing: `choice` weighs those against the driver's `baseline`, knowing of `unrolling`, `staging` and index `ranges`.
 - Changing: `rewrite`, `buffer` and `merge`. `optimize` runs it all, and `wording` explains it.
 """
-
-from predraw.passes.tables.optimize import optimize_tables
-
-__all__ = ["optimize_tables"]

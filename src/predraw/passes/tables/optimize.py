@@ -10,18 +10,16 @@ from predraw.passes.tables.contents import Contents
 from predraw.passes.tables.finding import find_tables
 from predraw.passes.tables.merge import can_merge, copies_read, merge_copies
 from predraw.passes.tables.rewrite import Rewriter
-from predraw.passes.tables.scan import expand_copies, find_suspects
+from predraw.passes.tables.scan import Suspects, expand_copies
 from predraw.passes.tables.staging import is_staging
 from predraw.passes.tables.wording import describe_done, describe_left
 
 STEP = "tables"
 
 
-def optimize_tables(context: Context) -> bool:
+def optimize_tables(context: Context, suspects: Suspects) -> bool:
     """Pack, move or merge the module's constant tables, and return whether any was worth it."""
     module = context.module
-    if (suspects := find_suspects(module)) is None:
-        return False
     expand_copies(module, suspects)
     normalize(context, inline=suspects.needs_inlining)
     contents = Contents(module)

@@ -145,7 +145,9 @@ def trial(verifier: Verifier, path: Path, seed: int) -> tuple[str, str]:
 
 
 def main() -> int:
-    arguments = arguments_parser(__doc__).parse_args()
+    parser = arguments_parser(__doc__)
+    parser.add_argument("--goal", type=float, default=GOAL, help="the share to catch, for exit status 0")
+    arguments = parser.parse_args()
     outcomes = {}
     for path, (outcome, details) in each_shader(
         arguments, lambda verifier, path: trial(verifier, path, arguments.seed)
@@ -158,7 +160,7 @@ def main() -> int:
     for name, listed in by_set(arguments.corpus, outcomes).items():
         share = listed.count("differs") / len(listed)
         print(f"{name:14} {len(listed):8} {listed.count('differs'):7} {listed.count('inconclusive'):13} {share:7.1%}")
-    return 0 if share >= GOAL else 1
+    return 0 if share >= arguments.goal else 1
 
 
 if __name__ == "__main__":

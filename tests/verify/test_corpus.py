@@ -8,8 +8,11 @@ import pytest
 from tests.support.tools import ROOT
 
 
-@pytest.mark.parametrize(("script", "every"), [("verify_mutants.py", 55), ("verify_corpus.py", 110)])
-def test_a_sample_of_the_corpus(corpus, script, every):
-    command = [sys.executable, ROOT / "benchmarks" / script, corpus, "--every", str(every), "--jobs", "1"]
+# Where 9 in 10 mutants are caught, a sample of 15 misses up to 3 in all but one case out of 18.
+@pytest.mark.parametrize(
+    ("script", "flags"), [("verify_mutants.py", "--every 55 --goal 0.8"), ("verify_corpus.py", "--every 110")]
+)
+def test_a_sample_of_the_corpus(corpus, script, flags):
+    command = [sys.executable, ROOT / "benchmarks" / script, corpus, *flags.split(), "--jobs", "1"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

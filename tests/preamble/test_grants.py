@@ -24,7 +24,7 @@ PUSH = "layout(push_constant) uniform P { float speed; layout(offset = 32) vec2 
 
 
 def test_without_storage_nothing_changes_and_explain_says_what_it_would_save():
-    spirv = kernel(WAVES)
+    spirv = kernel(WAVES + "x *= cos(u.f[2].x) * log(u.f[2].y);")
     result = hoist(spirv, forced=(), bind=None)
     assert result.spirv == spirv and result.manifest is None
     assert "--bind or --push would let it save" in explanation(result)

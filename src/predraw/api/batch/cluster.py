@@ -26,8 +26,9 @@ class Cluster:
             import distributed
         except ImportError:
             raise PredrawError("--scheduler needs Dask; install it with: pip install 'dask[distributed]'") from None
-        # Closing a client with jobs in flight is routine, and this logger would print a traceback for it.
-        logging.getLogger("distributed.batched").setLevel(logging.WARNING)
+        # Closing with jobs in flight, and redoing the job of a dead worker, are routine. These would print about both.
+        for logger in ("distributed.batched", "distributed.client"):
+            logging.getLogger(logger).setLevel(logging.ERROR)
         self._address = address
         self._cache = cache
         try:

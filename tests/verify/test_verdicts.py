@@ -56,6 +56,13 @@ def test_a_fault_is_not_excused(check, body, old, new):
     assert check(kernel(body), old, new).outcome == "differs"
 
 
+@pytest.mark.parametrize("fraction", ["fract(p)", "p - floor(p)"])
+def test_a_product_too_large_for_a_fraction_may_get_one_from_fusing(check, fraction):
+    source = kernel(f"float p = (1.1 + fract(x.x)) * 16581375.0; ys[i] = i % 2 == 0 ? x.y : {fraction};")
+    assert check(source, fraction, "0.5").outcome == "equal"
+    assert check(source, fraction, "0.5", exact=True).outcome == "differs"
+
+
 @pytest.mark.parametrize(("new", "outcome"), [("(x.x * v) * u", "equal"), ("(x.x * u) * v * 1.1", "differs")])
 def test_a_float_that_is_stored_as_an_integer_may_only_round(check, new, outcome):
     source = kernel("ns[i] = floatBitsToUint((x.x * u) * v);", "layout(binding = 3) buffer N { uint ns[]; };")

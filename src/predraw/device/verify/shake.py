@@ -46,6 +46,9 @@ _APPROXIMATED: dict[int, float] = {
     **dict.fromkeys((Op.GlslAsin, Op.GlslAcos), 1024),
 }
 """Operations that may be off even on exact operands, with their absolute error as a multiple of the noise."""
+_TO_WHOLE = (Op.GlslFract, Op.GlslFloor, Op.GlslCeil, Op.GlslTrunc, Op.GlslRound, Op.GlslRoundEven)
+_ALL_WHOLE = {16: 2.0**10, 32: 2.0**23, 64: 2.0**52}
+"""From here up, a float has no bits left for a fraction."""
 _SHIFTS = (Op.ShiftLeftLogical, Op.ShiftRightLogical, Op.ShiftRightArithmetic)
 _CLAMPS = {Op.GlslFClamp: Op.FOrdGreaterThan, Op.GlslSClamp: Op.SGreaterThan, Op.GlslUClamp: Op.UGreaterThan}
 
@@ -96,6 +99,10 @@ class _Shaker:
                 # After the controls, which go at the very start.
                 garbage = self._control(instruction, _GARBAGE, module.int_type(signed=True))
                 self._soil(Builder(module, garbage.next), instruction, garbage)
+            return
+        if op in _TO_WHOLE and self._can_compute(instruction.type):
+            with replacing(module, instruction) as (code, versions):
+                versions.append(self._with_lost_fraction(code, instruction))
             return
         is_arithmetic = (op in _ROUNDED or op in _APPROXIMATED) and self._can_compute(instruction.type)
         if is_arithmetic:
@@ -157,6 +164,17 @@ class _Shaker:
         # Or the driver could regroup the error away.
         result.decorate(Decoration.NoContraction)
         return result
+
+    def _with_lost_fraction(self, code: Builder, whole: Instruction) -> Instruction:
+        """No error gives a large product a fraction, but a driver that fuses `a * b - floor(a * b)` finds one."""
+        module, type = self._module, whole.type
+        floats = module.vector_type(module.float_type(), type.components)
+        scale = _converted(code, self._control(code.anchor, _SCALE, floats), type)
+        size = code.binary(Op.FMul, whole.args[0], scale)
+        limit = module.float_constant(type, _ALL_WHOLE[type.width])
+        is_large = code.compare(Op.FOrdGreaterThanEqual, code.emit(Op.GlslFAbs, type, size), limit)
+        error = code.binary(Op.FMul, size, module.float_constant(type, _NOISE[type.width]))
+        return code.select(is_large, code.binary(Op.FAdd, whole, error), whole)
 
     def _undefined(self, code: Builder, instruction: Instruction) -> Instruction | None:
         """The condition under which Vulkan promises nothing of the result."""

@@ -17,7 +17,7 @@ import sys
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import IO, NamedTuple, Self, TypeVar, TypeVarTuple, cast
 
 from predraw.errors import PredrawError
@@ -116,19 +116,14 @@ class _Process:
             expired.set()
             self.kill()
 
-        timer = threading.Timer(min(time_limit or threading.TIMEOUT_MAX, threading.TIMEOUT_MAX), expire)
-        timer.daemon = True
-        timer.start()
-        try:
-            pickle.dump(request, self._requests, pickle.HIGHEST_PROTOCOL)
-            self._requests.flush()
-            reply: tuple[object, Exception | None] | None = pickle.load(self._replies)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            reply = None
-            self._child.wait()
-        finally:
-            timer.cancel()
-        timer.join()
+        with _alarm(time_limit, expire):
+            try:
+                pickle.dump(request, self._requests, pickle.HIGHEST_PROTOCOL)
+                self._requests.flush()
+                reply: tuple[object, Exception | None] | None = pickle.load(self._replies)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                reply = None
+                self._child.wait()
         if expired.is_set():
             raise WorkerTimedOut(f"the driver took more than {time_limit:g} seconds")
         if reply is None:
@@ -153,6 +148,22 @@ class _Process:
     def _fate(self) -> str:
         status = self._child.returncode
         return (status < 0 and signal.strsignal(-status)) or f"exit status {status}"
+
+
+@contextlib.contextmanager
+def _alarm(seconds: float | None, ring: Callable[[], None]) -> Iterator[None]:
+    if not seconds:
+        # On busy cores, starting and joining a thread would leave the worker idle between short calls.
+        yield
+        return
+    timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), ring)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+    timer.join()
 
 
 def serve() -> None:

@@ -9,6 +9,7 @@ import shutil
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from opt_measuring import Usage, compile_glsl, measure, meets, opt_command
@@ -18,6 +19,7 @@ MOST_MEGABYTES = 300
 MOST_COLD_MILLISECONDS = 200
 MOST_GROWTH = 15
 LEAST_SPEEDUP = 1.7
+ROUNDS = 3
 SMALL_SHADER = Path(__file__).parents[1] / "tests" / "shaders" / "samples" / "dither.frag"
 
 
@@ -56,8 +58,11 @@ class Bench:
             shutil.copyfile(module, folder / f"{number:06}.spv")
         # From a shell, as a build would start it.
         loop = 'for module in "$1"/*; do spirv-opt -O "$module" -o "$2" || exit; done'
-        theirs = measure(["sh", "-c", loop, "sh", folder, self._scratch / "theirs.spv"], 1, self._scratch)
-        ours = self._opt(folder)
+        theirs, ours, on_two = _in_turns(
+            lambda: measure(["sh", "-c", loop, "sh", folder, self._scratch / "theirs.spv"], 1, self._scratch),
+            lambda: self._opt(folder),
+            lambda: self._opt(folder, cores=2),
+        )
         times = f"{len(modules)} shaders, {ours.cpu_seconds:.1f} s to {theirs.cpu_seconds:.1f} s"
         met = [
             meets(f"CPU time against spirv-opt -O ({times})", ours.cpu_seconds / theirs.cpu_seconds, MOST_RATIO),
@@ -66,7 +71,7 @@ class Bench:
         if len(os.sched_getaffinity(0)) < 2:
             print("Two cores against one: not measured, since there is only one")
         else:
-            speedup = ours.wall_seconds / self._opt(folder, cores=2).wall_seconds
+            speedup = ours.wall_seconds / on_two.wall_seconds
             met.append(meets("Throughput on two cores against one", speedup, LEAST_SPEEDUP, at_least=True))
         return all(met)
 
@@ -74,11 +79,11 @@ class Bench:
         """Start-up is in each time, as a user would see it."""
         largest = max(modules, key=lambda module: module.stat().st_size)
         size = largest.stat().st_size
-        once, tenfold = (self._opt(self._generate(size * times)) for times in (1, 10))
-        real = self._opt(largest).cpu_seconds
+        small, large = (self._generate(size * times) for times in (1, 10))
+        once, tenfold, real = _in_turns(lambda: self._opt(small), lambda: self._opt(large), lambda: self._opt(largest))
         subject = f"Generated module of {size * 10 // 1000} kB ({tenfold.cpu_seconds:.1f} s) against"
         met = [
-            meets(f"{subject} the largest real one", tenfold.cpu_seconds / real, MOST_GROWTH),
+            meets(f"{subject} the largest real one", tenfold.cpu_seconds / real.cpu_seconds, MOST_GROWTH),
             meets(f"{subject} one a tenth its size", tenfold.cpu_seconds / once.cpu_seconds, MOST_GROWTH),
             meets("Its peak memory, MB", tenfold.peak_megabytes, MOST_MEGABYTES),
         ]
@@ -86,7 +91,7 @@ class Bench:
 
     def _generate(self, size: int) -> Path:
         """A module of at least `size` bytes, and not much more."""
-        path, parts = self._scratch / "generated.spv", 4
+        path, parts = self._scratch / f"generated-{size}.spv", 4
         while (reached := compile_glsl(_large_shader(parts), path).stat().st_size) < size:
             parts = max(parts + 1, parts * size // reached)
         return path
@@ -95,6 +100,12 @@ class Bench:
         output = Path(tempfile.mkdtemp(dir=self._scratch))
         command = opt_command(source, output, "--no-cache", "--target", self._target, "--jobs", str(cores))
         return measure(command, cores, self._scratch)
+
+
+def _in_turns(*runs: Callable[[], Usage]) -> list[Usage]:
+    """The median usage of each. They take turns, since a shared machine's speed drifts."""
+    rounds = [[run() for run in runs] for _ in range(ROUNDS)]
+    return [Usage(*map(statistics.median, zip(*usages, strict=True))) for usages in zip(*rounds, strict=True)]
 
 
 def _large_shader(parts: int) -> str:

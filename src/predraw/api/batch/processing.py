@@ -100,7 +100,8 @@ class Processor(NamedTuple):
         files = (
             blank._replace(
                 manifest=unit.manifest,
-                passes=result.passes[name],
+                # A batch keeps every result, and each worker's reply has its own copy of these names.
+                passes=tuple(map(sys.intern, result.passes[name])),
                 explanation=result.explanation[name],
                 warnings=warnings,
                 is_reused=is_reused,

@@ -47,3 +47,11 @@ def test_a_miscompile_is_caught_and_saved(tmp_path, monkeypatch):
     trial.save(tmp_path)
     assert f"--seed {seed} --count 1" in (tmp_path / "README.txt").read_text()
     assert (tmp_path / "optimized.spv").read_bytes() == trial.optimized.spirv
+
+
+def test_explaining_what_storage_would_save_does_not_change_the_output():
+    spirv = compile_shader(generate(900413), choose_build(900413))
+    options = {"passes": PASSES, "allow": ["subgroups", "full-subgroups"], "target": "amd-rdna3", "prefer": "size"}
+    plain, explained = (predraw.optimize(spirv, explain=explain, **options) for explain in (False, True))
+    assert "fetches" in plain.passes["shader.spv"]
+    assert explained.spirv == plain.spirv

@@ -49,10 +49,9 @@ def run_passes(stages: list[Stage], observe: Observer | None = None) -> "Hoisted
 
             if optimize_tables(stage.context, suspects):
                 keep(stage, "tables")
-    if ("preamble" in enabled or "promote" in enabled) and (grants.uniforms or grants.push or settings.explain):
-        from predraw.passes.uniforms import fill_uniforms
-
-        changes, preamble = fill_uniforms([stage.context for stage in stages])
+    may_store, has_storage = "preamble" in enabled or "promote" in enabled, grants.uniforms or grants.push
+    if may_store and has_storage:
+        changes, preamble = _fill_uniforms(stages)
         for stage, names in zip(stages, changes, strict=True):
             if names:
                 keep(stage, *names)
@@ -62,7 +61,16 @@ def run_passes(stages: list[Stage], observe: Observer | None = None) -> "Hoisted
 
             if combine_fetches(stage.context):
                 keep(stage, "fetches")
+    if may_store and not has_storage and settings.explain:
+        # Last, because finding what storage would save normalizes the module, and that must not reach the output.
+        _fill_uniforms(stages)
     return preamble
+
+
+def _fill_uniforms(stages: list[Stage]) -> "tuple[list[tuple[str, ...]], Hoisted | None]":
+    from predraw.passes.uniforms import fill_uniforms
+
+    return fill_uniforms([stage.context for stage in stages])
 
 
 def _may_fetch(module: Module) -> bool:

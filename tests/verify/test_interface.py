@@ -1,5 +1,6 @@
 import pytest
 
+import predraw
 from predraw.errors import PredrawError
 from tests.support.tools import glsl, spirv_opt
 
@@ -48,3 +49,12 @@ def test_the_workgroup_and_the_stage_are_part_of_the_interface(check, verifier):
         check("layout(local_size_x = 8) in; void main() {}", "8", "4")
     with pytest.raises(PredrawError, match="lacks the vertex entry point main"):
         verifier.verify(*(glsl("#version 460\nvoid main() {}", stage) for stage in ("vert", "frag")))
+
+
+def test_granted_push_constants_may_join_a_block_that_the_original_does_not_use(verifier):
+    source = FRAGMENT.replace("* far", "* sqrt(far) + near / far") + "layout(push_constant) uniform P { vec4 idle; };"
+    original = glsl("#version 460\n" + source, "frag")
+    result = predraw.optimize(original, passes=["preamble"], push="16:16")
+    assert result.manifest.resources
+    verdict = verifier.verify(original, result.spirv, manifest=result.manifest, files=result.files, input_sets=2)
+    assert verdict.outcome == "equal"

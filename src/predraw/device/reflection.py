@@ -93,6 +93,8 @@ class Reflection(NamedTuple):
     """All that are declared, used or not, by set and binding."""
     specialization: tuple[SpecializationConstant, ...]
     capabilities: tuple[str, ...]
+    push_blocks: tuple[Type, ...]
+    """All the push-constant blocks that are declared, used or not."""
 
 
 def reflect(module: Module) -> Reflection:
@@ -107,6 +109,7 @@ def reflect(module: Module) -> Reflection:
         tuple(descriptors),
         specialization_constants(module),
         tuple(enum_name(Capability, capability) for capability in module.capabilities),
+        tuple(variable.type.element for variable in module.variables(StorageClass.PushConstant)),
     )
 
 

@@ -28,7 +28,7 @@ def match_entry_points(original: Reflection, optimized: Reflection, manifest: Ma
     _check_constants(original, optimized)
     indices = [new.index(key) for key in old]
     for entry, index in zip(original.entry_points, indices, strict=True):
-        _check_entry_point(entry, optimized.entry_points[index], manifest)
+        _check_entry_point(entry, optimized.entry_points[index], original.push_blocks, manifest)
     return indices
 
 
@@ -96,16 +96,18 @@ def _check_constants(original: Reflection, optimized: Reflection) -> None:
             _refuse(f"changes the type or the default of the specialization constant {new.id}")
 
 
-def _check_entry_point(old: EntryPoint, new: EntryPoint, manifest: Manifest | None) -> None:
+def _check_entry_point(
+    old: EntryPoint, new: EntryPoint, push_blocks: Iterable[Type], manifest: Manifest | None
+) -> None:
     if old.workgroup_size != new.workgroup_size and old.workgroup_size and new.workgroup_size:
         sizes = ("x".join(map(str, each)) for each in (new.workgroup_size, old.workgroup_size))
         _refuse("has a workgroup of {}, where the original has {}".format(*sizes))
     if new.push_constants is not None:
         pushed = [each for each in (manifest.resources if manifest else ()) if each.offset is not None]
         granted = [range(each.offset or 0, (each.offset or 0) + each.size) for each in pushed]
-        _check_members(
-            [old.push_constants] if old.push_constants else [], new.push_constants, place_name(PUSH), granted
-        )
+        # Granted push constants join the module's own block, even one that it did not use.
+        olds = [old.push_constants] if old.push_constants else list(push_blocks if granted else ())
+        _check_members(olds, new.push_constants, place_name(PUSH), granted)
     if old.stage not in ("vertex", "fragment"):
         return
     inputs = [slot for slot in slots_of(new.inputs) if not slot.is_builtin]

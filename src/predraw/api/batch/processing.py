@@ -100,8 +100,7 @@ class Processor(NamedTuple):
         files = (
             blank._replace(
                 manifest=unit.manifest,
-                # A batch keeps every result, and each worker's reply has its own copy of these names.
-                passes=tuple(map(sys.intern, result.passes[name])),
+                passes=result.passes[name],
                 explanation=result.explanation[name],
                 warnings=warnings,
                 is_reused=is_reused,

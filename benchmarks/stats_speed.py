@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from predraw.api.sources import find_shaders, read_shader
+from predraw.build.sources import find_shaders, read_shader
 from predraw.device.compiler import Compiler
 from predraw.device.drivers.mesa import drivers_folder
 from predraw.targets import load_target

@@ -13,8 +13,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from predraw.api.optimize import Source, run_request
-from predraw.api.options import check_options
 from predraw.device.compiler import Compiler
+from predraw.optimizer.options import check_options
 from predraw.passes.tables.scan import find_suspects
 from predraw.spirv import decode
 from predraw.targets import Target, load_target, target_names

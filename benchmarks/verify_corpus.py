@@ -16,10 +16,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from predraw.device.verify.packaging import side_files
-from predraw.device.verify.request import Verdict
-from predraw.device.verify.verifier import Verifier
 from predraw.host.manifest import read_manifest
+from predraw.verifier.request import Verdict
+from predraw.verifier.run.packaging import side_files
+from predraw.verifier.session import Verifier
 
 CONCLUSIVE_GOAL = 0.9
 _TIME_LIMIT = 300

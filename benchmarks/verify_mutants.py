@@ -16,8 +16,6 @@ from typing import NamedTuple
 
 from verify_corpus import arguments_parser, by_set, each_shader
 
-from predraw.device.verify.editing import reachable_functions, root_of
-from predraw.device.verify.verifier import Verifier
 from predraw.spirv import (
     NO_TYPE,
     Function,
@@ -31,6 +29,8 @@ from predraw.spirv import (
     encode,
     op_name,
 )
+from predraw.verifier.instrument.editing import reachable_functions, root_of
+from predraw.verifier.session import Verifier
 
 GOAL = 0.9
 _TRIES = 20

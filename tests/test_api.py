@@ -46,7 +46,7 @@ def test_importing_loads_only_the_error_and_the_version():
     script = "import sys; known = set(sys.modules); import predraw; print(*set(sys.modules) - known)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     outside = {name for name in loaded if name.partition(".")[0] not in sys.stdlib_module_names}
-    assert outside == {"predraw", "predraw.errors", "predraw.version"}
+    assert outside == {"predraw", "predraw.support", "predraw.support.errors", "predraw.version"}
 
 
 @pytest.mark.usefixtures("drivers")

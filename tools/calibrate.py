@@ -12,7 +12,7 @@ from pathlib import Path
 
 import predraw.targets
 from predraw.device.compiler import Compiler
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
 from predraw.targets import load_target, target_names
 from tools.calibration.operations import measure_costs
 from tools.calibration.probing import Prober

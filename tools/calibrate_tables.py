@@ -15,9 +15,9 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from predraw.api.sources import find_shaders, read_shader
+from predraw.build.sources import find_shaders, read_shader
 from predraw.device.compiler import Compiler
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
 from predraw.targets import Target, load_target, target_names
 from tools.calibration.operations import addition_slope
 from tools.calibration.probing import Prober

@@ -15,7 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from predraw.device.verify.verifier import Verifier
+from predraw.verifier.session import Verifier
 from tools.fuzzing.trial import run_trial
 
 

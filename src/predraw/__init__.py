@@ -6,7 +6,7 @@ The names in `__all__` are the public API. Every subpackage is private, and may 
 import importlib
 from typing import TYPE_CHECKING
 
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
 from predraw.version import __version__
 
 if TYPE_CHECKING:
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from predraw.api.drivers import DriverStatus, InstalledDrivers, install_drivers, list_drivers
     from predraw.api.opt import BatchResult, FileResult, optimize_files
     from predraw.api.optimize import Optimized, optimize, optimize_linked
-    from predraw.api.options import Options
     from predraw.api.preamble import LoadedPreamble, PreambleOutput, load_preamble, run_preamble
     from predraw.api.report import Regression, Report, Total, compare_statistics
     from predraw.api.stats import StatsResult, stats
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
         Specialization,
         read_manifest,
     )
+    from predraw.optimizer.options import Options
 
 # Imported on first use, so that a command loads only what it needs.
 _EXPORTS = {
@@ -36,7 +36,7 @@ _EXPORTS = {
     "api.drivers": ("DriverStatus", "InstalledDrivers", "install_drivers", "list_drivers"),
     "api.opt": ("BatchResult", "FileResult", "optimize_files"),
     "api.optimize": ("Optimized", "optimize", "optimize_linked"),
-    "api.options": ("Options",),
+    "optimizer.options": ("Options",),
     "api.preamble": ("LoadedPreamble", "PreambleOutput", "load_preamble", "run_preamble"),
     "api.report": ("Regression", "Report", "Total", "compare_statistics"),
     "api.stats": ("StatsResult", "stats"),

@@ -10,7 +10,7 @@ import pytest
 from predraw.api.drivers import list_drivers
 from predraw.device.adapter import open_adapter
 from predraw.device.drivers.mesa import RECORD, Mesa, lavapipe_launch, unpacked_mesa
-from predraw.device.worker import Worker
+from predraw.support.worker import Worker
 from predraw.targets import target_names
 from tests.support.drivers import empty_cache, require_drivers
 from tests.support.tools import ROOT, SAMPLES, predraw

@@ -7,8 +7,8 @@ import pytest
 
 from predraw.device.compiler import Compiler
 from predraw.device.partners import partner_stages
-from predraw.device.reflection import reflect
 from predraw.spirv import decode, encode
+from predraw.spirv.reflection import reflect
 from predraw.targets import load_target
 from tests.support.drivers import ONE_TARGET_PER_VENDOR, require_drivers
 from tests.support.tools import glsl, validate

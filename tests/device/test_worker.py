@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from predraw.device.worker import Launch, Worker, WorkerLost, WorkerTimedOut
+from predraw.support.worker import Launch, Worker, WorkerLost, WorkerTimedOut
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_a_hang_is_killed_and_the_next_call_works(worker):
 def test_a_busy_worker_ends_when_its_parent_is_killed(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     hang = f"import time; held = open({str(pipe)!r}, 'w'); time.sleep(1000)"
-    script = f"from predraw.device.worker import *; Worker(Launch()).call(exec, {hang!r})"
+    script = f"from predraw.support.worker import *; Worker(Launch()).call(exec, {hang!r})"
     with subprocess.Popen([sys.executable, "-c", script]) as parent, pipe.open() as held:
         parent.send_signal(signal.SIGKILL)
         assert held.read() == ""

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from predraw.api.optimize import optimize
-from predraw.device.verify.verifier import Verifier
+from predraw.verifier.session import Verifier
 from tests.support.tools import disassemble, glsl, validate
 from tools.fuzzing.idle_lanes import poison_idle_lanes
 

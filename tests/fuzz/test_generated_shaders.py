@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 import predraw
-from predraw.device.verify.verifier import Verifier
 from predraw.passes.settings import PASSES
+from predraw.verifier.session import Verifier
 from tests.support.normalizing import normalized
 from tests.support.tools import ROOT
 from tools.fuzzing.front_end import choose_build, compile_shader

@@ -3,8 +3,8 @@ import math
 
 import pytest
 
-from predraw.errors import PredrawError
 from predraw.host.manifest import Manifest, PreambleInput, Resource, Specialization, parse_manifest, read_manifest
+from predraw.support.errors import PredrawError
 from tests.support.tools import ROOT
 
 SAMPLE = ROOT / "tests" / "formats" / "manifest-1.json"

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from predraw.api.preamble import load_preamble, run_preamble
-from predraw.errors import PredrawError
 from predraw.host.manifest import Preamble, PreambleInput, Specialization
+from predraw.support.errors import PredrawError
 from tests.host.running import manifest_for
 from tests.support.tools import glsl
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from predraw.passes.inline import GROWTH_ALLOWANCE
+from predraw.passes.cleanup.inline import GROWTH_ALLOWANCE
 from predraw.spirv import Op, decode
 from tests.support.normalizing import checked, compute, framed, instructions, normalized, normalized_module
 from tests.support.tools import glsl, spirv_opt

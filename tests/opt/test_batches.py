@@ -12,10 +12,10 @@ import psutil
 import pytest
 
 from predraw import optimize
-from predraw.api.batch.cache import ResultCache, decode_entry, encode_entry
-from predraw.api.batch.job import Job, Recipe, attempt
 from predraw.api.opt import optimize_files
-from predraw.api.options import check_options
+from predraw.build.cache import ResultCache, decode_entry, encode_entry
+from predraw.build.job import Job, Recipe, attempt
+from predraw.optimizer.options import check_options
 from tests.opt.shaders import plain_shader, sample, table_shader, tree, write_variants
 from tests.support.tools import SAMPLES, predraw
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from predraw.api.batch import job as job_module
-from predraw.api.batch.tuning import MOST_COMPILED
 from predraw.api.opt import optimize_files
 from predraw.api.report import compare_statistics
 from predraw.api.stats import stats
+from predraw.build import job as job_module
 from predraw.device.compiler import Compiler
 from predraw.device.outcome import Outcome
+from predraw.optimizer.tuning import MOST_COMPILED
 from tests.opt.shaders import PLAIN_SOURCE, plain_shader, sample, table_shader, tree
 from tests.support.tools import SAMPLES, glsl
 

@@ -12,8 +12,8 @@ import typer
 from hypothesis import given
 from hypothesis import strategies as st
 
-from predraw.api.batch.project import load_project
 from predraw.api.opt import optimize_files
+from predraw.build.settings_file import load_project
 from predraw.cli import opt as typer_opt
 from predraw.cli.opt_flags import FLAGS, Kind, read_plainly
 from predraw.cli.response_files import expand_response_files

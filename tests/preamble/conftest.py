@@ -1,6 +1,6 @@
 import pytest
 
-from predraw.device.verify.verifier import Verifier
+from predraw.verifier.session import Verifier
 
 
 @pytest.fixture(scope="session")

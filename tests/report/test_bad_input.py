@@ -3,8 +3,8 @@ import json
 import pytest
 
 from predraw.api.report import compare_statistics
-from predraw.errors import PredrawError
 from predraw.report.statistics_file import read_statistics
+from predraw.support.errors import PredrawError
 from tests.report.runs import FORMATS, run, save
 from tests.support.tools import predraw
 

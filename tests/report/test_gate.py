@@ -1,8 +1,8 @@
 import pytest
 
 from predraw.api.report import Regression, compare_statistics
-from predraw.errors import PredrawError
 from predraw.report.judgement import Harm, find_harm
+from predraw.support.errors import PredrawError
 from predraw.targets import load_target, target_names
 from tests.report.runs import pair, run, save
 from tests.support.tools import predraw

@@ -3,12 +3,12 @@
 import atexit
 import functools
 
-from predraw.device.reflection import reflect
 from predraw.device.specialization import specialize
-from predraw.device.verify.job import Binding, Buffer, Dispatch, Job, Program
-from predraw.device.verify.launch import device_launch, run_job
-from predraw.device.worker import Worker
 from predraw.spirv import Op, decode
+from predraw.spirv.reflection import reflect
+from predraw.support.worker import Worker
+from predraw.verifier.run.job import Binding, Buffer, Dispatch, Job, Program
+from predraw.verifier.run.launch import device_launch, run_job
 
 
 @functools.cache

@@ -5,10 +5,10 @@ import struct
 
 import numpy as np
 
+from predraw.passes.cleanup.debug_info import detach_debug_info
+from predraw.passes.cleanup.finish import finish
+from predraw.passes.cleanup.normalize import normalize
 from predraw.passes.context import Context, Storage
-from predraw.passes.debug_info import detach_debug_info
-from predraw.passes.finish import finish
-from predraw.passes.normalize import normalize
 from predraw.passes.settings import Grants, Settings
 from predraw.spirv import decode
 from predraw.targets import load_target

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from predraw.device.compiler import Compiler
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
 from predraw.targets import Target
 
 _DECLARATIONS = """#version 450

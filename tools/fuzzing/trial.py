@@ -6,10 +6,10 @@ from random import Random
 from typing import Literal, NamedTuple
 
 import predraw
-from predraw.api.options import Options
-from predraw.device.verify.verifier import Verifier
+from predraw.optimizer.options import Options
 from predraw.passes.settings import FEATURES, PASSES, PREFERENCES
 from predraw.targets import target_names
+from predraw.verifier.session import Verifier
 from tools.fuzzing.fetches import DECLARATIONS
 from tools.fuzzing.front_end import Build, InvalidInput, choose_build, compile_shader, complaint_about
 from tools.fuzzing.idle_lanes import poison_idle_lanes

@@ -1,4 +1,4 @@
-"""Private. The knapsack: chooses which values get scarce storage, and gives each an aligned offset."""
+"""The knapsack: chooses which values get scarce storage, and gives each an aligned offset."""
 
 from predraw.allocate.knapsack import allocate
 from predraw.allocate.layout import Item

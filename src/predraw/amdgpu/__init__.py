@@ -1,1 +1,1 @@
-"""Private. Optimizes the constants in AMD GPU assembly, as text. `pipeline` lists the steps."""
+"""Optimizes the constants in AMD GPU assembly, as text. `pipeline` lists the steps."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
 
 
 class Gpu(NamedTuple):

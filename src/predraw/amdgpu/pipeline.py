@@ -17,7 +17,7 @@ from predraw.amdgpu.kernels import Kernel, find_kernels
 from predraw.amdgpu.opcodes import Unit
 from predraw.amdgpu.promote import promote_literals
 from predraw.amdgpu.statements import Kind, Statement, read_statements
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
 
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _BUNDLE_PART = re.compile(r"^(?=\S{1,2} __CLANG_OFFLOAD_BUNDLE____START__ )", re.MULTILINE)

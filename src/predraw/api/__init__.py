@@ -1,1 +1,1 @@
-"""Private. The functions behind the commands. `predraw` itself exports the public ones."""
+"""The functions behind the commands. `predraw` itself exports the public ones."""

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from predraw.amdgpu.gpus import find_gpu
 from predraw.amdgpu.pipeline import optimize
-from predraw.api.paths import PIPE, Input, StrPath, find_inputs, output_locator
-from predraw.errors import PredrawError, describe
-from predraw.files import write_atomically
+from predraw.build.paths import PIPE, Input, StrPath, find_inputs, output_locator
+from predraw.support.errors import PredrawError, describe
+from predraw.support.files import write_atomically
 
 MAX_ASSEMBLY_BYTES = 256 << 20
 _SUFFIXES = (".s", ".S", ".amdgcn")

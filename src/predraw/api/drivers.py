@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from predraw.api.paths import StrPath
+from predraw.build.paths import StrPath
 from predraw.device.adapter import Adapter, open_adapter, visible_adapters
 from predraw.device.drivers.mesa import find_mesa
-from predraw.device.worker import Launch, Worker
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
+from predraw.support.worker import Launch, Worker
 from predraw.targets import load_target, target_names
 
 _TIME_LIMIT = 120

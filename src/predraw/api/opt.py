@@ -7,20 +7,20 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from predraw.api.batch.arrays import FORMATS
-from predraw.api.batch.devices import Devices
-from predraw.api.batch.job import Job, Product, Runner, run_job
-from predraw.api.batch.plan import plan_units
-from predraw.api.batch.processing import FileResult, Processed, Processor, Producer
-from predraw.api.batch.project import load_project
-from predraw.api.batch.recipes import Recipes
-from predraw.api.paths import StrPath
-from predraw.errors import PredrawError
-from predraw.files import write_atomically
+from predraw.build.arrays import FORMATS
+from predraw.build.job import Job, Product, Runner, run_job
+from predraw.build.paths import StrPath
+from predraw.build.plan import plan_units
+from predraw.build.processing import FileResult, Processed, Processor, Producer
+from predraw.build.recipes import Recipes
+from predraw.build.settings_file import load_project
+from predraw.optimizer.devices import Devices
 from predraw.passes.settings import FEATURES, PASSES, PREAMBLE_FORMS, PREFERENCES
+from predraw.support.errors import PredrawError
+from predraw.support.files import write_atomically
 
 if TYPE_CHECKING:
-    from predraw.api.batch.schedule import Workers
+    from predraw.build.schedule import Workers
 
 __all__ = [
     "DEFAULT_CACHE_MIB",
@@ -121,7 +121,7 @@ def optimize_files(
         processor = Processor(produce, link, format, fixed_outputs, _path(dump_passes), depfile is not None)
         processed: Iterator[Processed] = map(processor.process, units)
         if workers:
-            from predraw.api.batch.schedule import in_order
+            from predraw.build.schedule import in_order
 
             processed = stack.enter_context(closing(in_order(processor.process, units, workers)))
         files, rules = _gather(processed, sum(len(unit.inputs) for unit in units), progress, on_file)
@@ -147,20 +147,20 @@ class _Batch(NamedTuple):
     def start_workers(self, scheduler: str | None, units: int, stack: ExitStack) -> "Workers | None":
         """None when this process will do."""
         if scheduler is not None:
-            from predraw.api.batch.cluster import Cluster
+            from predraw.build.cluster import Cluster
 
             return stack.enter_context(closing(Cluster(scheduler, cache=self.cache is not False)))
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         if (size := min(self.jobs or cores, units)) == 1:
             return None
-        from predraw.api.batch.pool import Pool
+        from predraw.build.pool import Pool
 
         return stack.enter_context(closing(Pool(size, cache=self.cache is not False)))
 
     def remembering(self, run: Runner, stack: ExitStack) -> Producer:
-        from predraw.api.batch.cache import ResultCache
-        from predraw.api.batch.schedule import Memo
-        from predraw.cache_folder import cache_folder
+        from predraw.build.cache import ResultCache
+        from predraw.build.schedule import Memo
+        from predraw.support.cache_folder import cache_folder
 
         if self.cache is False:
             from tempfile import TemporaryDirectory

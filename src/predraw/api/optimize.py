@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, Unpack
 
-from predraw.api.deliverables import Named, deliver
-from predraw.api.options import Options, Request, check_options
-from predraw.api.sources import MAX_MODULE_BYTES
-from predraw.errors import PredrawError
+from predraw.build.sources import MAX_MODULE_BYTES
 from predraw.host.manifest import Manifest
+from predraw.optimizer.options import Options, Request, check_options
+from predraw.optimizer.packaging import Named, deliver
 from predraw.passes.context import Context, Storage
 from predraw.passes.grants import settle_grants
-from predraw.passes.pipeline import Observer, Stage, run_passes
+from predraw.passes.order import Observer, Stage, run_passes
 from predraw.passes.settings import Grants
 from predraw.spirv import AddressingModel, Capability, Module, UnsupportedModule, decode
+from predraw.support.errors import PredrawError
 
 AUTO_BIND_WARNING = (
     "--bind auto sees one graphics stage at a time, so its bindings may collide with another stage's; "

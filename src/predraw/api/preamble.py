@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
-from predraw.errors import PredrawError
 from predraw.host.manifest import (
     BUFFER_DESCRIPTORS,
     PUSH_CONSTANTS,
@@ -17,6 +16,7 @@ from predraw.host.manifest import (
     Specialization,
     read_manifest,
 )
+from predraw.support.errors import PredrawError
 
 if TYPE_CHECKING:
     import numpy as np

@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from predraw.api.paths import PIPE, Input, StrPath, named_path
-from predraw.api.sources import MAX_MODULE_BYTES, find_shaders, read_shader
+from predraw.build.paths import PIPE, Input, StrPath, named_path
+from predraw.build.sources import MAX_MODULE_BYTES, find_shaders, read_shader
 from predraw.device.compiler import usable_cores
-from predraw.device.reflection import Reflection, reflect
-from predraw.device.verify.job import Place
-from predraw.device.verify.launch import LAVAPIPE
-from predraw.device.verify.packaging import side_files
-from predraw.device.verify.request import DEFAULT_INPUT_SETS, PUSH, Difference, Timing, Verdict, place_name
-from predraw.device.verify.verifier import DEFAULT_TIME_LIMIT, Verifier, check_options
-from predraw.errors import PredrawError, describe
 from predraw.host.manifest import Manifest, read_manifest
 from predraw.spirv import MalformedModule, UnsupportedModule, decode
+from predraw.spirv.reflection import Reflection, reflect
+from predraw.support.errors import PredrawError, describe
+from predraw.verifier.request import DEFAULT_INPUT_SETS, PUSH, Difference, Timing, Verdict, place_name
+from predraw.verifier.run.job import Place
+from predraw.verifier.run.launch import LAVAPIPE
+from predraw.verifier.run.packaging import side_files
+from predraw.verifier.session import DEFAULT_TIME_LIMIT, Verifier, check_options
 
 __all__ = [
     "DEFAULT_INPUT_SETS",

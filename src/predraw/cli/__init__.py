@@ -1,4 +1,4 @@
-"""Private. The `predraw` command: arguments, progress and printing.
+"""The `predraw` command: arguments, progress and printing.
 
 Each command is a module of this package that holds a Typer `app`, and `root` lists them. Only the one being run is
 imported, since build systems start a process per shader.
@@ -11,7 +11,7 @@ import sys
 
 from predraw.cli.console import BAD_INPUT, say
 from predraw.cli.response_files import expand_response_files
-from predraw.errors import PredrawError, describe
+from predraw.support.errors import PredrawError, describe
 
 
 def main(arguments: list[str] | None = None) -> None:

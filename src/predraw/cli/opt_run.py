@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from predraw.api.opt import FileResult, optimize_files
-from predraw.api.paths import Input
+from predraw.build.paths import Input
 from predraw.cli.console import BAD_INPUT, progress_bar, say
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
 
 
 def run_opt(*, config: str | None = None, no_config: bool = False, quiet: bool = False, **arguments: Any) -> int:

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from predraw.api.paths import PIPE
 from predraw.api.report import compare_statistics, gate_messages
+from predraw.build.paths import PIPE
 from predraw.cli.console import FINDING, say
-from predraw.errors import PredrawError
-from predraw.files import write_atomically
+from predraw.support.errors import PredrawError
+from predraw.support.files import write_atomically
 
 app = typer.Typer()
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from predraw.api.paths import Input
-from predraw.errors import PredrawError
+from predraw.build.paths import Input
+from predraw.support.errors import PredrawError
 
 _MAX_BYTES = 64 << 20
 _MAX_FILES = 2000

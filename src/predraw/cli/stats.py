@@ -8,7 +8,7 @@ import typer
 from predraw.api.stats import DEFAULT_TIMEOUT, StatsResult, stats
 from predraw.cli.console import BAD_INPUT, progress_bar, say
 from predraw.cli.drivers import MesaOption
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
 
 app = typer.Typer()
 

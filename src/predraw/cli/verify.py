@@ -10,7 +10,7 @@ import typer
 from predraw.api.verify import DEFAULT_INPUT_SETS, DEFAULT_TIMEOUT, LAVAPIPE, Timing, Verdict, verify
 from predraw.cli.console import BAD_INPUT, FINDING, INCONCLUSIVE, progress_bar, say
 from predraw.cli.stats import parse_constant
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
 
 app = typer.Typer()
 

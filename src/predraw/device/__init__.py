@@ -1,1 +1,1 @@
-"""Private. Real Vulkan drivers: getting them, compiling shaders with them, and running shaders on them."""
+"""Real Vulkan drivers: getting them, compiling shaders with them, and running shaders on them."""

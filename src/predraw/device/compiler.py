@@ -14,8 +14,8 @@ from typing import Self
 from predraw.device.adapter import open_adapter
 from predraw.device.drivers.mesa import find_mesa
 from predraw.device.outcome import Outcome, OutcomeCache, cache_key
-from predraw.device.worker import Launch, Worker, WorkerLost, WorkerTimedOut
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
+from predraw.support.worker import Launch, Worker, WorkerLost, WorkerTimedOut
 from predraw.targets import Target
 
 Specialization = Mapping[int | str, bool | int | float]

@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from predraw.cache_folder import cache_folder
-from predraw.files import write_atomically
+from predraw.support.cache_folder import cache_folder
+from predraw.support.files import write_atomically
 from predraw.version import __version__
 
 # Part of every key. Raise it when the entries' layout changes, or the pipelines that shaders are compiled in.

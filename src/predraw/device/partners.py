@@ -6,7 +6,6 @@ vertex to vertex, and a consumer uses every output: otherwise the shader being m
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from predraw.device.reflection import EntryPoint, InterfaceVariable, default_bits
 from predraw.spirv import (
     NO_TYPE,
     Block,
@@ -26,6 +25,7 @@ from predraw.spirv import (
     UnsupportedModule,
 )
 from predraw.spirv import EntryPoint as Declaration
+from predraw.spirv.reflection import EntryPoint, InterfaceVariable, default_bits
 
 _TESSELLATION_LEVELS = (BuiltIn.TessLevelOuter, BuiltIn.TessLevelInner)
 _PASSED_BUILTINS = (BuiltIn.Position, BuiltIn.PointSize, BuiltIn.ClipDistance, BuiltIn.CullDistance)

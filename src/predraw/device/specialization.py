@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping
 
-from predraw.device.reflection import SpecializationConstant, specialization_constants
-from predraw.errors import PredrawError
 from predraw.spirv import Module, Op, bits_to_float, float_to_bits
+from predraw.spirv.reflection import SpecializationConstant, specialization_constants
+from predraw.support.errors import PredrawError
 
 
 def specialize(

@@ -1,1 +1,1 @@
-"""Private. What the application receives: the manifest, and the preamble as a C header and as a NumPy function."""
+"""What the application receives: the manifest, and the preamble as a C header and as a NumPy function."""

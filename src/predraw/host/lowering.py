@@ -1,6 +1,5 @@
 """Translates a preamble's SPIR-V into a scalar `Program`."""
 
-from predraw.errors import PredrawError
 from predraw.host import pointers
 from predraw.host.manifest import Preamble
 from predraw.host.program import NOTHING, Exit, Program
@@ -10,6 +9,7 @@ from predraw.semantics.scalars import Scalar, Value, constant_value, flatten
 from predraw.semantics.table import OPERATIONS
 from predraw.spirv import DEBUG_BASE, Block, Decoration, Function, Instruction, Module, Op, Type, constant_bits, op_name
 from predraw.spirv.ir import ACCESS_CHAINS, MERGES, NO_BLOCK, SPEC_CONSTANTS
+from predraw.support.errors import PredrawError
 
 _WITHOUT_EFFECT = MERGES | {Op.Nop, Op.Return, Op.Unreachable}
 _COMPOSITES = {

@@ -5,8 +5,8 @@ import os
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from predraw.documents import parse_json, read_bounded
-from predraw.errors import PredrawError
+from predraw.support.documents import parse_json, read_bounded
+from predraw.support.errors import PredrawError
 
 FORMAT = 1
 ROLES = ("tables", "uniforms")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from predraw.errors import PredrawError
 from predraw.host.manifest import BUFFER_DESCRIPTORS, PUSH_CONSTANTS, Preamble
 from predraw.host.program import PUSH, UNIFORMS, Memory, Program
 from predraw.semantics.integer_formulas import sresize, unsigned_min
@@ -11,6 +10,7 @@ from predraw.semantics.scalars import Scalar, Value
 from predraw.spirv import Bits, Decoration, Instruction, Op, StorageClass, constant_bits
 from predraw.spirv.constants import scalar_count
 from predraw.spirv.layout import Placed, Rule, member_offsets, scalar_size, size_of, stride_of
+from predraw.support.errors import PredrawError
 
 OUTPUT_NAMES = {"predraw_uniforms": UNIFORMS, "predraw_push": PUSH}
 MAX_LOCAL_BYTES = 1 << 20

@@ -1,1 +1,1 @@
-"""Private. One file per pass, clean-up passes included. `pipeline` puts them in order."""
+"""One file per pass, clean-up passes included. `pipeline` puts them in order."""

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from predraw.errors import PredrawError
 from predraw.passes.settings import ROLES, Binding, Grants, PushRange
 from predraw.spirv import Decoration, Instruction, Module, Op, StorageClass
 from predraw.spirv.layout import Placed
+from predraw.support.errors import PredrawError
 
 
 class Offer(NamedTuple):

@@ -1,1 +1,1 @@
-"""Private. Compares two files of compiler statistics, and prints what changed."""
+"""Compares two files of compiler statistics, and prints what changed."""

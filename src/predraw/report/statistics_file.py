@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from predraw.documents import parse_json, read_bounded, refuse_newer
-from predraw.errors import PredrawError
+from predraw.support.documents import parse_json, read_bounded, refuse_newer
+from predraw.support.errors import PredrawError
 
 FORMAT = 1
 _MAX_BYTES = 256 << 20

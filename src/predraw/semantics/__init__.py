@@ -1,4 +1,4 @@
-"""Private. What each operation means. An opcode that is absent here is opaque: it may read, write and diverge.
+"""What each operation means. An opcode that is absent here is opaque: it may read, write and diverge.
 
 - `table` has one row for each operation, and the sets of opcodes derived from it.
 - `queries` answers for one instruction, whose types and constant operands can matter.

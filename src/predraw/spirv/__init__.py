@@ -1,4 +1,4 @@
-"""Private. SPIR-V as an editable graph: `decode` bytes into a `Module`, change it, and `encode` it again.
+"""SPIR-V as an editable graph: `decode` bytes into a `Module`, change it, and `encode` it again.
 
 - `ir` has `Instruction`, and its kinds `Type`, `Block` and `Function`. An instruction is also its own result.
 - `module` owns the globals, and interns types and constants. `Builder` adds instructions.

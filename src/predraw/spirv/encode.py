@@ -3,13 +3,13 @@
 import struct
 from collections.abc import Iterable, Sequence
 
-from predraw.errors import PredrawError
 from predraw.spirv.decode import FORWARD_DEBUG_BASE
 from predraw.spirv.enums import DEBUG_BASE, GLSL_BASE, Op
 from predraw.spirv.grammar import OPERANDS
 from predraw.spirv.ir import MERGES, NO_TYPE, REMOVED, TERMINATORS, Annotation, Instruction, Line
 from predraw.spirv.module import GLSL_SET, Module
 from predraw.spirv.operands import MAGIC, MAX_ID_BOUND, MAX_WORDS, leading_ids, op_name, pack_string, walk_operands
+from predraw.support.errors import PredrawError
 
 _NO_RESULT = frozenset(op for op, layout in OPERANDS.items() if not layout[1])
 

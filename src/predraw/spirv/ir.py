@@ -4,7 +4,7 @@ An instruction's id operands are `args`, which point at their definitions, and i
 definition knows its `users`. Change `args` only through the methods here, which keep the two in step.
 
 Debug instructions (`op >= DEBUG_BASE`) are not among anything's users, so they never sway a decision.
-`passes.debug_info` mends them before encoding.
+`cleanup.debug_info` mends them before encoding.
 """
 
 from __future__ import annotations
@@ -68,7 +68,7 @@ class Line:
         """A run of `OpLine` (file, line, column) and `OpNoLine` (None). The last one counts."""
         self.debug_line = debug_line
         self.debug_scope = debug_scope
-        """The operands of `DebugLine` and `DebugScope`, while `passes.debug_info` has them out of the blocks."""
+        """The operands of `DebugLine` and `DebugScope`, while `cleanup.debug_info` has them out of the blocks."""
 
     def position(self) -> tuple[str, int] | None:
         """The file's name and the line number."""

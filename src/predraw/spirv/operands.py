@@ -4,9 +4,9 @@ import functools
 import struct
 from collections.abc import Callable, Sequence
 
-from predraw.errors import PredrawError
 from predraw.spirv.enums import Op
 from predraw.spirv.grammar import MASK_OPERANDS, OPERANDS
+from predraw.support.errors import PredrawError
 
 MAGIC = 0x07230203
 MAX_ID_BOUND = 4_194_303

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, TypeVar, get_args, get_origin
 
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
 
 _Section = TypeVar("_Section")
 _KINDS = {bool: "true or false", int: "an integer", float: "a number", str: "a string"}

@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from predraw.documents import parse_toml, read_bounded
-from predraw.errors import PredrawError
+from predraw.support.documents import parse_toml, read_bounded
+from predraw.support.errors import PredrawError
 from predraw.targets.checking import build_section
 from predraw.targets.sections import Target
 

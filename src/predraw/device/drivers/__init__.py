@@ -1,1 +1,1 @@
-"""Private. Mesa's drivers on disk: installing them, finding them, and starting a process under one."""
+"""Mesa's drivers on disk: installing them, finding them, and starting a process under one."""

@@ -16,7 +16,7 @@ from pathlib import Path
 from predraw.device.drivers.debian import Archive, package_version, unpack
 from predraw.device.drivers.intel_shim import build_intel_shim
 from predraw.device.drivers.mesa import RECORD, RECORD_FORMAT, Mesa, drivers_folder, installed_mesa, missing_compilers
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
 
 _PACKAGES = ("mesa-vulkan-drivers", "mesa-drm-shim")
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from predraw.device.drivers.debian import Archive, run, unpack
 from predraw.device.drivers.mesa import Mesa
-from predraw.files import write_atomically
+from predraw.support.files import write_atomically
 
 _SHIM = "src/intel/tools/libintel_noop_drm_shim.so"
 _PACKAGES = (

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from predraw.cache_folder import cache_folder
-from predraw.device.worker import Launch
-from predraw.errors import PredrawError
+from predraw.support.cache_folder import cache_folder
+from predraw.support.errors import PredrawError
+from predraw.support.worker import Launch
 
 RECORD = "predraw.json"
 RECORD_FORMAT = 1

@@ -1,1 +1,1 @@
-"""Private. A thin layer over Vulkan. Only workers import it, since a driver can take its process down."""
+"""A thin layer over Vulkan. Only workers import it, since a driver can take its process down."""

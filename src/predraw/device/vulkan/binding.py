@@ -6,7 +6,7 @@ That package's own constructors free what a list of structures points to while i
 from collections.abc import Callable
 from typing import Any
 
-from predraw.errors import PredrawError
+from predraw.support.errors import PredrawError
 
 try:
     import vulkan

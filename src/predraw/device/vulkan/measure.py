@@ -5,15 +5,15 @@ from collections.abc import Mapping
 
 from predraw.device.outcome import Outcome
 from predraw.device.partners import partner_stages, patch_size
-from predraw.device.reflection import EntryPoint, Reflection, reflect
 from predraw.device.specialization import specialize
 from predraw.device.vulkan import pipelines
 from predraw.device.vulkan.binding import VulkanError
 from predraw.device.vulkan.device import Device, Scope
 from predraw.device.vulkan.executables import pipeline_statistics
 from predraw.device.vulkan.requirements import require_capabilities, require_workgroup
-from predraw.errors import PredrawError
 from predraw.spirv import Module, UnsupportedModule, decode, encode
+from predraw.spirv.reflection import EntryPoint, Reflection, reflect
+from predraw.support.errors import PredrawError
 
 
 def measure(device: Device, spirv: bytes, values: Mapping[int | str, bool | int | float]) -> Outcome:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from predraw.device.reflection import Descriptor, EntryPoint
 from predraw.device.vulkan.binding import VulkanError, make, vk
 from predraw.device.vulkan.device import Scope
+from predraw.spirv.reflection import Descriptor, EntryPoint
 
 STAGE_BITS: Mapping[str, int] = {
     "vertex": vk.VK_SHADER_STAGE_VERTEX_BIT,

@@ -7,9 +7,9 @@ The pairs come from the table of capabilities in the Vulkan specification's appe
 import math
 from collections.abc import Iterable
 
-from predraw.device.reflection import EntryPoint
 from predraw.device.vulkan.binding import VulkanError
 from predraw.device.vulkan.device import Device
+from predraw.spirv.reflection import EntryPoint
 
 # Any one of a capability's features or extensions is enough.
 _NEEDS = {

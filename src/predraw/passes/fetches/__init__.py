@@ -1,4 +1,4 @@
-"""Private. Turns texel fetches that every lane makes alike into one, in which lane `i` fetches texel `i`.
+"""Turns texel fetches that every lane makes alike into one, in which lane `i` fetches texel `i`.
 
     a = texelFetch(weights, 5);            t = texelFetch(weights, 5 + min(lane, 2));
     b = texelFetch(weights, 6);     ->     a = broadcast(t, 0);  b = broadcast(t, 1);

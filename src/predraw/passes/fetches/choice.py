@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from predraw.analysis.convergence import Convergence
 from predraw.analysis.precision import invariant_outputs
+from predraw.passes.cleanup.debug_info import detach_debug_info
+from predraw.passes.cleanup.finish import finish
+from predraw.passes.cleanup.normalize import clean_up
 from predraw.passes.context import Context
-from predraw.passes.debug_info import detach_debug_info
 from predraw.passes.fetches.coordinates import picks
 from predraw.passes.fetches.finding import Chunk, find_chunks
 from predraw.passes.fetches.lanes import Sharing
 from predraw.passes.fetches.unroll import loops_to_unroll, unroll
-from predraw.passes.finish import finish
-from predraw.passes.normalize import clean_up
 from predraw.spirv import Block, EntryPoint, decode
 from predraw.targets.fetches import FetchPrices
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from predraw.analysis.convergence import Convergence
+from predraw.passes.cleanup.normalize import clean_up, normalize
 from predraw.passes.context import Context
 from predraw.passes.fetches.choice import STEP, Plan, could_pay, plan, plan_as_it_stands, saving
 from predraw.passes.fetches.finding import FETCHES, obstacle, variable_of
@@ -10,7 +11,6 @@ from predraw.passes.fetches.inputs import merge_input_loads
 from predraw.passes.fetches.lanes import Lanes, Sharing, harm_from_helpers, sharing_for
 from predraw.passes.fetches.rewrite import rewrite
 from predraw.passes.fetches.unroll import unroll
-from predraw.passes.normalize import clean_up, normalize
 from predraw.spirv import EntryPoint, Instruction
 
 

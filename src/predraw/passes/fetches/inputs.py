@@ -2,8 +2,8 @@
 
 from predraw.analysis.convergence import Convergence
 from predraw.analysis.memory import path_of, root_of
+from predraw.passes.cleanup.replacing import forward
 from predraw.passes.fetches.finding import FETCHES, feeding, obstacle
-from predraw.passes.replacing import forward
 from predraw.spirv import Builder, Function, Instruction, Module, Op, StorageClass
 
 

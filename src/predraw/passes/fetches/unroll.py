@@ -6,8 +6,8 @@ from typing import NamedTuple, cast
 from predraw.analysis.convergence import Convergence
 from predraw.analysis.loops import count_trips
 from predraw.analysis.structure import Construct, Structure
+from predraw.passes.cleanup.unreachable import remove_unreachable
 from predraw.passes.fetches.finding import FETCHES, feeding, obstacle
-from predraw.passes.unreachable import remove_unreachable
 from predraw.spirv import NO_TYPE, Block, Builder, Instruction, LoopControl, Module, Op
 
 # Mesa's drivers unroll about this much by themselves, so the machine code does not grow.

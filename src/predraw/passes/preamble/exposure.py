@@ -3,8 +3,8 @@
 from predraw.analysis.memory import root_of
 from predraw.analysis.specialization import DIVISIONS
 from predraw.analysis.uniformity import UNIFORM, Uniformity
-from predraw.passes.composites import simplify_extract, source_of
-from predraw.passes.replacing import is_plain
+from predraw.passes.cleanup.composites import simplify_extract, source_of
+from predraw.passes.cleanup.replacing import is_plain
 from predraw.semantics import COMPONENTWISE
 from predraw.spirv import REMOVED, Builder, Decoration, Function, Instruction, Module, Op
 from predraw.spirv.ir import BRANCHES

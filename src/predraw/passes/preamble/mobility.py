@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from predraw.analysis.memory import is_storage_buffer, path_of, root_of
 from predraw.analysis.precision import controlled_widths, feeding_invariants
 from predraw.analysis.uniformity import INEXACT, UNIFORM, UNSAFE
+from predraw.passes.cleanup.replacing import is_plain
+from predraw.passes.cleanup.ssa import is_promotable_type
 from predraw.passes.context import Context
-from predraw.passes.replacing import is_plain
-from predraw.passes.ssa import is_promotable_type
 from predraw.semantics import PURE, TEXTURE_READS, can_evaluate, is_exact
 from predraw.semantics.queries import can_hold
 from predraw.spirv import Decoration, ImageOperands, Instruction, Op, StorageClass, Type

@@ -1,4 +1,4 @@
-"""Private. The `tables` pass: constant arrays that are indexed at run time become immediates, or move to a buffer.
+"""The `tables` pass: constant arrays that are indexed at run time become immediates, or move to a buffer.
 
 - Finding: `scan` dismisses most modules. `contents` and `reaching` trace what variables hold, as `data`, and `finding`
   turns each read into an index and some columns.

@@ -9,8 +9,8 @@ phi or select carries the row's number.
 from typing import cast
 
 from predraw.analysis.memory import accesses_of, path_of, root_of
-from predraw.passes.replacing import ARITHMETIC_DECORATIONS
-from predraw.passes.ssa import is_promotable_type
+from predraw.passes.cleanup.replacing import ARITHMETIC_DECORATIONS
+from predraw.passes.cleanup.ssa import is_promotable_type
 from predraw.passes.tables.data import SPECIALIZED, UNDEFINED, VARYING, Data, Path, View, count_of, locate
 from predraw.passes.tables.reaching import Definition, Join, ReachingStores
 from predraw.spirv import Block, Builder, Decoration, Instruction, Module, Op, StorageClass, Type, constant_bits

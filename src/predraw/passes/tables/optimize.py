@@ -1,8 +1,8 @@
 """The pass itself: find the tables, choose for each, then rewrite."""
 
 from predraw.analysis.memory import root_of
+from predraw.passes.cleanup.normalize import clean_up, normalize
 from predraw.passes.context import Context
-from predraw.passes.normalize import clean_up, normalize
 from predraw.passes.settings import Binding
 from predraw.passes.tables.buffer import Slot, TableBuffer
 from predraw.passes.tables.choice import Choice, Chooser, Plan

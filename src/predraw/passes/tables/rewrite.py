@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from predraw.analysis.memory import accesses_of, root_of
-from predraw.passes.replacing import forward
+from predraw.passes.cleanup.replacing import forward
 from predraw.passes.tables.buffer import Slot, TableBuffer
 from predraw.passes.tables.choice import words_used
 from predraw.passes.tables.codings import Column

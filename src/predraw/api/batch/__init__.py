@@ -1,1 +1,0 @@
-"""Private. What `opt` does around the optimizer: settings, places, the cache, workers and writing."""

@@ -1,0 +1,1 @@
+"""What `opt` does around the optimizer: sources, settings, batches, the cache and writing."""

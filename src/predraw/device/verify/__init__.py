@@ -1,1 +1,0 @@
-"""Private. Runs two shaders on the same inputs, and judges whether they compute the same thing."""

@@ -1,0 +1,1 @@
+"""Optimizes a pipeline that is a value: no paths and no file names, until `package` gives them."""

@@ -1,0 +1,173 @@
+"""Replace calls with the bodies of their functions.
+
+A call stays if its function is marked `DontInline`, if inlining would break a rule of structured control flow, or once
+the module has grown past the limit. Leaving a call is always correct: the other passes treat it as opaque.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, cast
+
+from predraw.analysis.calls import bottom_up, callee, calls_of
+from predraw.analysis.structure import MAX_NESTING, Structure, structured_order
+from predraw.passes.cleanup.debug_info import mark_inlined
+from predraw.passes.cleanup.replacing import ARITHMETIC_DECORATIONS, forward
+from predraw.passes.cleanup.single_exit import make_single_exit
+from predraw.passes.cleanup.ssa import promote_variables
+from predraw.passes.context import Context
+from predraw.spirv import (
+    DEBUG_BASE,
+    Block,
+    Builder,
+    Decoration,
+    Function,
+    FunctionControl,
+    Instruction,
+    Module,
+    Op,
+    Type,
+)
+from predraw.spirv.ir import EXITS
+
+GROWTH_FACTOR = 4
+GROWTH_ALLOWANCE = 50_000
+"""Inlining copies at most `GROWTH_ALLOWANCE` instructions, plus `GROWTH_FACTOR` for each one in the module."""
+_MOVES_PER_COPY = 8
+"""A function's last call takes its body instead of a copy. That is cheap, but a chain of calls repeats it."""
+
+_HARMLESS_ON_PARAMETERS = ARITHMETIC_DECORATIONS | {Decoration.NonWritable, Decoration.NonReadable, Decoration.Restrict}
+
+
+class _Body(NamedTuple):
+    """A function that is ready to be inlined."""
+
+    exit: Block
+    size: int
+    depth: int
+    has_dead_end: bool
+
+
+def inline_calls(context: Context, wanted: Callable[[Function], bool]) -> None:
+    """`wanted` is asked about each function after the calls inside it have been dealt with."""
+    module = context.module
+    size = sum(1 for function in module.functions for _ in function.instructions())
+    budget = GROWTH_ALLOWANCE + GROWTH_FACTOR * size
+    bodies: dict[Function, _Body] = {}
+    callers: set[Function] = set()
+    for function in bottom_up(module):
+        if function in callers:
+            budget = _inline_into(context, function, bodies, budget)
+        calls = calls_of(function)
+        if calls and wanted(function):
+            if (body := _prepare(module, function, is_copied=len(calls) > 1)) is None:
+                context.explain("inline", function, "left as a call: its returns or its decorations rule inlining out")
+            else:
+                bodies[function] = body
+                callers.update(call.block.function for call in calls)
+
+
+def _prepare(module: Module, function: Function, *, is_copied: bool) -> _Body | None:
+    if function.literals[0] & FunctionControl.DontInline or not function.blocks:
+        return None
+    if any(entry.kind not in _HARMLESS_ON_PARAMETERS for value in function.parameters for entry in value.decorations):
+        return None
+    if (exit := make_single_exit(module, function)) is None or exit not in function.blocks:
+        return None
+    if is_copied:
+        promote_variables(module, function)
+    depth = max((construct.depth for construct in Structure(function).headed_by.values()), default=0)
+    has_dead_end = any(block.terminator.op in EXITS or block.prev.op == Op.Unreachable for block in function.blocks)
+    return _Body(exit, sum(1 for _ in function.instructions()), depth, has_dead_end)
+
+
+def _inline_into(context: Context, caller: Function, bodies: dict[Function, _Body], budget: int) -> int:
+    structure = Structure(caller)
+    calls = [(call, call.block) for call in caller.find_all(Op.FunctionCall) if callee(call) in bodies]
+    # From last to first, so that splitting a block never moves an instruction twice.
+    for call, block in reversed(calls):
+        function = callee(call)
+        body = bodies[function]
+        is_last_call = len(function.users) == 1
+        cost = body.size // _MOVES_PER_COPY if is_last_call else body.size
+        if structure.depth(block) + body.depth >= MAX_NESTING or (body.has_dead_end and structure.in_continue(block)):
+            context.explain("inline", call, "left as a call: control flow would not be valid", name=function.name)
+        elif cost > budget:
+            context.explain("inline", call, "left as a call: the module has grown to its limit", name=function.name)
+        elif len(function.blocks) == 1 or _free_from_loop_header(context.module, call):
+            budget -= cost
+            if is_last_call:
+                _splice(context.module, call, function, body.exit)
+                context.module.functions.remove(function)
+                function.remove()
+            else:
+                twin, twins = clone_function(function)
+                _splice(context.module, call, twin, cast("Block", twins[body.exit]))
+                twin.remove()
+    caller.blocks = structured_order(caller)
+    return budget
+
+
+def _free_from_loop_header(module: Module, call: Instruction) -> bool:
+    """A loop's header cannot be split, so move its code into a block of its own. Says whether that is possible."""
+    header = call.block
+    if header.continue_target is None:
+        return True
+    inside = [block for block in header.successors if block not in (header.merge_block, header.continue_target)]
+    if header.continue_target is header or len(inside) > 1:
+        return False
+    merge, body = header.tail, Block(header.function)
+    header.function.blocks.append(body)
+    header.move_tail_to(header.head, body)
+    merge.move_before(header)
+    Builder(module, header).branch(body)
+    return True
+
+
+def clone_function(function: Function) -> tuple[Function, dict[Instruction, Instruction]]:
+    """A copy that is in no module, and the copy of each parameter, block and instruction."""
+    twin = Function(cast("Type", function.args[0]), function.literals[0])
+    twin.parameters = [parameter.copy([]) for parameter in function.parameters]
+    twin.blocks = [Block(twin) for _ in function.blocks]
+    twins = dict(zip((*function.parameters, *function.blocks), (*twin.parameters, *twin.blocks), strict=True))
+    looking_ahead = []
+    for block, new_block in zip(function.blocks, twin.blocks, strict=True):
+        for instruction in block:
+            if instruction.op == Op.Phi or instruction.op >= DEBUG_BASE:
+                looking_ahead.append(instruction)
+                copy = instruction.copy([])
+            else:
+                copy = instruction.copy([twins.get(arg, arg) for arg in instruction.args])
+            copy.move_before(new_block)
+            twins[instruction] = copy
+    for instruction in looking_ahead:
+        twins[instruction].set_args([twins.get(arg.current, arg) for arg in instruction.args])
+    return twin, twins
+
+
+def _splice(module: Module, call: Instruction, body: Function, exit: Block) -> None:
+    """Put `body`, which is used up, in the place of `call`."""
+    block, entry = call.block, body.blocks[0]
+    caller = block.function
+    mark_inlined(module, body, call)
+    for parameter, argument in zip(body.parameters, call.args[1:], strict=True):
+        parameter.replace(argument)
+    for variable in reversed(body.variables()):
+        if variable.args and not variable.has(Decoration.NonWritable):
+            # The variable now lives as long as the caller, but each call must start from the initializer.
+            Builder(module, call).store(variable, variable.args[0])
+            variable.set_args([])
+        variable.move_before(caller.blocks[0].next)
+    result = exit.terminator.args[:1]
+    exit.terminator.remove()
+    if exit is entry:
+        for instruction in list(entry):
+            instruction.move_before(call)
+    else:
+        block.move_tail_to(call, exit)
+        entry.move_tail_to(entry.next, block)
+        for moved in body.blocks[1:]:
+            moved.function = caller
+        caller.blocks += body.blocks[1:]
+    if result:
+        forward(call, result[0])
+    else:
+        call.remove()

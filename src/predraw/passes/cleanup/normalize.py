@@ -1,0 +1,50 @@
+"""Bring a module into the form that the other passes read: calls inlined, variables in SSA, folded and cleaned up."""
+
+from collections.abc import Callable
+
+from predraw.analysis.precision import has_float_controls, invariant_outputs
+from predraw.analysis.structure import check_structure
+from predraw.passes.cleanup.dead_code import remove_dead_code, remove_dead_functions
+from predraw.passes.cleanup.inline import inline_calls
+from predraw.passes.cleanup.localize import localize_private_variables
+from predraw.passes.cleanup.simplify import simplify
+from predraw.passes.cleanup.ssa import promote_variables
+from predraw.passes.cleanup.unreachable import remove_unreachable
+from predraw.passes.context import Context
+from predraw.spirv import Function
+
+
+def normalize(context: Context, inline: Callable[[Function], bool] | None = None) -> None:
+    """Normalize the module. `inline` picks the functions to inline, each asked after its callees. None means all."""
+    if context.is_normalized:
+        return
+    module = context.module
+    remove_dead_functions(module)
+    for function in module.functions:
+        remove_unreachable(module, function)
+        check_structure(function)
+    if len(module.functions) > 1:
+        inline_calls(context, inline or (lambda _: True))
+    localize_private_variables(module)
+    for function in module.functions:
+        promote_variables(module, function)
+    clean_up(context)
+    # Folding can leave a variable with constant indices alone.
+    for function in module.functions:
+        if function.variables() and promote_variables(module, function):
+            _clean_up_function(context, function)
+    context.is_normalized = inline is None or len(module.functions) == 1
+
+
+def clean_up(context: Context) -> None:
+    """Fold, merge equal expressions and remove dead code, as a pass should after rewriting."""
+    for function in context.module.functions:
+        _clean_up_function(context, function)
+
+
+def _clean_up_function(context: Context, function: Function) -> None:
+    module = context.module
+    # The driver may round a constant expression differently, which an invariant output must not show.
+    is_delicate = has_float_controls(module) or invariant_outputs(module, context.settings.invariant_position)
+    simplify(module, function, fold_floats=not is_delicate)
+    remove_dead_code(module, function)

@@ -1,0 +1,113 @@
+"""Integer division and remainder by a uniform, as a multiplication and shifts. Exact for every dividend and divisor.
+
+The method is Granlund and Montgomery's, from "Division by Invariant Integers using Multiplication" (1994). Its
+multiplier is a 64-bit quotient, which the preamble finds with 32-bit operations, by the reciprocal in Möller and
+Granlund's "Improved Division by Invariant Integers" (2011).
+"""
+
+from predraw.passes.preamble.regroup.rewriter import Rewriter
+from predraw.spirv import Builder, Instruction, Op
+
+
+def divide_by_multiplying(rewriter: Rewriter, division: Instruction) -> None:
+    storage = rewriter.prices.storage
+    if not division.type.is_scalar or not rewriter.is_uniform(division.args[1]):
+        return
+    is_unsigned = division.op in (Op.UDiv, Op.UMod)
+    if not rewriter.is_forced and (storage.division <= 0 or not (is_unsigned or storage.signed_division)):
+        return
+    rewriter.start(division)
+    dividend, divisor = (rewriter.bitcast(arg, rewriter.module.int_type()) for arg in division.args)
+    if is_unsigned and (storage.corrects_quotient or (division.op == Op.UMod and not _has_quotient(division))):
+        result, multiplier = _by_correcting(rewriter, division.op, dividend, divisor)
+    else:
+        result, multiplier = _through_quotient(rewriter, division.op, dividend, divisor)
+    rewriter.made[multiplier] = max(storage.divisor, 0)
+    rewriter.finish("replaced an integer division by a multiplication", result, max(storage.division, 0))
+
+
+def _has_quotient(remainder: Instruction) -> bool:
+    return any(user.op == Op.UDiv and user.args == remainder.args for user in remainder.args[0].users)
+
+
+def _by_correcting(
+    code: Builder, op: int, dividend: Instruction, divisor: Instruction
+) -> tuple[Instruction, Instruction]:
+    """Barrett's reduction. Its quotient may be 1 too low, which the remainder then shows. It needs no shifts."""
+    multiplier = code.binary(Op.UDiv, code.module.uint(0xFFFFFFFF), code.binary(Op.GlslUMax, divisor, 1))
+    quotient = _multiply_high(code, Op.UMulExtended, dividend, multiplier)
+    rest = code.binary(Op.ISub, dividend, code.binary(Op.IMul, quotient, divisor))
+    if op == Op.UDiv:
+        is_right = code.compare(Op.ULessThan, rest, divisor)
+        return code.select(is_right, quotient, code.binary(Op.IAdd, quotient, 1)), multiplier
+    return code.binary(Op.GlslUMin, rest, code.binary(Op.ISub, rest, divisor)), multiplier
+
+
+def _through_quotient(
+    code: Builder, op: int, dividend: Instruction, divisor: Instruction
+) -> tuple[Instruction, Instruction]:
+    result, multiplier = (_unsigned_quotient if op in (Op.UDiv, Op.UMod) else _signed_quotient)(code, dividend, divisor)
+    if op not in (Op.UDiv, Op.SDiv):
+        result = code.binary(Op.ISub, dividend, code.binary(Op.IMul, result, divisor))
+    if op == Op.SMod:
+        signs_differ = code.compare(Op.SLessThan, code.binary(Op.BitwiseXor, result, divisor), 0)
+        is_off = code.binary(Op.LogicalAnd, signs_differ, code.compare(Op.INotEqual, result, 0))
+        result = code.select(is_off, code.binary(Op.IAdd, result, divisor), result)
+    return result, multiplier
+
+
+def _unsigned_quotient(code: Builder, dividend: Instruction, divisor: Instruction) -> tuple[Instruction, Instruction]:
+    divisor = code.binary(Op.GlslUMax, divisor, 1)
+    bits = _bits_to_hold(code, divisor)
+    # For a power of two this wraps to 0, which leaves just the shifts.
+    multiplier = code.binary(Op.IAdd, _reciprocal(code, divisor), 1)
+    first_shift = code.binary(Op.GlslUMin, bits, 1)
+    high = _multiply_high(code, Op.UMulExtended, dividend, multiplier)
+    half = code.binary(Op.ShiftRightLogical, code.binary(Op.ISub, dividend, high), first_shift)
+    second_shift = code.binary(Op.ISub, bits, first_shift)
+    return code.binary(Op.ShiftRightLogical, code.binary(Op.IAdd, high, half), second_shift), multiplier
+
+
+def _signed_quotient(code: Builder, dividend: Instruction, divisor: Instruction) -> tuple[Instruction, Instruction]:
+    uint = code.module.uint
+    sign = code.binary(Op.ShiftRightArithmetic, divisor, 31)
+    size = code.binary(Op.GlslUMax, code.binary(Op.ISub, code.binary(Op.BitwiseXor, divisor, sign), sign), 1)
+    is_power = code.compare(Op.IEqual, code.binary(Op.BitwiseAnd, size, code.binary(Op.ISub, size, 1)), 0)
+    fraction = code.select(is_power, uint(0), code.binary(Op.ShiftRightLogical, _reciprocal(code, size), 1))
+    multiplier = code.select(code.compare(Op.IEqual, size, 1), uint(1), code.binary(Op.IAdd, fraction, 0x80000001))
+    shift = code.binary(Op.ISub, code.binary(Op.GlslUMax, _bits_to_hold(code, size), 1), 1)
+    scaled = code.binary(Op.IAdd, dividend, _multiply_high(code, Op.SMulExtended, dividend, multiplier))
+    rounded_down = code.binary(Op.ShiftRightArithmetic, scaled, shift)
+    quotient = code.binary(Op.IAdd, rounded_down, code.binary(Op.ShiftRightLogical, dividend, 31))
+    return code.binary(Op.ISub, code.binary(Op.BitwiseXor, quotient, sign), sign), multiplier
+
+
+def _bits_to_hold(code: Builder, divisor: Instruction) -> Instruction:
+    """The logarithm, rounded up. The highest set bit of 0 is -1."""
+    return code.binary(Op.IAdd, code.emit(Op.GlslFindUMsb, divisor.type, code.binary(Op.ISub, divisor, 1)), 1)
+
+
+def _reciprocal(code: Builder, divisor: Instruction) -> Instruction:
+    """`(2**64 - 1) // d - 2**32`, where `d` is the divisor shifted until its top bit is set."""
+    uint, binary = code.module.uint, code.binary
+    d = binary(
+        Op.ShiftLeftLogical, divisor, binary(Op.ISub, uint(31), code.emit(Op.GlslFindUMsb, divisor.type, divisor))
+    )
+    odd = binary(Op.BitwiseAnd, d, 1)
+    # Each step doubles the correct bits, and the last one makes the result exact.
+    coarse = binary(Op.UDiv, uint(2**24 - 2**14 + 2**9), binary(Op.ShiftRightLogical, d, 22))
+    top = binary(Op.IAdd, binary(Op.ShiftRightLogical, d, 11), 1)
+    excess = _multiply_high(code, Op.UMulExtended, binary(Op.IMul, coarse, coarse), top)
+    finer = binary(Op.ISub, binary(Op.ISub, binary(Op.ShiftLeftLogical, coarse, 4), excess), 1)
+    half = binary(Op.IAdd, binary(Op.ShiftRightLogical, d, 1), odd)
+    error = binary(Op.ISub, binary(Op.IMul, binary(Op.ShiftRightLogical, finer, 1), odd), binary(Op.IMul, finer, half))
+    correction = binary(Op.ShiftRightLogical, _multiply_high(code, Op.UMulExtended, finer, error), 1)
+    near = binary(Op.IAdd, binary(Op.ShiftLeftLogical, finer, 15), correction)
+    carries = code.compare(Op.ULessThan, binary(Op.IAdd, binary(Op.IMul, near, d), d), d)
+    high = binary(Op.IAdd, _multiply_high(code, Op.UMulExtended, near, d), code.select(carries, uint(1), uint(0)))
+    return binary(Op.ISub, binary(Op.ISub, near, high), d)
+
+
+def _multiply_high(code: Builder, op: int, left: Instruction, right: Instruction) -> Instruction:
+    pair = code.module.type(Op.TypeStruct, [left.type, left.type])
+    return code.extract(code.emit(op, pair, left, right), 1)

@@ -1,0 +1,56 @@
+"""Reads the JSON and TOML files that users hand to predraw. Callers add the file's name to an error."""
+
+import json
+import os
+import tomllib
+from collections import Counter
+from typing import Any
+
+from predraw.support.errors import PredrawError
+
+
+def read_bounded(path: str | os.PathLike[str], limit: int) -> bytes:
+    """A file's bytes. More than `limit` of them are refused without reading the rest."""
+    with open(path, "rb") as file:
+        data = file.read(limit + 1)
+    if len(data) > limit:
+        raise PredrawError(f"larger than the limit of {limit >> 20} MiB")
+    return data
+
+
+def parse_json(text: str | bytes, kind: str) -> dict[str, Any]:
+    """An object that has a `format`. `kind` is what the file should be, as in `a manifest`."""
+    try:
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise PredrawError(f"not {kind}, since it is not valid JSON: {error}") from None
+    if not isinstance(document, dict) or "format" not in document:
+        raise PredrawError(f'not {kind}, since it has no "format"')
+    return document
+
+
+def parse_toml(data: bytes, kind: str, format: int) -> dict[str, Any]:
+    """A table whose `format` is at most the one given."""
+    try:
+        document = tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise PredrawError(f"not valid TOML: {error}") from None
+    version = document.get("format")
+    if type(version) is not int or version < 1:
+        raise PredrawError(f"{kind} must start with `format = {format}`")
+    refuse_newer(version, format)
+    return document
+
+
+def refuse_newer(version: float, format: int) -> None:
+    if version > format:
+        raise PredrawError(f"format {version} is newer than format {format}, which this predraw reads; upgrade predraw")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON readers disagree on which of two values counts, so an application might take the other."""
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise PredrawError(f"the key {repeated!r} appears twice in one object")
+    return members

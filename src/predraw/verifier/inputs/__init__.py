@@ -1,0 +1,1 @@
+"""Chooses what a shader is run on: buffers, images, vertices and constants."""

@@ -1,0 +1,74 @@
+"""The vertices of the draw that runs a vertex or a fragment shader."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from predraw.verifier.inputs.fields import Array, Field, dtype_of
+from predraw.verifier.inputs.slots import Slot
+from predraw.verifier.inputs.values import Style, random_values
+from predraw.verifier.instrument.stages import INSTANCES, VERTICES, feeder_locations
+from predraw.verifier.request import Inconclusive
+from predraw.verifier.run.job import Attribute, Draw
+
+EXTENT = (48, 36)
+_COLUMNS, _ROWS = 4, 3
+_MAX_ATTACHMENTS = 8
+_ENCODINGS = {"f": "SFLOAT", "i": "SINT", "u": "UINT"}
+
+
+def vertex_draw(chance: np.random.Generator, style: Style, inputs: Sequence[Slot]) -> Draw:
+    """Random attributes for a vertex shader."""
+    # Inputs that share a location are components of one attribute.
+    widths: dict[int, tuple[str, int]] = {}
+    for slot in inputs:
+        _, location, component = slot.key
+        count = component * 32 // max(32, slot.type.width) + slot.type.components
+        widths[location] = dtype_of(slot.type), max(count, widths.get(location, ("", 0))[1])
+    columns = {at: random_values(chance, style, dtype, (VERTICES, count)) for at, (dtype, count) in widths.items()}
+    return _interleave(columns, VERTICES)._replace(instances=INSTANCES)
+
+
+def fragment_draw(chance: np.random.Generator, style: Style, inputs: Sequence[Slot], outputs: Sequence[Slot]) -> Draw:
+    """Triangles for the feeder to pass to a fragment shader.
+
+    They leave gaps, so that many quads have helper invocations. They do not overlap, and they face both ways.
+    """
+    halves = np.array([[(0, 0), (0.96, 0), (0, 0.96)], [(1, 0.04), (1, 1), (0.04, 1)]])
+    cells = np.array([(column, row) for row in range(_ROWS) for column in range(_COLUMNS)])
+    triangles = (cells[:, None, None] + halves).reshape(-1, 3, 2)
+    centres = triangles.mean(axis=1, keepdims=True)
+    triangles = centres + (triangles - centres) * chance.uniform(0.85, 1, (len(triangles), 3, 1))
+    triangles[::3] = triangles[::3, ::-1].copy()
+    corners = (2 * triangles / (_COLUMNS, _ROWS) - 1).reshape(-1, 2)
+    count = len(corners)
+    position = np.column_stack([corners, chance.uniform(0.05, 0.95, count), np.ones(count)])
+    columns = {0: (position * chance.uniform(0.7, 1.5, (count, 1))).astype("f4")}
+    for location, slot in zip(feeder_locations(inputs), inputs, strict=True):
+        columns[location] = random_values(chance, style, dtype_of(slot.type), (count, slot.type.components))
+    return _interleave(columns, count)._replace(extent=EXTENT, colors=_color_formats(outputs))
+
+
+def attachment_field(slot: Slot) -> Field:
+    """Where a fragment shader's output lies in its attachment, by row, column and component."""
+    width, height = EXTENT
+    shape = (height, width, slot.type.components)
+    return Field((slot.title,), f"{dtype_of(slot.type)[0]}4", 4 * slot.key[2], shape, (16 * width, 16, 4))
+
+
+def _color_formats(outputs: Sequence[Slot]) -> tuple[str, ...]:
+    formats = {slot.key[1]: f"R32G32B32A32_{_ENCODINGS[dtype_of(slot.type)[0]]}" for slot in outputs}
+    if max(formats, default=0) >= _MAX_ATTACHMENTS:
+        raise Inconclusive(f"it needs more than {_MAX_ATTACHMENTS} colour attachments")
+    return tuple(formats.get(location, "") for location in range(max(formats, default=-1) + 1))
+
+
+def _interleave(columns: dict[int, Array], vertices: int) -> Draw:
+    attributes, parts, offset = [], [], 0
+    for location, values in columns.items():
+        channels = "".join(f"{channel}{8 * values.itemsize}" for channel in "RGBA"[: values.shape[1]])
+        attributes.append(Attribute(location, f"{channels}_{_ENCODINGS[values.dtype.kind]}", offset))
+        raw = np.ascontiguousarray(values).view("u1")
+        parts.append(np.pad(raw, ((0, 0), (0, -raw.shape[1] % 8))))
+        offset += parts[-1].shape[1]
+    return Draw(np.hstack(parts).tobytes() if parts else b"", offset, tuple(attributes), vertices)

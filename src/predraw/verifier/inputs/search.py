@@ -1,0 +1,200 @@
+"""Looks for inputs on which the original does real work: it reaches many blocks, writes much, and is well defined.
+
+Like a fuzzer, it mutates the inputs that reached something new. It knows nothing of what a shader's parameters mean.
+Its effort is counted in instructions and not in seconds, so that a seed always gives the same inputs.
+"""
+
+import math
+import random
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from predraw.verifier.inputs.knobs import INTEGER_MOODS, Knob, Number
+from predraw.verifier.inputs.subject import Observation, Recipe, Subject, words_binding
+from predraw.verifier.inputs.values import STYLES
+from predraw.verifier.instrument.mirror import MIRROR_WORDS, mirror_words
+from predraw.verifier.instrument.probe import Probe, Trace, build_probe
+from predraw.verifier.instrument.stages import VERTICES
+from predraw.verifier.request import Inconclusive
+from predraw.verifier.run.job import Job
+from predraw.verifier.run.runner import Runner
+
+_FUEL = 3000
+"""Loop iterations for each invocation. Inputs that need more are a last resort."""
+MOST_FUEL = 60_000
+"""Lavapipe silently leaves all loops after 65535 iterations."""
+_RETRIES = 4
+"""How many inputs that ran out of fuel get another try, with the most."""
+_PATIENCE = 4
+"""The search ends after this many tries for each input set wanted, if none of them was progress."""
+_TRIES = 16
+_WORK = 2e6
+"""Loop iterations over all invocations, for each input set wanted."""
+_INVOCATIONS = 2048
+_GROUPS = ((1, 1, 1), (2, 1, 1), (3, 1, 1), (2, 2, 1), (2, 2, 2), (3, 2, 2), (8, 1, 1), (4, 4, 2), (64, 1, 1))
+
+
+class Candidate(NamedTuple):
+    recipe: Recipe
+    trace: Trace
+    richness: int
+    """How many different values the run wrote, NaN aside."""
+    flaw: str
+    """Why a run on these inputs proves nothing, if it does not."""
+    most_loops: int
+    """No invocation ran more loop iterations than this."""
+
+
+_ENDLESS = "the original times out: on every input tried, an invocation loops for thousands of iterations"
+_IDLE = "the original wrote nothing on any input tried"
+_ONLY_NAN = "the original gave only NaN on every input tried"
+RACY = "the original disagrees with itself, as when its invocations race"
+UNDEFINED = "on every input tried, the original indexes out of range or divides by zero"
+_NEAREST_FIRST = (UNDEFINED, RACY, _ONLY_NAN, _ENDLESS, _IDLE)
+
+
+class Search:
+    def __init__(self, subject: Subject, runner: Runner, effort: int) -> None:
+        """`effort` is the number of input sets wanted."""
+        self.subject, self._runner, self._effort = subject, runner, effort
+        self._chance = random.Random(subject.settings.seed)
+        self._record, self._controls = subject.free_places()
+        self.probe: Probe = build_probe(subject.copy(subject.spirv, subject.entry_index, self._record), self._controls)
+        self._fillings = max(len(STYLES), effort // 2)
+        self._groups = _sizes(subject)
+        self._fuel = _FUEL
+        self._tried: dict[Recipe, Candidate] = {}
+        self._best: dict[int, Candidate] = {}
+        """For each feature, the best candidate that has it."""
+
+    def run(self) -> list[Candidate]:
+        """The inputs worth comparing on. All are sound, or else all have the flaw `UNDEFINED`."""
+        self._explore(self._effort)
+        # The best way to some blocks may have been cut short.
+        blocks = (self._best[feature] for feature in range(self.probe.blocks) if feature in self._best)
+        cut_short = list(dict.fromkeys(each.recipe for each in blocks if each.flaw == _ENDLESS))[:_RETRIES]
+        self._fuel = MOST_FUEL
+        retried = [self._try(recipe) for recipe in cut_short]
+        if sum(self._note(each) for each in retried if each.flaw != _ENDLESS):
+            self._explore(-(-self._effort // 2))
+        else:
+            self._fuel = _FUEL
+        for flaw in ("", *_NEAREST_FIRST):
+            if found := [each for each in self._tried.values() if each.flaw == flaw]:
+                if flaw in ("", UNDEFINED):
+                    return found
+                raise Inconclusive(flaw)
+        raise AssertionError("the search tried nothing")
+
+    def _explore(self, effort: int) -> None:
+        work = since_progress = 0
+        for attempt in range(_TRIES * effort):
+            if attempt < effort or self._chance.random() < 0.2:
+                recipe = self._fresh(attempt)
+            else:
+                recipe = self._mutate(self._parent().recipe)
+            since_progress += 1
+            if recipe not in self._tried:
+                candidate = self._try(recipe)
+                work += candidate.trace.iterations
+                if self._note(candidate):
+                    since_progress = 0
+            sound = [each for each in self._best.values() if not each.flaw]
+            is_complete = len(sound) == len(self.probe.weights) and attempt >= 2 * effort
+            if is_complete or work > _WORK * effort or (sound and since_progress > _PATIENCE * effort):
+                break
+
+    def _note(self, candidate: Candidate) -> bool:
+        """Keep a candidate for the features that it serves best, and say whether that is much of a gain."""
+        progress = False
+        for feature in bits_of(candidate.trace.features):
+            known = self._best.get(feature)
+            if known is None or _rank(candidate) > _rank(known):
+                progress |= known is None or known.flaw != candidate.flaw or candidate.richness > 4 * known.richness
+                self._best[feature] = candidate
+        return progress
+
+    def _parent(self) -> Candidate:
+        kept = list({each.recipe: each for each in self._best.values()}.values()) or list(self._tried.values())
+        return self._chance.choice(kept)
+
+    def _fresh(self, attempt: int) -> Recipe:
+        chance, data = self._chance, attempt % self._fillings
+        mood = chance.choice(INTEGER_MOODS)
+        if chance.random() < 0.25:
+            mood = (chance.choice(mood),)
+        # The first tries keep the specialization's defaults, which are what most applications run.
+        keep = 1 if attempt < len(STYLES) else chance.choice((0.9, 0.6, 0.2))
+        values = (
+            knob.default if knob.default is not None and chance.random() < keep else self._draw(knob, mood, data)
+            for knob in self.subject.knobs
+        )
+        return Recipe(data, tuple(values), chance.choice(self._groups))
+
+    def _mutate(self, recipe: Recipe) -> Recipe:
+        chance, knobs, values = self._chance, self.subject.knobs, list(recipe.knobs)
+        data = chance.randrange(self._fillings) if chance.random() < 0.4 else recipe.data
+        groups = chance.choice(self._groups) if chance.random() < 0.2 else recipe.groups
+        weights = [1 + min(len(knob.hints), 16) for knob in knobs]
+        changes = chance.choice((1, 2, 3, 2 + len(knobs) // 4))
+        for index in chance.choices(range(len(knobs)), weights, k=changes) if knobs else ():
+            knob, value = knobs[index], values[index]
+            if knob.dtype[0] in "iu" and not knob.hints and chance.random() < 0.4:
+                values[index] = chance.choice((0, 1, value + 1, min(value * 2, 4096), min(value * 8, 4096), value // 2))
+            else:
+                values[index] = self._draw(knob, chance.choice(INTEGER_MOODS), chance.randrange(len(STYLES)))
+        return Recipe(data, tuple(values), groups)
+
+    def _draw(self, knob: Knob, mood: tuple[int, ...], data: int) -> Number:
+        return knob.draw(self._chance, mood, STYLES[data % len(STYLES)].floats, self.subject.hints)
+
+    def _try(self, recipe: Recipe) -> Candidate:
+        subject = self.subject
+        job = subject.job(recipe, self.probe.program, self._record)
+        seen, trace = self._run(job, [0] * MIRROR_WORDS)
+        written, richness = _richness(subject, subject.unwritten(job, self._record), seen)
+        flaw = _ENDLESS if trace.exhausted else _IDLE if not written else _ONLY_NAN if not richness else ""
+        if not flaw and self._run(job, mirror_words(recipe.groups, subject.entry.workgroup_size))[0] != seen:
+            flaw = RACY
+        flaw = flaw or UNDEFINED * trace.undefined
+        self._tried[recipe] = Candidate(recipe, trace, richness, flaw, min(self._fuel, trace.iterations))
+        return self._tried[recipe]
+
+    def _run(self, job: Job, mirror: list[int]) -> tuple[Observation, Trace]:
+        controls = words_binding(self.probe.controls(self._fuel, mirror))
+        results = self._runner.run(job._replace(bindings={**job.bindings, self._controls: controls}))
+        return self.subject.observe(results, self._record), self.probe.trace(results.bindings[self._controls][0])
+
+
+def _sizes(subject: Subject) -> list[tuple[int, int, int]]:
+    if subject.entry.stage == "vertex":
+        # Without attributes, a shader often looks its corners up in a short array.
+        return [(count, 1, 1) for count in (VERTICES, *(() if subject.has_inputs else (3, 4, 6)))]
+    if subject.settings.groups or subject.entry.stage != "compute":
+        return [subject.settings.groups or _GROUPS[0]]
+    size = math.prod(subject.entry.workgroup_size or (64,))
+    fitting = [each for each in _GROUPS if math.prod(each) * size <= _INVOCATIONS]
+    return [each for each in fitting if math.prod(each) * size >= 16] or fitting or [_GROUPS[0]]
+
+
+def bits_of(number: int) -> Iterator[int]:
+    return (index for index, digit in enumerate(reversed(f"{number:b}")) if digit == "1")
+
+
+def _rank(candidate: Candidate) -> tuple[int, int]:
+    return -("", *_NEAREST_FIRST).index(candidate.flaw), candidate.richness
+
+
+def _richness(subject: Subject, before: Observation, after: Observation) -> tuple[bool, int]:
+    """Whether anything was written, and how many different numbers."""
+    changed = [output for output in subject.outputs if before[output.key] != after[output.key]]
+    # The rasterizer's own depth says nothing of a shader that has colours to show.
+    telling = [output for output in changed if output.key != "depth" or subject.writes_depth] or changed
+    count = 0
+    for output in telling:
+        for field in output.fields:
+            old, new = field.view(before[output.key]), field.view(after[output.key])
+            count += len(np.unique(new[(old != new) & (new == new)]))
+    return bool(changed), count

@@ -1,0 +1,63 @@
+"""Splits a stage's inputs and outputs into the scalars and vectors that each take a location or are a built-in."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from predraw.spirv import BuiltIn, Decoration, Instruction, Op, Type, enum_name
+from predraw.spirv.reflection import InterfaceVariable, default_bits
+from predraw.verifier.request import Inconclusive
+
+_MAX_SLOTS = 1024
+
+
+class Slot(NamedTuple):
+    name: str
+    key: tuple[str, int, int]
+    """What matches it between modules: `("location", 2, component)`, or `("ClipDistance", element, 0)`."""
+    type: Type
+    variable: Instruction
+    path: tuple[int, ...]
+
+    @property
+    def is_builtin(self) -> bool:
+        return not self.key[0].startswith("location")
+
+    @property
+    def title(self) -> str:
+        kind, number, component = self.key
+        where = kind if self.is_builtin else f"{kind} {number}" + (f", component {component}" if component else "")
+        return f"{self.name} ({where})" if self.name else where
+
+
+def slots_of(variables: Iterable[InterfaceVariable]) -> list[Slot]:
+    slots: list[Slot] = []
+    for each in variables:
+        is_second_source = each.variable.decoration(Decoration.Index) == (1,)
+        kind = "location (second source)" if is_second_source else "location"
+        key = (kind if each.builtin is None else enum_name(BuiltIn, each.builtin), each.location or 0, each.component)
+        for slot in _split(Slot(each.variable.name, key, each.type, each.variable, ())):
+            slots.append(slot)
+            if len(slots) > _MAX_SLOTS:
+                raise Inconclusive("its inputs or outputs are larger than any GPU's")
+    return slots
+
+
+def _split(whole: Slot) -> Iterator[Slot]:
+    type = whole.type
+    if type.op not in (Op.TypeStruct, Op.TypeArray, Op.TypeMatrix):
+        yield whole
+        return
+    kind, number, component = whole.key
+    length = (default_bits(type.args[1]) or 1) if type.op == Op.TypeArray else type.length or 0
+    for index in range(length):
+        name = f"{whole.name}[{index}]"
+        if type.op == Op.TypeStruct:
+            name = f"{whole.name}.{type.member_name(index) or index}".lstrip(".")
+            if builtin := type.decoration(Decoration.BuiltIn, index):
+                kind, number = enum_name(BuiltIn, builtin[0]), 0
+            (number,) = type.decoration(Decoration.Location, index) or (number,)
+            (component,) = type.decoration(Decoration.Component, index) or (0,)
+        part = Slot(name, (kind, number, component), type.child(index), whole.variable, (*whole.path, index))
+        for slot in _split(part):
+            yield slot
+            number = slot.key[1] + (2 if slot.type.width * slot.type.components > 128 else 1)

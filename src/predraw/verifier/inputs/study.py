@@ -1,0 +1,111 @@
+"""Chooses the input sets for an original, and records what it writes on each. No optimized shader has a say in this."""
+
+import functools
+import math
+import operator
+from collections import Counter
+from typing import NamedTuple
+
+from predraw.device.vulkan.binding import VulkanError
+from predraw.device.vulkan.requirements import require_capabilities, require_workgroup
+from predraw.verifier.inputs.search import RACY, UNDEFINED, Candidate, Search, bits_of
+from predraw.verifier.inputs.subject import Observation, Recipe, Subject
+from predraw.verifier.request import Inconclusive, Settings
+from predraw.verifier.run.runner import Runner
+
+_COMPILED_INSTRUCTIONS = 25
+"""For each input set wanted, how large a shader is worth compiling at two sizes of its arrays and workgroup."""
+_ENOUGH_BLOCKS = 0.85
+
+
+class Trial(NamedTuple):
+    subject: Subject
+    recipe: Recipe
+    before: Observation
+    after: Observation
+    is_sound: bool
+    """False if the original's behaviour is undefined on these inputs, so that a difference proves nothing."""
+    most_loops: int
+    """No invocation of the original runs more loop iterations than this."""
+    features: int
+    """As in the probe's trace."""
+
+
+class Study(NamedTuple):
+    trials: list[Trial]
+    """All are sound, or none is."""
+    blocks: int
+
+    @property
+    def blocks_reached(self) -> int:
+        features = functools.reduce(operator.or_, (trial.features for trial in self.trials))
+        return (features & ((1 << self.blocks) - 1)).bit_count()
+
+
+def study_original(spirv: bytes, entry_index: int, settings: Settings, runner: Runner) -> Study:
+    """Raises `Inconclusive` or `VulkanError` if no input set is any use."""
+    usual = Subject(spirv, entry_index, settings)
+    require_capabilities(runner.device, usual.reflection.capabilities)
+    resized = Subject(spirv, entry_index, settings, resized=True) if usual.fixed_constants else usual
+    most = settings.input_sets
+    if resized.fixed_constants == usual.fixed_constants:
+        return _study(usual, runner, most)
+    # The other sizes go first, since they show more: a default is often 1, with which a loop's counter is always 0.
+    is_cheap = usual.size <= _COMPILED_INSTRUCTIONS * most or resized.entry.workgroup_size == (1, 1, 1)
+    half = -(-most // 2)
+    try:
+        first = _study(resized, runner, half if is_cheap else most)
+    except (Inconclusive, VulkanError):
+        return _study(usual, runner, most)
+    is_sound = first.trials[0].is_sound
+    if is_sound and (most == 1 or (not is_cheap and first.blocks_reached > _ENOUGH_BLOCKS * first.blocks)):
+        return first
+    try:
+        second = _study(usual, runner, most - half if is_sound else most)
+    except (Inconclusive, VulkanError):
+        return first
+    if is_sound and second.trials[0].is_sound:
+        return Study(second.trials + first.trials[:half], first.blocks)
+    return first if is_sound else second
+
+
+def _study(subject: Subject, runner: Runner, count: int) -> Study:
+    require_workgroup(runner.device, subject.entry)
+    search = Search(subject, runner, count)
+    record, _ = subject.free_places()
+    program = subject.copy(subject.spirv, subject.entry_index, record).finish()
+    trials = []
+    for candidate in _choose(search, count):
+        job = subject.job(candidate.recipe, program, record)
+        after = subject.observe(runner.run(job), record)
+        if after == subject.observe(runner.run(job), record):
+            before, is_sound = subject.unwritten(job, record), candidate.flaw != UNDEFINED
+            features = candidate.trace.features
+            trials.append(Trial(subject, candidate.recipe, before, after, is_sound, candidate.most_loops, features))
+    if not trials:
+        raise Inconclusive(RACY)
+    return Study(trials, search.probe.blocks)
+
+
+def _choose(search: Search, count: int) -> list[Candidate]:
+    """Greedily cover each feature several times, with rich inputs."""
+    pool, weights = search.run(), search.probe.weights
+    features = {each.trace.features: list(bits_of(each.trace.features)) for each in pool}
+    covered: Counter[int] = Counter()
+    fillings: Counter[int] = Counter()
+    chosen: list[Candidate] = []
+
+    def worth(candidate: Candidate) -> float:
+        richness = math.log2(2 + min(candidate.richness, 256))
+        return gains[candidate.trace.features] * richness / (1 + 0.5 * fillings[candidate.recipe.data])
+
+    while pool and len(chosen) < count:
+        gains = {
+            bits: sum(weights[each] / (1 + covered[each]) ** 3 for each in listed) for bits, listed in features.items()
+        }
+        best = max(pool, key=worth)
+        pool.remove(best)
+        chosen.append(best)
+        covered.update(features[best.trace.features])
+        fillings[best.recipe.data] += 1
+    return chosen

@@ -1,0 +1,258 @@
+"""An entry point of the original, with all that running it takes: its resources, its knobs and its outputs."""
+
+import functools
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from predraw.device.specialization import specialize
+from predraw.spirv import BuiltIn, Decoration, ExecutionMode, Instruction, Module, Op, StorageClass, decode
+from predraw.spirv.reflection import Reflection, SpecializationConstant, reflect
+from predraw.verifier.inputs import geometry
+from predraw.verifier.inputs.fields import Field
+from predraw.verifier.inputs.knobs import Number, buffer_knobs, default_of, general_hints, specialization_knob
+from predraw.verifier.inputs.resources import plan_resources
+from predraw.verifier.inputs.slots import Slot, slots_of
+from predraw.verifier.inputs.values import STYLES
+from predraw.verifier.instrument import stages
+from predraw.verifier.instrument.editing import Copy, reachable_functions
+from predraw.verifier.instrument.spec_constants import liberate, structural_ids
+from predraw.verifier.request import PUSH, Inconclusive, Settings, place_name
+from predraw.verifier.run.job import (
+    CLEAR_DEPTH,
+    CLEAR_WORD,
+    Binding,
+    Buffer,
+    Dispatch,
+    Draw,
+    Job,
+    Place,
+    Program,
+    Results,
+)
+
+Observation = dict[Hashable, bytes]
+"""The bytes of each output, by its key."""
+
+_USUAL_WORKGROUP = 64
+_STAGES = ("compute", "vertex", "fragment")
+
+
+class Recipe(NamedTuple):
+    """One set of inputs."""
+
+    data: int
+    """Which of the random fillings of buffers, images and vertices."""
+    knobs: tuple[Number, ...]
+    groups: tuple[int, int, int]
+    """The workgroups of a compute shader. For a vertex shader, the first is the number of vertices."""
+
+
+class Output(NamedTuple):
+    key: Hashable
+    name: str
+    fields: tuple[Field, ...]
+    axes: str
+    """What the leading dimensions of the fields are: `pixel`, `vertex`, or `memory` for none."""
+
+
+class Subject:
+    """`resized` moves the specialization constants that size arrays and the workgroup off their defaults."""
+
+    def __init__(self, spirv: bytes, entry_index: int, settings: Settings, resized: bool = False) -> None:
+        self.spirv, self.entry_index, self.settings = spirv, entry_index, settings
+        module = decode(spirv)
+        by_id: dict[int, list[SpecializationConstant]] = {}
+        for constant in reflect(module).specialization:
+            by_id.setdefault(constant.id, []).append(constant)
+        self.defaults = {number: max(map(default_of, constants)) for number, constants in by_id.items()}
+        self.fixed_constants = _fix_constants(module, by_id, settings, resized)
+        self.reflection = reflect(module)
+        entry = self.entry = self.reflection.entry_points[entry_index]
+        if entry.stage not in _STAGES:
+            raise Inconclusive(f"verify cannot run {entry.stage.replace('-', ' ')} shaders")
+        if "PhysicalStorageBufferAddresses" in self.reflection.capabilities:
+            raise Inconclusive("it reads buffer addresses, which verify cannot supply")
+
+        declared = self.reflection.descriptors if len(self.reflection.entry_points) == 1 else ()
+        self.resources = plan_resources(entry.descriptors, declared, entry.push_constants, settings.buffers)
+        variables: dict[Place, list[Instruction]] = {PUSH: module.variables(StorageClass.PushConstant)}
+        for descriptor in entry.descriptors:
+            variables.setdefault((descriptor.set, descriptor.binding), []).append(descriptor.variable)
+        self.constant_knobs = [specialization_knob(by_id[each]) for each in by_id if each not in self.fixed_constants]
+        self.knobs = [*self.constant_knobs, *buffer_knobs(self.resources, variables)]
+        functions = reachable_functions(module.entry_points[entry_index].function)
+        instructions = [instruction for function in functions for instruction in function.instructions()]
+        self.size = len(instructions) + sum(
+            len(each.args) for each in module.globals if each.op == Op.ConstantComposite
+        )
+        """What compiling it costs, roughly. A table is stored element by element."""
+        self.hints = general_hints([*module.globals, *instructions])
+
+        self._inputs = [slot for slot in slots_of(entry.inputs) if not slot.is_builtin]
+        self.has_inputs = bool(self._inputs)
+        self._outputs = _observable_outputs(self.reflection, entry_index)
+        self._feeder = (Program(stages.feeder(module, self._inputs), "main", "vertex"),) * (entry.stage == "fragment")
+        self.writes_depth = any(slot.key[0] == "FragDepth" for slot in self._outputs)
+        self.outputs = list(self._list_outputs())
+        self._filling = functools.cache(self._generate)
+
+    def free_places(self, taken: Iterable[Place] = ()) -> tuple[Place, Place]:
+        """Bindings that neither the original nor `taken` has: one for vertex outputs, and one for controls.
+
+        The one after those is for the values of the specialization constants.
+        """
+        places = [*((each.set, each.binding) for each in self.reflection.descriptors), *taken]
+        last = max((binding for number, binding in places if number == 0), default=-1)
+        return (0, last + 1), (0, last + 2)
+
+    def copy(
+        self,
+        spirv: bytes,
+        entry_index: int,
+        record: Place,
+        edit: Callable[[Copy], object] | None = None,
+        timed: bool = False,
+    ) -> Copy:
+        """A module of this entry point, changed by `edit`, and then so that all its outputs can be seen."""
+        copy = Copy(spirv, entry_index)
+        if not timed:
+            copy.keep_loops()
+        if edit:
+            edit(copy)
+        if self.constant_knobs and not timed:
+            liberate(copy, _constants_place(record), [knob.offset for knob in self.constant_knobs])
+        if self.entry.stage != "compute":
+            own = _observable_outputs(reflect(copy.module), 0)
+            if self.entry.stage == "vertex":
+                stages.capture(copy, own, self._outputs, record)
+            for slot in own:
+                if slot.variable.decoration(Decoration.Index) == (1,):
+                    kept = (Decoration.Index, Decoration.Location)
+                    slot.variable.decorations = tuple(
+                        each for each in slot.variable.decorations if each.kind not in kept
+                    )
+                    slot.variable.decorate(Decoration.Location, slot.key[1])
+        return copy
+
+    def _constants(self, recipe: Recipe) -> dict[int, bytes]:
+        """The bytes of each specialization constant that the search sets."""
+        pairs = zip(self.constant_knobs, recipe.knobs, strict=False)
+        return {knob.offset: _packed(value, "u4" if knob.dtype == "?" else knob.dtype) for knob, value in pairs}
+
+    def job(self, recipe: Recipe, program: Program, record: Place) -> Job:
+        """A run of a finished `copy`. A vertex shader records its outputs at `record`."""
+        filling, draw = self._filling(recipe.data)
+        patched: dict[Place, bytearray] = {}
+        for knob, value in zip(self.knobs, recipe.knobs, strict=True):
+            if knob.place is not None:
+                if knob.place not in patched:
+                    patched[knob.place] = bytearray(contents(filling[knob.place])[0])
+                packed = _packed(value, knob.dtype)
+                patched[knob.place][knob.offset : knob.offset + len(packed)] = packed
+        bindings = dict(filling)
+        for place, data in patched.items():
+            bindings[place] = filling[place]._replace(elements=(Buffer(bytes(data)),))
+        push = contents(bindings.pop(PUSH))[0] if PUSH in bindings else b""
+        if self.entry.stage == "vertex":
+            bindings[record] = words_binding(_cleared(stages.capture_fields(self._outputs)[1]))
+            draw = draw and draw._replace(vertices=recipe.groups[0])
+        if constants := self._constants(recipe):
+            bindings[_constants_place(record)] = Binding("storage-buffer", (Buffer(b"".join(constants.values())),))
+        command = draw or Dispatch(recipe.groups)
+        return Job((*self._feeder, program), command, bindings, push, self.fixed_constants | constants)
+
+    def observe(self, results: Results, record: Place) -> Observation:
+        seen: Observation = {
+            (place, at): data for place, all in results.bindings.items() for at, data in enumerate(all)
+        }
+        seen.update(enumerate(results.colors))
+        seen.update([("vertices", seen.get((record, 0), b"")), ("depth", results.depth)])
+        return {output.key: seen[output.key] for output in self.outputs}
+
+    def unwritten(self, job: Job, record: Place) -> Observation:
+        """What the outputs hold before `job` runs."""
+        pixels = math.prod(geometry.EXTENT)
+        bindings = {place: contents(binding) for place, binding in job.bindings.items() if binding.read_back}
+        colors = (_cleared(16 * pixels),) * len(job.command.colors) if isinstance(job.command, Draw) else ()
+        return self.observe(Results(bindings, colors, np.float32(CLEAR_DEPTH).tobytes() * pixels), record)
+
+    def _generate(self, data: int) -> tuple[Mapping[Place, Binding], Draw | None]:
+        chance, style = np.random.default_rng([self.settings.seed, data]), STYLES[data % len(STYLES)]
+        bindings = {place: resource.generate(chance, style) for place, resource in self.resources.items()}
+        if self.entry.stage == "fragment":
+            colors = [slot for slot in self._outputs if not slot.is_builtin]
+            return bindings, geometry.fragment_draw(chance, style, self._inputs, colors)
+        return bindings, geometry.vertex_draw(chance, style, self._inputs) if self.entry.stage == "vertex" else None
+
+    def _list_outputs(self) -> Iterable[Output]:
+        if self.entry.stage == "vertex":
+            yield Output("vertices", "", tuple(stages.capture_fields(self._outputs)[0]), "vertex")
+        elif self.entry.stage == "fragment":
+            colors = [slot for slot in self._outputs if not slot.is_builtin]
+            for location in dict.fromkeys(slot.key[1] for slot in colors):
+                fields = tuple(geometry.attachment_field(slot) for slot in colors if slot.key[1] == location)
+                yield Output(location, "", fields, "pixel")
+            width, height = geometry.EXTENT
+            yield Output("depth", "", (Field(("depth",), "f4", 0, (height, width, 1), (4 * width, 4, 4)),), "pixel")
+        for place, resource in self.resources.items():
+            for index in range(resource.length * resource.is_written):
+                name = resource.name + (f"[{index}]" if resource.length > 1 else "")
+                yield Output((place, index), f"{name} ({place_name(place)})".strip(), resource.fields, "memory")
+
+
+def contents(binding: Binding) -> tuple[bytes, ...]:
+    return tuple(getattr(element, "data", b"") for element in binding.elements)
+
+
+def words_binding(data: bytes) -> Binding:
+    return Binding("storage-buffer", (Buffer(data),), read_back=True)
+
+
+def _constants_place(record: Place) -> Place:
+    return record[0], record[1] + 2
+
+
+def _observable_outputs(reflection: Reflection, entry_index: int) -> list[Slot]:
+    """A second source for blending, which must be the only other output, is seen at the next location."""
+    # glslang puts the distances in every `gl_PerVertex`, but declares their capabilities only if they are used.
+    absent = {"ClipDistance", "CullDistance"} - set(reflection.capabilities)
+    slots = [slot for slot in slots_of(reflection.entry_points[entry_index].outputs) if slot.key[0] not in absent]
+    return [
+        slot._replace(key=("location", slot.key[1] + 1, slot.key[2])) if "second" in slot.key[0] else slot
+        for slot in slots
+    ]
+
+
+def _fix_constants(
+    module: Module, by_id: Mapping[int, list[SpecializationConstant]], settings: Settings, resized: bool
+) -> dict[int, bytes]:
+    """Specialize the constants that the user gave, and those that the search cannot change without compiling."""
+    given, _ = specialize(module, settings.specialization)
+    values: dict[int | str, bool | int | float] = {}
+    sizes = [each.args for each in module.globals if each.decoration(Decoration.BuiltIn) == (BuiltIn.WorkgroupSize,)]
+    sizes += [list(mode.ids) for mode in module.modes if mode.kind == ExecutionMode.LocalSizeId]
+    (width_id,) = (sizes and sizes[0] and sizes[0][0].decoration(Decoration.SpecId)) or (None,)
+    for number in sorted(structural_ids(module) - given.keys()):
+        # GLSL gives `local_size_x_id` a constant of its own, whose default of 1 is seldom meant to be used.
+        value = max(map(default_of, by_id[number]))
+        type = by_id[number][0].type
+        if number == width_id and value == 1:
+            value = 1 if resized else _USUAL_WORKGROUP
+        elif resized and type.is_integer and type.width >= 32 and 0 < value <= _USUAL_WORKGROUP:
+            value *= 2
+        values[number] = value
+    return specialize(module, values)[0] | given
+
+
+def _packed(value: Number, dtype: str) -> bytes:
+    if dtype[0] == "f":
+        return np.array(value).astype(dtype).tobytes()
+    size = int(dtype[1])
+    return (int(value) % (1 << 8 * size)).to_bytes(size, "little")
+
+
+def _cleared(size: int) -> bytes:
+    return CLEAR_WORD.to_bytes(4, "little") * (size // 4)

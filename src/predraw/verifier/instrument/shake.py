@@ -1,0 +1,235 @@
+"""Instruments a shader to vary, by a seed, everything that Vulkan leaves to the implementation.
+
+Float operations round differently, undefined values become garbage, and invocations run in another order. How far the
+outputs then move is how far a correct optimizer may move them. This is Monte Carlo arithmetic: unlike a fixed
+tolerance, it follows cancellation, and a `floor` or a comparison that a rounding error tips over.
+"""
+
+import math
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from predraw.spirv import Builder, Capability, Decoration, Instruction, Op, StorageClass, Type
+from predraw.verifier.instrument.divergence import spoil_divergent_derivatives
+from predraw.verifier.instrument.editing import Controls, Copy, filled, replacing, root_of
+from predraw.verifier.instrument.mirror import MIRROR_WORDS, add_mirror
+from predraw.verifier.run.job import Place
+
+_MULTIPLIER, _ADDEND, _SCALE, _FLOAT_GARBAGE, _SLOPE, _GARBAGE = range(MIRROR_WORDS, MIRROR_WORDS + 6)
+_FLOAT_GARBAGES = (math.nan, 0.0, 6e4, -6e4, math.inf, 1.0, -math.inf)
+_SLOPES = (0.0, 16.0, 1.0, 2.0, 3.0, -1.0, 0.5, -16.0, 4.0)
+"""For a derivative or a level of detail that is undefined."""
+
+_NOISE = {16: 2.0**-9, 32: 2.0**-21, 64: 2.0**-50}
+"""The most relative error that an operand gets: two to four units in the last place."""
+_TRAILING_BITS = {16: 18, 32: 12, 64: 12}
+"""A value that ends in this many zeros, as a 32-bit float, is taken for exact. Sums and products of such are exact."""
+
+_ROUNDED = frozenset(
+    {
+        *(Op.FAdd, Op.FSub, Op.FMul, Op.Dot, Op.VectorTimesScalar, Op.MatrixTimesScalar, Op.VectorTimesMatrix),
+        *(Op.MatrixTimesVector, Op.MatrixTimesMatrix, Op.OuterProduct, Op.GlslFma, Op.GlslFMix, Op.GlslCross),
+        *(Op.GlslDeterminant, Op.GlslReflect, Op.GlslFaceForward, Op.GroupNonUniformFAdd, Op.GroupNonUniformFMul),
+    }
+)
+_APPROXIMATED: dict[int, float] = {
+    **dict.fromkeys((Op.FDiv, Op.FMod, Op.FRem, Op.GlslSqrt, Op.GlslInverseSqrt, Op.GlslExp, Op.GlslExp2), 0),
+    **dict.fromkeys((Op.GlslPow, Op.GlslLength, Op.GlslDistance, Op.GlslNormalize, Op.GlslRefract), 0),
+    **dict.fromkeys((Op.GlslRadians, Op.GlslDegrees, Op.GlslSmoothStep, Op.GlslMatrixInverse, Op.GlslCosh), 0),
+    **dict.fromkeys((Op.GlslUnpackUnorm4x8, Op.GlslUnpackSnorm4x8, Op.GlslUnpackUnorm2x16, Op.GlslUnpackSnorm2x16), 0),
+    **dict.fromkeys((Op.GlslSin, Op.GlslCos, Op.GlslTan, Op.GlslLog, Op.GlslLog2, Op.GlslSinh, Op.GlslTanh), 2),
+    **dict.fromkeys((Op.GlslAsinh, Op.GlslAcosh, Op.GlslAtanh), 2),
+    # Mesa's polynomials for these are much coarser than a C library's, as Vulkan allows.
+    **dict.fromkeys((Op.GlslAtan, Op.GlslAtan2), 32),
+    **dict.fromkeys((Op.GlslAsin, Op.GlslAcos), 1024),
+}
+"""Operations that may be off even on exact operands, with their absolute error as a multiple of the noise."""
+_TO_WHOLE = (Op.GlslFract, Op.GlslFloor, Op.GlslCeil, Op.GlslTrunc, Op.GlslRound, Op.GlslRoundEven)
+_ALL_WHOLE = {16: 2.0**10, 32: 2.0**23, 64: 2.0**52}
+"""From here up, a float has no bits left for a fraction."""
+_SHIFTS = (Op.ShiftLeftLogical, Op.ShiftRightLogical, Op.ShiftRightArithmetic)
+_CLAMPS = {Op.GlslFClamp: Op.FOrdGreaterThan, Op.GlslSClamp: Op.SGreaterThan, Op.GlslUClamp: Op.UGreaterThan}
+
+
+def shake_controls(run: int, mirror: Sequence[int], *, exact: bool) -> bytes:
+    """The shaken shader's buffer for one run. Under `exact`, rounding is left alone."""
+    # Runs come in pairs with opposite errors, so that a value on an edge falls to each side.
+    chance = random.Random(run // 2)
+    undefined = (choices[run % len(choices)] for choices in (_FLOAT_GARBAGES, _SLOPES))
+    floats = np.array([0 if exact else (-1) ** run, *undefined], "f4").view("u4")
+    garbage = (0, 1, -1, chance.getrandbits(31), -chance.getrandbits(15))[run % 5] & 0xFFFFFFFF
+    order = mirror if run % 4 == 3 else [0] * MIRROR_WORDS
+    return np.array([*order, chance.getrandbits(32) | 1, chance.getrandbits(32), *floats, garbage], "u4").tobytes()
+
+
+def shake(copy: Copy, place: Place) -> None:
+    """Instrument `copy`, with its controls at `place`."""
+    shaker = _Shaker(copy, Controls(copy, place))
+    for instruction in copy.instructions():
+        shaker.vary(instruction)
+    spoil_divergent_derivatives(copy, shaker.slope)
+    shaker.soil_globals()
+    add_mirror(copy, shaker.controls)
+
+
+def pin(copy: Copy, *, exact: bool) -> None:
+    """Take away what makes a driver differ between two equal shaders: stale shared memory, and its own regrouping."""
+    for variable in copy.module.variables(StorageClass.Workgroup):
+        if not variable.args and not variable.type.element.is_block:
+            # The constant must come before the variable.
+            variable.set_args([copy.module.null(variable.type.element)])
+            copy.module.set_globals([*(each for each in copy.module.globals if each is not variable), variable])
+    for instruction in copy.instructions() if exact else ():
+        if instruction.type.is_float and (instruction.op in _ROUNDED or instruction.op in _APPROXIMATED):
+            instruction.decorate(Decoration.NoContraction)
+
+
+class _Shaker:
+    def __init__(self, copy: Copy, controls: Controls) -> None:
+        self.controls = controls
+        self._copy, self._module = copy, copy.module
+        self._has_halves = Capability.Float16 in copy.module.capabilities
+
+    def vary(self, instruction: Instruction) -> None:
+        op, module = instruction.op, self._module
+        if op == Op.Variable:
+            if not instruction.args:
+                # After the controls, which go at the very start.
+                garbage = self._control(instruction, _GARBAGE, module.int_type(signed=True))
+                self._soil(Builder(module, garbage.next), instruction, garbage)
+            return
+        if op in _TO_WHOLE and self._can_compute(instruction.type):
+            with replacing(module, instruction) as (code, versions):
+                versions.append(self._with_lost_fraction(code, instruction))
+            return
+        is_arithmetic = (op in _ROUNDED or op in _APPROXIMATED) and self._can_compute(instruction.type)
+        if is_arithmetic:
+            self._shake_operands(instruction)
+        if not (is_arithmetic or op in _SHIFTS or op in _CLAMPS or op in (Op.ConvertFToS, Op.ConvertFToU, Op.FConvert)):
+            return
+        with replacing(module, instruction) as (code, versions):
+            width = self._precision(instruction)
+            if op in _APPROXIMATED or (op == Op.FConvert and self._may_skip_rounding(instruction)):
+                width = 16 if op == Op.FConvert else width
+                versions.append(self._noisy(code, instruction, width, op == Op.FConvert, _APPROXIMATED.get(op, 0)))
+            if instruction.type.op != Op.TypeMatrix and (undefined := self._undefined(code, instruction)):
+                versions.append(code.select(undefined, self._garbage(code, instruction.type), versions[-1]))
+
+    def soil_globals(self) -> None:
+        code, _ = self._copy.wrap()
+        garbage = self._control(code.anchor, _GARBAGE, self._module.int_type(signed=True))
+        for variable in self._module.variables(StorageClass.Private, StorageClass.Output):
+            is_used = any(user.block.function in self._copy.functions for user in variable.users)
+            # A built-in block has members that may not be touched without a capability.
+            if is_used and not variable.args and not variable.type.element.has(Decoration.BuiltIn, 0):
+                self._soil(code, variable, garbage)
+
+    def slope(self, code: Builder, type: Type) -> Instruction:
+        return self._control(code.anchor, _SLOPE, type)
+
+    def _soil(self, code: Builder, variable: Instruction, garbage: Instruction) -> None:
+        if value := filled(code, variable.type.element, garbage):
+            code.store(variable, value)
+
+    def _shake_operands(self, instruction: Instruction) -> None:
+        code, width = Builder(self._module, instruction), self._precision(instruction)
+        # A remainder jumps where the quotient is whole, which is just where its operands look exact.
+        spare_exact = instruction.op not in (Op.FMod, Op.FRem)
+        operands = [arg for arg in dict.fromkeys(instruction.args) if self._can_compute(arg.type)]
+        noisy = {arg: self._noisy(code, arg, width, spare_exact) for arg in operands}
+        instruction.set_args([noisy.get(arg, arg) for arg in instruction.args])
+
+    def _noisy(self, code: Builder, value: Instruction, width: int, spare: bool, absolute: float = 0) -> Instruction:
+        """`value` with an error that depends on its bits alone, so that equal values stay equal."""
+        module, type = self._module, value.type
+        if type.op == Op.TypeMatrix:
+            return code.construct(type, [self._noisy(code, part, width, spare, absolute) for part in code.parts(value)])
+        floats, words = (module.vector_type(each, type.components) for each in (module.float_type(), self._copy.word))
+        bits = code.bitcast(_converted(code, value, floats), words)
+        mixed = code.binary(Op.BitwiseXor, bits, code.binary(Op.ShiftRightLogical, bits, 15))
+        mixed = code.binary(Op.IAdd, mixed, self._control(code.anchor, _ADDEND, words))
+        mixed = code.binary(Op.IMul, mixed, self._control(code.anchor, _MULTIPLIER, words))
+        if spare:
+            is_exact = code.compare(Op.IEqual, code.binary(Op.BitwiseAnd, bits, (1 << _TRAILING_BITS[width]) - 1), 0)
+            mixed = code.select(is_exact, module.constant(words, 0), mixed)
+        scale = module.float_constant(floats, _NOISE[width] / 2**31)
+        scale = code.binary(Op.FMul, scale, self._control(code.anchor, _SCALE, floats))
+        error = _converted(code, code.binary(Op.FMul, code.emit(Op.ConvertSToF, floats, mixed), scale), type)
+        result = code.binary(Op.FMul, value, code.binary(Op.FAdd, error, module.float_constant(type, 1)))
+        if absolute:
+            shift = code.binary(Op.FMul, error, module.float_constant(type, absolute if width > 16 else 1))
+            result = code.binary(Op.FAdd, result, shift)
+        # Or the driver could regroup the error away.
+        result.decorate(Decoration.NoContraction)
+        return result
+
+    def _with_lost_fraction(self, code: Builder, whole: Instruction) -> Instruction:
+        """No error gives a large product a fraction, but a driver that fuses `a * b - floor(a * b)` finds one."""
+        module, type = self._module, whole.type
+        floats = module.vector_type(module.float_type(), type.components)
+        scale = _converted(code, self._control(code.anchor, _SCALE, floats), type)
+        size = code.binary(Op.FMul, whole.args[0], scale)
+        limit = module.float_constant(type, _ALL_WHOLE[type.width])
+        is_large = code.compare(Op.FOrdGreaterThanEqual, code.emit(Op.GlslFAbs, type, size), limit)
+        error = code.binary(Op.FMul, size, module.float_constant(type, _NOISE[type.width]))
+        return code.select(is_large, code.binary(Op.FAdd, whole, error), whole)
+
+    def _undefined(self, code: Builder, instruction: Instruction) -> Instruction | None:
+        """The condition under which Vulkan promises nothing of the result."""
+        op, args, module = instruction.op, instruction.args, self._module
+        booleans = module.vector_type(module.bool_type(), instruction.type.components)
+        if op in _SHIFTS:
+            is_known = args[1].integer is not None and args[1].integer < args[0].type.width
+            return None if is_known else code.compare(Op.UGreaterThanEqual, args[1], args[0].type.width)
+        if op in _CLAMPS:
+            return code.compare(_CLAMPS[op], args[1], args[2])
+        if op == Op.FConvert:
+            return None
+        if op in (Op.ConvertFToS, Op.ConvertFToU):
+            top = 2.0 ** (instruction.type.width - (op == Op.ConvertFToS))
+            low, high = (module.float_constant(args[0].type, at) for at in (-top if op == Op.ConvertFToS else -1, top))
+            below = code.compare(Op.FUnordLessThanEqual, args[0], low)
+            return code.binary(Op.LogicalOr, below, code.compare(Op.FUnordGreaterThanEqual, args[0], high))
+        if op == Op.GlslSmoothStep:
+            return code.compare(Op.FOrdEqual, args[0], args[1])
+        is_nan = code.emit(Op.IsNan, booleans, instruction)
+        if op == Op.FDiv:
+            return code.binary(Op.LogicalOr, is_nan, code.compare(Op.FOrdEqual, args[1], 0))
+        if op in (Op.GlslPow, Op.GlslAtan2):
+            # Besides, pow(x < 0, y) has a value in some libraries, and the sign of zero decides atan(0, x < 0).
+            at_zero = code.compare(Op.FOrdEqual, args[0], 0), code.compare(Op.FOrdLessThanEqual, args[1], 0)
+            also = code.compare(Op.FOrdLessThan, args[0], 0) if op == Op.GlslPow else is_nan
+            return code.binary(Op.LogicalOr, also, code.binary(Op.LogicalAnd, *at_zero))
+        return is_nan
+
+    def _garbage(self, code: Builder, type: Type) -> Instruction:
+        module = self._module
+        if type.is_float:
+            floats = module.vector_type(module.float_type(), type.components)
+            return _converted(code, self._control(code.anchor, _FLOAT_GARBAGE, floats), type)
+        return filled(code, type, self._control(code.anchor, _GARBAGE, module.int_type(signed=True))) or module.null(
+            type
+        )
+
+    def _control(self, place: Instruction, index: int, type: Type) -> Instruction:
+        return self.controls.read(place.block.function, index, type)
+
+    def _can_compute(self, type: Type) -> bool:
+        return type.is_float and (type.width > 16 or self._has_halves)
+
+    def _precision(self, instruction: Instruction) -> int:
+        return 16 if instruction.has(Decoration.RelaxedPrecision) else instruction.type.width
+
+    def _may_skip_rounding(self, conversion: Instruction) -> bool:
+        """Whether it widens a half that never left the shader, which a driver may have kept wide all along."""
+        source = conversion.args[0]
+        if not (self._has_halves and source.type.width == 16 and conversion.type.is_float):
+            return False
+        is_local = root_of(source.args[0]).type.storage_class == StorageClass.Function if source.args else False
+        return source.op != Op.Load or is_local
+
+
+def _converted(code: Builder, value: Instruction, type: Type) -> Instruction:
+    return value if value.type is type else code.emit(Op.FConvert, type, value)

@@ -1,0 +1,111 @@
+"""What a graphics shader needs around it: a vertex shader to feed a fragment shader, and a record of vertex outputs."""
+
+from collections.abc import Sequence
+
+from predraw.spirv import (
+    NO_TYPE,
+    Block,
+    Builder,
+    BuiltIn,
+    Capability,
+    Decoration,
+    EntryPoint,
+    ExecutionModel,
+    Function,
+    Instruction,
+    Module,
+    Op,
+    StorageClass,
+    Type,
+    encode,
+)
+from predraw.verifier.inputs.fields import Field, dtype_of
+from predraw.verifier.inputs.slots import Slot
+from predraw.verifier.instrument.editing import Copy
+from predraw.verifier.run.job import CLEAR_WORD, Place
+
+VERTICES = 96
+INSTANCES = 2
+_NARROW_AND_WIDE = (Capability.Float16, Capability.Float64, Capability.Int16, Capability.Int64)
+
+
+def feeder(source: Module, inputs: Sequence[Slot]) -> bytes:
+    """A vertex shader that passes attribute 0 on as the position, and each later one as one of `inputs`."""
+    module = Module((1, 3))
+    module.require(Capability.Shader)
+    for capability in source.capabilities:
+        if capability in (*_NARROW_AND_WIDE, Capability.StorageInputOutput16):
+            module.require(capability)
+    function = Function(module.type(Op.TypeFunction, [module.void_type()]))
+    function.blocks.append(Block(function))
+    module.functions.append(function)
+    module.entry_points.append(EntryPoint(ExecutionModel.Vertex, function, "main", []))
+    code = Builder(module, function.blocks[0])
+
+    def pass_on(index: int, type: Type) -> Instruction:
+        attribute, output = (module.add_variable(type, kind) for kind in (StorageClass.Input, StorageClass.Output))
+        attribute.decorate(Decoration.Location, index)
+        code.store(output, code.load(attribute))
+        return output
+
+    pass_on(0, module.vector_type(module.float_type(), 4)).decorate(Decoration.BuiltIn, BuiltIn.Position)
+    for location, slot in zip(feeder_locations(inputs), inputs, strict=True):
+        scalar = module.type(slot.type.scalar.op, (), slot.type.scalar.literals)
+        output = pass_on(location, module.vector_type(scalar, slot.type.components))
+        output.decorate(Decoration.Location, slot.key[1])
+        if slot.key[2]:
+            output.decorate(Decoration.Component, slot.key[2])
+    code.emit(Op.Return, NO_TYPE)
+    return encode(module)
+
+
+def feeder_locations(inputs: Sequence[Slot]) -> list[int]:
+    locations = [1]
+    for slot in inputs:
+        locations.append(locations[-1] + (2 if slot.type.width * slot.type.components > 128 else 1))
+    return locations[:-1]
+
+
+def capture_fields(outputs: Sequence[Slot]) -> tuple[list[Field], int]:
+    """Where `capture` puts each output, by instance, vertex and component, and the size of the whole record."""
+    sizes = [max(4, slot.type.width // 8) for slot in outputs]
+    stride = sum(size * slot.type.components for size, slot in zip(sizes, outputs, strict=True))
+    fields, offset = [], 0
+    for size, slot in zip(sizes, outputs, strict=True):
+        shape, strides = (INSTANCES, VERTICES, slot.type.components), (VERTICES * stride, stride, size)
+        fields.append(Field((slot.title,), f"{dtype_of(slot.type)[0]}{size}", offset, shape, strides))
+        offset += size * slot.type.components
+    return fields, INSTANCES * VERTICES * stride
+
+
+def capture(copy: Copy, own: Sequence[Slot], recorded: Sequence[Slot], place: Place) -> None:
+    """Make a vertex shader end by writing its outputs to a buffer. `own` are the outputs of `copy`."""
+    if not recorded:
+        return
+    module, words = copy.module, copy.add_words(place)
+    before, after = copy.wrap()
+    instance, vertex = copy.builtin(after, BuiltIn.InstanceIndex), copy.builtin(after, BuiltIn.VertexIndex)
+    fields, _ = capture_fields(recorded)
+    index = after.binary(Op.IAdd, after.binary(Op.IMul, instance, VERTICES), vertex)
+    start = after.binary(Op.IMul, index, fields[0].strides[1] // 4)
+    slots = {slot.key: slot for slot in own}
+    for field, wanted in zip(fields, recorded, strict=True):
+        if (slot := slots.get(wanted.key)) is None:
+            continue
+        if slot.type.width == 32 and not slot.variable.args:
+            # An output that the shader leaves alone then reads as unwritten.
+            before.store(before.access(slot.variable, *slot.path), module.constant(slot.type, CLEAR_WORD))
+        scalars = after.parts(after.load(slot.variable, *slot.path))
+        for at, word in enumerate(word for scalar in scalars for word in _words(after, scalar)):
+            after.store(after.access(words, 0, after.binary(Op.IAdd, start, field.offset // 4 + at)), word)
+
+
+def _words(code: Builder, value: Instruction) -> list[Instruction]:
+    module, type = code.module, value.type
+    if type.width == 64:
+        return code.parts(code.bitcast(value, module.vector_type(module.int_type(), 2)))
+    if type.is_float and type.width < 32:
+        value = code.emit(Op.FConvert, module.float_type(), value)
+    elif type.width < 32:
+        value = code.emit(Op.SConvert if type.is_signed else Op.UConvert, module.int_type(), value)
+    return [code.bitcast(value, module.int_type())]

@@ -1,0 +1,213 @@
+"""Runs the optimized shader on the original's input sets, and decides the verdict."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from predraw.verifier.inputs.knobs import default_of
+from predraw.verifier.inputs.search import MOST_FUEL, RACY, UNDEFINED
+from predraw.verifier.inputs.study import Study, Trial
+from predraw.verifier.inputs.subject import Observation, words_binding
+from predraw.verifier.instrument.blame import find_writer, sign_stores
+from predraw.verifier.instrument.editing import Copy
+from predraw.verifier.instrument.mirror import mirror_words
+from predraw.verifier.instrument.probe import build_probe
+from predraw.verifier.instrument.shake import pin, shake, shake_controls
+from predraw.verifier.judge.compare import Comparison, Mismatch, written_count
+from predraw.verifier.request import Difference, Outcome, Package, Verdict
+from predraw.verifier.run.application import Application
+from predraw.verifier.run.job import Image, Job, Program
+from predraw.verifier.run.runner import Runner
+
+_ROUNDS = (4, 16, 48, 128, 512)
+"""After how many shaken runs to see whether the difference is explained."""
+_ENOUGH_RUNS = 48
+_THOROUGH_TRIALS = 2
+"""How many input sets go through all the rounds before chance may excuse anything."""
+_REPEATS = 4
+_SPARE_LOOPS, _LOOP_GROWTH = 4096, 8
+"""Room for the loops that an optimizer may add or split."""
+_SENSITIVE = "all that the original writes depends so much on rounding that no difference would show"
+
+
+class Judge:
+    def __init__(self, study: Study, package: Package, entry_index: int, exact: bool, runner: Runner) -> None:
+        """`entry_index` is that of the optimized module."""
+        self.study, self.runner, self._exact = study, runner, exact
+        self.application = Application(package)
+        subject = self._subject = study.trials[0].subject
+        self._record, self._controls = subject.free_places(self.application.places)
+        self._modules = {False: (subject.spirv, subject.entry_index), True: (package.spirv, entry_index)}
+        self._program = functools.cache(self._build)
+        self._results: list[Observation] = []
+        self._thorough = 0
+
+    def job(self, trial: Trial, optimized: bool, variant: str = "", controls: bytes = b"") -> Job:
+        """A run, before the application has added anything to it."""
+        job = trial.subject.job(trial.recipe, self._program(optimized, variant), self._record)
+        if controls:
+            job = job._replace(bindings={**job.bindings, self._controls: words_binding(controls)})
+        return job
+
+    def run_optimized(self) -> None:
+        self._results = [self._run(trial, optimized=True) for trial in self.study.trials]
+
+    def find_runaway_loop(self) -> Verdict | None:
+        """A difference, if the optimized shader loops far longer than the original. This survives an endless loop."""
+        probe = build_probe(self._subject.copy(*self._modules[True], self._record), self._controls)
+        for trial in sorted(self.study.trials, key=lambda each: each.most_loops):
+            fuel = _SPARE_LOOPS + _LOOP_GROWTH * trial.most_loops
+            if not trial.is_sound or fuel > MOST_FUEL:
+                continue
+            job = trial.subject.job(trial.recipe, probe.program, self._record)
+            job = job._replace(bindings={**job.bindings, self._controls: words_binding(probe.controls(fuel))})
+            if probe.trace(self.runner.run(self.application.prepare(job)).bindings[self._controls][0]).exhausted:
+                details = "; ".join(filter(None, [_inputs(trial), f"seed {trial.subject.settings.seed}"]))
+                reason = (
+                    f"the optimized shader hangs: an invocation loops more than {fuel} times, "
+                    f"and none of the original's more than {trial.most_loops} ({details})"
+                )
+                return Verdict("differs", reason, blocks_reached=self.study.blocks_reached, blocks=self.study.blocks)
+        return None
+
+    def verdict(self) -> Verdict:
+        trials = self.study.trials
+        values = excused = noise = sets = 0
+        doubt = ""
+
+        def conclude(outcome: Outcome, reason: str = "", difference: Difference | None = None) -> Verdict:
+            return Verdict(
+                outcome, reason, difference, sets, values, excused, self.study.blocks_reached, self.study.blocks
+            )
+
+        for trial, after in zip(trials, self._results, strict=True):
+            outputs, expected = trial.subject.outputs, trial.after
+            comparison = Comparison(outputs, expected, after, self._exact)
+            if comparison.past_tolerance and self._can_pin:
+                expected, after = (self._run(trial, optimized, "pinned") for optimized in (False, True))
+                comparison = Comparison(outputs, expected, after, self._exact)
+            is_explained = self._explain(trial, comparison)
+            if not is_explained and any(self._run(trial, False) != trial.after for _ in range(_REPEATS)):
+                doubt = RACY
+                continue
+            if not is_explained and not trial.is_sound:
+                return conclude("inconclusive", UNDEFINED)
+            sets += 1
+            values += written_count(outputs, trial.before, expected)
+            if not is_explained:
+                difference = self._describe(trial, comparison.mismatch(), expected, after)
+                return conclude("differs", _sentence(difference), difference)
+            excused += comparison.past_tolerance
+            noise += comparison.noise()
+        if values <= noise:
+            return conclude("inconclusive", doubt or (_SENSITIVE if values else "the original wrote nothing"))
+        return conclude("equal")
+
+    @functools.cached_property
+    def _can_pin(self) -> bool:
+        return self._exact or self._subject.entry.shared_bytes > 0
+
+    def _explain(self, trial: Trial, comparison: Comparison) -> bool:
+        """Shake the original until it has moved as far as the optimized shader did, or plainly will not."""
+        mirror = mirror_words(trial.recipe.groups, trial.subject.entry.workgroup_size)
+        for runs in _ROUNDS:
+            if not (before := comparison.unexplained()):
+                return True
+            while comparison.runs < runs:
+                controls = shake_controls(comparison.runs, mirror, exact=self._exact)
+                comparison.add_run(self._run(trial, False, "shaken", controls))
+            left, allowance = comparison.unexplained(), comparison.allowance()
+            if runs >= _ENOUGH_RUNS and left == before > allowance:
+                return False
+            if runs >= _ENOUGH_RUNS and left <= allowance and self._thorough >= _THOROUGH_TRIALS:
+                return True
+        self._thorough += 1
+        return comparison.unexplained() <= comparison.allowance()
+
+    def _run(self, trial: Trial, optimized: bool, variant: str = "", controls: bytes = b"") -> Observation:
+        job = self.job(trial, optimized, variant, controls)
+        return trial.subject.observe(self.runner.run(self.application.prepare(job) if optimized else job), self._record)
+
+    def _build(self, optimized: bool, variant: str) -> Program:
+        if variant in ("", "timed"):
+            return self._subject.copy(*self._modules[optimized], self._record, timed=bool(variant)).finish()
+        edits: dict[str, Callable[[Copy], None]] = {
+            "pinned": lambda copy: None,
+            "shaken": lambda copy: shake(copy, self._controls),
+            "signing": lambda copy: sign_stores(copy, self._controls),
+        }
+
+        def edit(copy: Copy) -> None:
+            pin(copy, exact=self._exact)
+            edits[variant](copy)
+
+        return self._subject.copy(*self._modules[optimized], self._record, edit).finish()
+
+    def _describe(self, trial: Trial, mismatch: Mismatch, expected: Observation, after: Observation) -> Difference:
+        channel, index = mismatch.channel, mismatch.position
+        output, field = channel
+        unwritten, *both = (channel.values(each)[index] for each in (trial.before, expected, after))
+        original, optimized = (None if value.tobytes() == unwritten.tobytes() else _plain(value) for value in both)
+        if output.axes == "memory":
+            name = f"{self._element_name(trial, mismatch)} of {output.name}"
+            invocation = self._writer(trial, mismatch, optimized=original is None)
+        else:
+            name = field.name[0] if field.shape[2] == 1 else f"component {index[2]} of {field.name[0]}"
+            is_pixel = output.axes == "pixel"
+            invocation = f"pixel ({index[1]}, {index[0]})" if is_pixel else f"vertex {index[1]} of instance {index[0]}"
+        return Difference(
+            name, invocation, original, optimized, mismatch.total, trial.subject.settings.seed, _inputs(trial)
+        )
+
+    def _element_name(self, trial: Trial, mismatch: Mismatch) -> str:
+        output, field = mismatch.channel
+        assert isinstance(output.key, tuple)
+        model = trial.subject.resources[output.key[0]].model
+        if not isinstance(model, Image):
+            return field.label(mismatch.position)
+        width, height, _ = model.extent
+        layer, y, x = np.unravel_index(mismatch.position[0], (field.shape[0] // (width * height), height, width))
+        return f"component {mismatch.position[1]} of texel ({x}, {y}, {layer})"
+
+    def _writer(self, trial: Trial, mismatch: Mismatch, optimized: bool) -> str | None:
+        if trial.subject.entry.stage != "compute":
+            return None
+
+        def is_nonzero(controls: list[int]) -> bool:
+            seen = self._run(trial, optimized, "signing", np.array(controls, "u4").tobytes())
+            return bool(mismatch.channel.values(seen)[mismatch.position])
+
+        sides = trial.subject.entry.workgroup_size or (1024, 1024, 64)
+        found = find_writer(
+            is_nonzero, tuple(count * side for count, side in zip(trial.recipe.groups, sides, strict=True))
+        )
+        return None if found is None else f"invocation {found}"
+
+
+def _plain(value: np.generic) -> int | float:
+    # Through text, which gives the shortest decimal that identifies a narrow float.
+    return float(str(value)) if isinstance(value, np.floating) else int(str(value))
+
+
+def _inputs(trial: Trial) -> str:
+    subject = trial.subject
+    fixed = (each for each in subject.reflection.specialization if each.id in subject.fixed_constants)
+    given = {each.id: default_of(each) for each in fixed}
+    given |= {knob.offset: value for knob, value in zip(subject.constant_knobs, trial.recipe.knobs, strict=False)}
+    parts = [
+        f"constant {number} = {value:g}" for number, value in sorted(given.items()) if value != subject.defaults[number]
+    ]
+    if subject.entry.stage == "compute":
+        parts.insert(0, "x".join(map(str, trial.recipe.groups)) + " workgroups")
+    return ", ".join(parts)
+
+
+def _sentence(difference: Difference) -> str:
+    original, optimized = (
+        "not written" if each is None else repr(each) for each in (difference.original, difference.optimized)
+    )
+    where = f", at {difference.invocation}," if difference.invocation else ""
+    details = [f"{difference.count} in all", *filter(None, [difference.inputs]), f"seed {difference.seed}"]
+    values = f"{original} in the original and {optimized} when optimized"
+    return f"{difference.output}{where} is {values} ({'; '.join(details)})"

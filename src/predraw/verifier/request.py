@@ -1,0 +1,104 @@
+"""What a verification is asked, and what it answers. All of it pickles, and none of it needs NumPy or Vulkan."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from predraw.host.manifest import Manifest
+from predraw.support.errors import PredrawError
+from predraw.verifier.run.job import Place
+
+PUSH: Place = (-1, 0)
+"""Stands for the push constants, wherever a set and a binding name a buffer."""
+DEFAULT_INPUT_SETS = 24
+Outcome = Literal["equal", "differs", "inconclusive"]
+
+
+class Settings(NamedTuple):
+    """All that decides the original's inputs."""
+
+    device: str
+    seed: int
+    input_sets: int
+    buffers: Mapping[Place, bytes]
+    groups: tuple[int, int, int] | None
+    specialization: Mapping[int | str, bool | int | float]
+
+
+class Package(NamedTuple):
+    """An optimized module with what an application gets beside it."""
+
+    spirv: bytes
+    manifest: Manifest | None
+    files: Mapping[str, bytes]
+    """The manifest's side files, by the names that it gives them."""
+    preamble: str | None
+    """The form to run: `spirv`, `c`, or None where nothing was hoisted."""
+    library: str | None = None
+    """The path of the compiled `c` form."""
+
+
+class Inconclusive(PredrawError):
+    """The shaders cannot be compared. The message says why."""
+
+
+class InterfaceMismatch(PredrawError):
+    """An application could not use one module in place of the other."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One value that the two shaders disagree on."""
+
+    output: str
+    invocation: str | None
+    """Which vertex, pixel or compute invocation wrote it. None if that could not be traced."""
+    original: int | float | None
+    optimized: int | float | None
+    """None where the shader wrote nothing."""
+    count: int
+    """How many values differ on the same inputs."""
+    seed: int
+    inputs: str
+    """The dispatch size, and the specialization constants that are not at their defaults."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Medians in seconds, and the ratio of optimized to original with its 95% confidence interval."""
+
+    original: float
+    optimized: float
+    """With the preamble."""
+    preamble: float
+    ratio: float
+    interval: tuple[float, float]
+    runs: int
+    workload: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What came of running an original and an optimized shader on the same inputs."""
+
+    outcome: Outcome
+    reason: str = ""
+    """One line, unless the outcome is `equal`."""
+    difference: Difference | None = None
+    input_sets: int = 0
+    values: int = 0
+    """How many values that the original wrote were compared, NaN aside."""
+    excused: int = 0
+    """How many of them were past the plain tolerance, but within what the original itself moves."""
+    blocks_reached: int = 0
+    blocks: int = 0
+    timing: Timing | None = None
+
+    @property
+    def coverage(self) -> float:
+        """The share of the original's blocks that the inputs reached."""
+        return self.blocks_reached / self.blocks if self.blocks else 0.0
+
+
+def place_name(place: Place) -> str:
+    return "the push constants" if place == PUSH else f"set {place[0]}, binding {place[1]}"

@@ -1,0 +1,67 @@
+"""Does for an optimized shader what its application would: binds the manifest's data, and runs the preamble."""
+
+import functools
+from collections.abc import Mapping
+
+import numpy as np
+
+from predraw.host.manifest import Resource
+from predraw.spirv import decode
+from predraw.spirv.reflection import reflect
+from predraw.verifier.inputs.resources import plan_resources
+from predraw.verifier.inputs.values import STYLES
+from predraw.verifier.request import Package
+from predraw.verifier.run.job import Alias, Binding, Buffer, Job, Place, Program
+from predraw.verifier.run.native import NativePreamble
+
+
+class Application:
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self._resources = package.manifest.resources if package.manifest else ()
+        self._preamble = package.manifest.preamble if package.manifest else None
+        self.native = NativePreamble(package.library, self._preamble) if package.library and self._preamble else None
+
+    @property
+    def places(self) -> list[Place]:
+        """Every binding that the manifest names."""
+        inputs, output = (self._preamble.inputs, self._preamble.output) if self._preamble else ((), None)
+        named = [(each.set, each.binding) for each in self._resources] + [(each.set, each.binding) for each in inputs]
+        named.append(output or (None, None))
+        return [(number, binding) for number, binding in named if number is not None and binding is not None]
+
+    def prepare(self, job: Job) -> Job:
+        """`job` with the manifest's resources, and with its preamble either run or attached."""
+        data = {resource: self._package.files[resource.data] for resource in self._resources}
+        if self.native:
+            data |= self.native.run(job, data)
+        bindings, push = dict(job.bindings), job.push
+        for resource in self._resources:
+            if resource.offset is None:
+                bindings[_place(resource)] = Binding(resource.descriptor, (Buffer(data[resource]),))
+            else:
+                end = resource.offset + resource.size
+                push = push[: resource.offset].ljust(resource.offset, b"\0") + data[resource] + push[end:]
+        if self._package.preamble != "spirv" or not (self._preamble and self._preamble.output):
+            return job._replace(bindings=bindings, push=push)
+        program, others, push_size = self._compute_form
+        written = next(each for each in self._resources if each.role == "uniforms" and each.offset is None)
+        bindings[self._preamble.output] = Binding("storage-buffer", (Alias(_place(written)),))
+        return job._replace(bindings={**others, **bindings}, push=push.ljust(push_size, b"\0"), preamble=program)
+
+    @functools.cached_property
+    def _compute_form(self) -> tuple[Program, Mapping[Place, Binding], int]:
+        """The preamble, with something for all that it reads: with `--link`, that includes other stages' inputs."""
+        assert self._preamble is not None and self._preamble.spirv is not None
+        spirv = self._package.files[self._preamble.spirv]
+        entry = reflect(decode(spirv)).entry_points[0]
+        chance = np.random.default_rng(0)
+        resources = plan_resources(entry.descriptors, (), None, {})
+        bindings = {
+            place: each.generate(chance, STYLES[0])._replace(read_back=False) for place, each in resources.items()
+        }
+        return Program(spirv, entry.name, "compute"), bindings, entry.push_constant_bytes
+
+
+def _place(resource: Resource) -> Place:
+    return resource.set or 0, resource.binding or 0

@@ -1,0 +1,252 @@
+"""The device objects that a job needs. Jobs that differ only in their data or shaders share them. For workers only."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+from predraw.device.vulkan import pipelines
+from predraw.device.vulkan.binding import NULL, ffi, make, vk
+from predraw.device.vulkan.device import Scope
+from predraw.spirv import NO_TYPE
+from predraw.spirv.reflection import Descriptor, EntryPoint
+from predraw.verifier.run.job import (
+    CLEAR_DEPTH,
+    CLEAR_WORD,
+    Alias,
+    Binding,
+    Buffer,
+    Draw,
+    Image,
+    Job,
+    Place,
+    Program,
+    Results,
+    Sampler,
+)
+from predraw.verifier.run.storage import GENERAL, DeviceBuffer, DeviceImage, format_number
+
+_DEPTH_FORMAT = "D32_SFLOAT"
+_PLAIN_BUFFER = vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
+_USAGES = {
+    "uniform-buffer": _PLAIN_BUFFER,
+    "storage-buffer": _PLAIN_BUFFER,
+    "uniform-texel-buffer": vk.VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT,
+    "storage-texel-buffer": vk.VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT,
+    "combined-image-sampler": vk.VK_IMAGE_USAGE_SAMPLED_BIT,
+    "sampled-image": vk.VK_IMAGE_USAGE_SAMPLED_BIT,
+    "storage-image": vk.VK_IMAGE_USAGE_STORAGE_BIT,
+}
+
+
+def shape_of(job: Job) -> Hashable:
+    """Equal for jobs that can share a bench."""
+
+    def hollow(element: Buffer | Image | Alias | None) -> Hashable:
+        return (len(element.data), *element[1:]) if isinstance(element, Buffer | Image) else element
+
+    bindings = tuple(
+        (place, each.kind, each.sampler, *map(hollow, each.elements)) for place, each in job.bindings.items()
+    )
+    draw = job.command
+    if not isinstance(draw, Draw):
+        return bindings, len(job.push)
+    return bindings, len(job.push), len(draw.vertex_data), draw.stride, draw.attributes, draw.extent, draw.colors
+
+
+class Bench:
+    """Resources, descriptor sets and attachments. They last as long as `scope`, as do the pipelines made for them."""
+
+    def __init__(self, scope: Scope, job: Job) -> None:
+        self.scope = scope
+        self._device = scope.device
+        self._pipelines: dict[Hashable, Any] = {}
+        descriptors = (
+            Descriptor(*place, each.kind, len(each.elements), NO_TYPE, NO_TYPE) for place, each in job.bindings.items()
+        )
+        self.layout = pipelines.create_layout(scope, descriptors, len(job.push))
+        self._stores: dict[tuple[Place, int], DeviceBuffer | DeviceImage] = {}
+        for place, binding in job.bindings.items():
+            for index, element in enumerate(binding.elements):
+                if isinstance(element, Buffer):
+                    self._stores[place, index] = DeviceBuffer(scope, element, _USAGES[binding.kind])
+                elif isinstance(element, Image):
+                    self._stores[place, index] = DeviceImage(scope, element, _USAGES[binding.kind])
+        self._sets = self._allocate_sets(job)
+        writes = [write for place, binding in job.bindings.items() for write in self._writes(place, binding)]
+        packed = ffi.new("VkWriteDescriptorSet[]", [write[0] for write in writes])
+        self._device.call("vkUpdateDescriptorSets", self._device.handle, len(writes), packed, 0, NULL)
+        self._targets: list[DeviceImage | None] = []
+        if isinstance(job.command, Draw):
+            self._prepare_draw(job.command)
+
+    def pipeline(self, programs: tuple[Program, ...], job: Job) -> Any:
+        constants = {key: value for key, value in job.specialization.items() if key not in programs[-1].liberated}
+        key = programs, tuple(constants.items())
+        if key not in self._pipelines:
+            stages = [
+                pipelines.create_stage(self.scope, each.spirv, _entry_point(each), constants) for each in programs
+            ]
+            if programs[0].stage == "compute" or not isinstance(job.command, Draw):
+                self._pipelines[key] = pipelines.create_compute_pipeline(self.scope, self.layout, stages[0])
+            else:
+                state = _graphics_state(job.command)
+                self._pipelines[key] = pipelines.create_graphics_pipeline(self.scope, self.layout, stages, **state)
+        return self._pipelines[key]
+
+    def upload(self, commands: Any, job: Job) -> None:
+        for (place, index), store in self._stores.items():
+            element = job.bindings[place].elements[index]
+            assert isinstance(element, Buffer | Image)
+            store.upload(commands, element.data)
+        if isinstance(job.command, Draw):
+            self._vertices.upload(commands, job.command.vertex_data)
+        for target in filter(None, self._targets):
+            target.discard(commands)
+
+    def bind(self, commands: Any, programs: tuple[Program, ...], job: Job) -> None:
+        call, layout = self._device.call, self.layout
+        is_compute = programs[0].stage == "compute"
+        point = vk.VK_PIPELINE_BIND_POINT_COMPUTE if is_compute else vk.VK_PIPELINE_BIND_POINT_GRAPHICS
+        call("vkCmdBindPipeline", commands, point, self.pipeline(programs, job))
+        if len(self._sets):
+            call("vkCmdBindDescriptorSets", commands, point, layout.handle, 0, len(self._sets), self._sets, 0, NULL)
+        push = job.push.ljust(layout.push_constant_bytes, b"\0")
+        call("vkCmdPushConstants", commands, layout.handle, vk.VK_SHADER_STAGE_ALL, 0, len(push), ffi.from_buffer(push))
+
+    def draw(self, commands: Any, draw: Draw) -> None:
+        call = self._device.call
+        width, height = draw.extent or (1, 1)
+        call("vkCmdBeginRendering", commands, self._rendering)
+        call("vkCmdSetViewport", commands, 0, 1, ffi.new("VkViewport*", (0, 0, width, height, 0, 1)))
+        call("vkCmdSetScissor", commands, 0, 1, ffi.new("VkRect2D*", ((0, 0), (width, height))))
+        call("vkCmdBindVertexBuffers", commands, 0, 1, [self._vertices.handle], [0])
+        call("vkCmdDraw", commands, draw.vertices, draw.instances, 0, 0)
+        call("vkCmdEndRendering", commands)
+
+    def download(self, commands: Any, job: Job) -> None:
+        for (place, _), store in self._stores.items():
+            if job.bindings[place].read_back:
+                store.download(commands)
+        for target in filter(None, self._targets):
+            target.download(commands)
+
+    def results(self, job: Job) -> Results:
+        bindings = {
+            place: tuple(self._stores[place, index].read() for index in range(len(binding.elements)))
+            for place, binding in job.bindings.items()
+            if binding.read_back
+        }
+        *colors, depth = [target.read() if target else b"" for target in self._targets] or [b""]
+        return Results(bindings, tuple(colors), depth)
+
+    def _allocate_sets(self, job: Job) -> Any:
+        layouts = self.layout.set_layouts
+        sets = ffi.new("VkDescriptorSet[]", len(layouts))
+        if layouts:
+            counts = Counter(binding.kind for binding in job.bindings.values() for _ in binding.elements)
+            sizes = [(pipelines.DESCRIPTOR_TYPES[kind], count) for kind, count in counts.items()]
+            pool = self.scope.create("DescriptorPool", maxSets=len(layouts), poolSizeCount=len(sizes), pPoolSizes=sizes)
+            info = make(
+                "VkDescriptorSetAllocateInfo", descriptorPool=pool, descriptorSetCount=len(layouts), pSetLayouts=layouts
+            )
+            self._device.call("vkAllocateDescriptorSets", self._device.handle, info, sets)
+        return sets
+
+    def _writes(self, place: Place, binding: Binding) -> Iterator[Any]:
+        sampler = binding.sampler and self._create_sampler(binding.sampler)
+        for index, element in enumerate(binding.elements):
+            store = self._stores.get((element.place, 0) if isinstance(element, Alias) else (place, index))
+            if isinstance(store, DeviceBuffer):
+                what = {"pTexelBufferView": [store.view]} if store.view else {"pBufferInfo": store.whole}
+            else:
+                view = store and store.view
+                what = {
+                    "pImageInfo": make("VkDescriptorImageInfo", sampler=sampler, imageView=view, imageLayout=GENERAL)
+                }
+            yield make(
+                "VkWriteDescriptorSet",
+                dstSet=self._sets[place[0]],
+                dstBinding=place[1],
+                dstArrayElement=index,
+                descriptorCount=1,
+                descriptorType=pipelines.DESCRIPTOR_TYPES[binding.kind],
+                **what,
+            )
+
+    def _create_sampler(self, sampler: Sampler) -> Any:
+        # Repeating keeps every coordinate significant, and without a seam, since a seam would be a discontinuity.
+        return self.scope.create(
+            "Sampler",
+            magFilter=int(sampler.linear),
+            minFilter=int(sampler.linear),
+            mipmapMode=int(sampler.linear),
+            compareEnable=int(sampler.compare),
+            compareOp=vk.VK_COMPARE_OP_LESS,
+            maxLod=vk.VK_LOD_CLAMP_NONE,
+        )
+
+    def _prepare_draw(self, draw: Draw) -> None:
+        self._vertices = DeviceBuffer(self.scope, Buffer(draw.vertex_data), vk.VK_BUFFER_USAGE_VERTEX_BUFFER_BIT)
+        attachments = []
+        for format in (*draw.colors, _DEPTH_FORMAT) if draw.extent else ():
+            is_depth = format == _DEPTH_FORMAT
+            usage = (
+                vk.VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT if is_depth else vk.VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT
+            )
+            model = Image(b"", format, "2D", (*(draw.extent or (1, 1)), 1), 4 if is_depth else 16)
+            self._targets.append(target := DeviceImage(self.scope, model, usage) if format else None)
+            clear = {"depthStencil": (CLEAR_DEPTH, 0)} if is_depth else {"color": {"uint32": [CLEAR_WORD] * 4}}
+            attachments.append(
+                make(
+                    "VkRenderingAttachmentInfo",
+                    imageView=target and target.view,
+                    imageLayout=GENERAL,
+                    loadOp=vk.VK_ATTACHMENT_LOAD_OP_CLEAR,
+                    clearValue=clear,
+                )
+            )
+        self._rendering = make(
+            "VkRenderingInfo",
+            renderArea=((0, 0), draw.extent or (1, 1)),
+            layerCount=1,
+            colorAttachmentCount=len(draw.colors),
+            pColorAttachments=attachments[:-1],
+            pDepthAttachment=attachments[-1] if attachments else None,
+        )
+
+
+def _entry_point(program: Program) -> EntryPoint:
+    return EntryPoint(program.entry, program.stage, (), (), (), None, None, 0, {})
+
+
+def _graphics_state(draw: Draw) -> dict[str, Any]:
+    topology = vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST
+    count = len(draw.colors)
+    return {
+        "pNext": make(
+            "VkPipelineRenderingCreateInfo",
+            colorAttachmentCount=count,
+            pColorAttachmentFormats=[format_number(format or "UNDEFINED") for format in draw.colors],
+            depthAttachmentFormat=format_number(_DEPTH_FORMAT if draw.extent else "UNDEFINED"),
+        ),
+        "pVertexInputState": make(
+            "VkPipelineVertexInputStateCreateInfo",
+            vertexBindingDescriptionCount=1,
+            pVertexBindingDescriptions=[(0, draw.stride, vk.VK_VERTEX_INPUT_RATE_VERTEX)],
+            vertexAttributeDescriptionCount=len(draw.attributes),
+            pVertexAttributeDescriptions=[(at, 0, format_number(name), offset) for at, name, offset in draw.attributes],
+        ),
+        "pInputAssemblyState": make("VkPipelineInputAssemblyStateCreateInfo", topology=topology),
+        "pRasterizationState": make(
+            "VkPipelineRasterizationStateCreateInfo", rasterizerDiscardEnable=int(not draw.extent), lineWidth=1.0
+        ),
+        "pDepthStencilState": make(
+            "VkPipelineDepthStencilStateCreateInfo",
+            depthTestEnable=1,
+            depthWriteEnable=1,
+            depthCompareOp=vk.VK_COMPARE_OP_ALWAYS,
+        ),
+        "pColorBlendState": make(
+            "VkPipelineColorBlendStateCreateInfo", attachmentCount=count, pAttachments=[{"colorWriteMask": 15}] * count
+        ),
+    }

@@ -1,0 +1,114 @@
+"""Executes jobs on a device. For workers only."""
+
+import functools
+from collections.abc import Hashable
+from contextlib import ExitStack
+from typing import Any
+
+from predraw.device.vulkan.binding import NULL, VulkanError, ffi, make, vk
+from predraw.device.vulkan.device import Device, Scope
+from predraw.verifier.run.bench import Bench, shape_of
+from predraw.verifier.run.job import Dispatch, Duration, Job, Results
+
+_EVERY_STAGE = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+_EVERY_ACCESS = vk.VK_ACCESS_MEMORY_READ_BIT | vk.VK_ACCESS_MEMORY_WRITE_BIT | vk.VK_ACCESS_HOST_READ_BIT
+_TIMESTAMPS = 3
+
+
+class Runner:
+    """Keeps what it builds for a job, pipelines above all, until `release`."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self._benches: dict[Hashable, Bench] = {}
+        self._scope = Scope(device)
+        pool = self._scope.create(
+            "CommandPool",
+            flags=vk.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+            queueFamilyIndex=device.queue_family,
+        )
+        allocated = ffi.new("VkCommandBuffer*")
+        info = make("VkCommandBufferAllocateInfo", commandPool=pool, commandBufferCount=1)
+        device.call("vkAllocateCommandBuffers", device.handle, info, allocated)
+        self._commands = allocated[0]
+        self._begin = make("VkCommandBufferBeginInfo", flags=vk.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
+        self._submission = make("VkSubmitInfo", commandBufferCount=1, pCommandBuffers=[self._commands])
+        self._barrier = make(
+            "VkMemoryBarrier", srcAccessMask=vk.VK_ACCESS_MEMORY_WRITE_BIT, dstAccessMask=_EVERY_ACCESS
+        )
+
+    def run(self, job: Job) -> Results:
+        bench = self._start(job)
+        self._record_preamble(bench, job)
+        self._record_command(bench, job)
+        bench.download(self._commands, job)
+        self._finish()
+        return bench.results(job)
+
+    def time(self, job: Job) -> Duration:
+        """Run a job between timestamps. The preamble's time includes its barrier."""
+        device, queries = self.device, self._queries
+        bench = self._start(job)
+        device.call("vkCmdResetQueryPool", self._commands, queries, 0, _TIMESTAMPS)
+        device.call("vkCmdWriteTimestamp", self._commands, _EVERY_STAGE, queries, 0)
+        self._record_preamble(bench, job)
+        device.call("vkCmdWriteTimestamp", self._commands, _EVERY_STAGE, queries, 1)
+        self._record_command(bench, job)
+        device.call("vkCmdWriteTimestamp", self._commands, _EVERY_STAGE, queries, 2)
+        self._finish()
+        ticks = ffi.new("uint64_t[]", _TIMESTAMPS)
+        flags = vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
+        device.call("vkGetQueryPoolResults", device.handle, queries, 0, _TIMESTAMPS, ffi.sizeof(ticks), ticks, 8, flags)
+        tick = device.limits.timestampPeriod * 1e-9
+        return Duration((ticks[1] - ticks[0]) * tick if job.preamble else 0.0, (ticks[2] - ticks[1]) * tick)
+
+    def release(self) -> None:
+        """Destroy every resource and pipeline."""
+        while self._benches:
+            self._benches.popitem()[1].scope.close()
+
+    @functools.cached_property
+    def _queries(self) -> Any:
+        if not self.device.limits.timestampComputeAndGraphics:
+            raise VulkanError(f"{self.device.adapter.name} has no timestamp queries")
+        return self._scope.create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=_TIMESTAMPS)
+
+    def _start(self, job: Job) -> Bench:
+        shape = shape_of(job)
+        if shape not in self._benches:
+            with ExitStack() as guard:
+                self._benches[shape] = Bench(guard.enter_context(Scope(self.device)), job)
+                guard.pop_all()
+        bench = self._benches[shape]
+        # Compiling can fail, and must not leave the command buffer half recorded.
+        for programs in (job.programs, *([(job.preamble,)] if job.preamble else [])):
+            bench.pipeline(programs, job)
+        self.device.call("vkBeginCommandBuffer", self._commands, self._begin)
+        bench.upload(self._commands, job)
+        self._record_barrier()
+        return bench
+
+    def _record_preamble(self, bench: Bench, job: Job) -> None:
+        if job.preamble:
+            bench.bind(self._commands, (job.preamble,), job)
+            self.device.call("vkCmdDispatch", self._commands, 1, 1, 1)
+            self._record_barrier()
+
+    def _record_command(self, bench: Bench, job: Job) -> None:
+        bench.bind(self._commands, job.programs, job)
+        if isinstance(job.command, Dispatch):
+            self.device.call("vkCmdDispatch", self._commands, *job.command.groups)
+        else:
+            bench.draw(self._commands, job.command)
+        self._record_barrier()
+
+    def _record_barrier(self) -> None:
+        after = _EVERY_STAGE | vk.VK_PIPELINE_STAGE_HOST_BIT
+        barriers = 1, self._barrier, 0, NULL, 0, NULL
+        self.device.call("vkCmdPipelineBarrier", self._commands, _EVERY_STAGE, after, 0, *barriers)
+
+    def _finish(self) -> None:
+        self._record_barrier()
+        self.device.call("vkEndCommandBuffer", self._commands)
+        self.device.call("vkQueueSubmit", self.device.queue, 1, self._submission, NULL)
+        self.device.call("vkQueueWaitIdle", self.device.queue)

@@ -1,0 +1,196 @@
+"""Verifies modules that are in memory, on a worker that stays warm.
+
+with Verifier() as verifier:
+    verdict = verifier.verify(original, optimized, manifest=manifest, files={"blur.tables.bin": data})
+"""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from time import monotonic, process_time
+from typing import Any, Self
+
+from predraw.host.manifest import Manifest
+from predraw.spirv import UnsupportedModule
+from predraw.support.errors import PredrawError
+from predraw.support.worker import Worker, WorkerLost, WorkerTimedOut
+from predraw.verifier.request import DEFAULT_INPUT_SETS, Inconclusive, Package, Settings, Verdict
+from predraw.verifier.run.job import Place
+from predraw.verifier.run.launch import LAVAPIPE, device_launch
+from predraw.verifier.run.packaging import packaged
+
+DEFAULT_TIME_LIMIT = 60.0
+MAX_INPUT_SETS = 1000
+_START_TIME_LIMIT = 120.0
+_LEAST_PATIENCE = 5.0
+"""Seconds before a slow optimized shader is searched for an endless loop, on top of twice what the search took."""
+_WORST_FIRST = ("differs", "inconclusive", "equal")
+
+
+class Verifier:
+    """Use it from one thread at a time. `time_limit` is in seconds, for each shader's runs together."""
+
+    def __init__(self, *, device: str = LAVAPIPE, time_limit: float = DEFAULT_TIME_LIMIT) -> None:
+        if not time_limit > 0:
+            raise PredrawError(f"the timeout must be more than 0 seconds, not {time_limit:g}")
+        self._device, self._time_limit = device, time_limit
+        self._workers: dict[tuple[int | None, bool], Worker] = {}
+        self._description = ""
+        self._interrupted = False
+
+    def describe_device(self, subgroup_size: int | None = None, time: bool = False) -> str:
+        """Start the device, and return its name and driver. Raises `PredrawError` if there is none."""
+        self._worker(subgroup_size, time)
+        return self._description
+
+    def verify(
+        self,
+        original: bytes,
+        optimized: bytes,
+        *,
+        manifest: Manifest | None = None,
+        files: Mapping[str, bytes] | None = None,
+        exact: bool = False,
+        seed: int = 0,
+        input_sets: int = DEFAULT_INPUT_SETS,
+        subgroup_size: int | None = None,
+        preamble: str | None = None,
+        buffers: Mapping[Place, bytes] | None = None,
+        groups: tuple[int, int, int] | None = None,
+        specialization: Mapping[int | str, bool | int | float] | None = None,
+        time: bool = False,
+    ) -> Verdict:
+        """Run both modules, and compare all that each entry point writes.
+
+        `files` holds the manifest's side files under the names that it gives them. `preamble` picks the form to run,
+        `spirv` or `c`. Raises `PredrawError` for a malformed module or manifest, and for different interfaces.
+        """
+        check_options(seed, input_sets, groups, preamble)
+        settings = Settings(self._device, seed, input_sets, dict(buffers or {}), groups, dict(specialization or {}))
+        worker = self._worker(subgroup_size, time)
+        try:
+            with packaged(optimized, manifest, files or {}, preamble) as package:
+                entries = self._call(worker, "match", original, package)
+                verdicts = {
+                    (index, name): self._verify_entry(worker, original, index, package, twin, settings, exact, time)
+                    for index, (name, twin) in enumerate(entries)
+                }
+        except (Inconclusive, UnsupportedModule, WorkerLost) as error:
+            return Verdict("inconclusive", str(error))
+        return _combine(verdicts)
+
+    def cpu_seconds(self) -> float:
+        """The CPU time of the worker for untimed runs at the default subgroup size, since it last started."""
+        return self._worker(None, False).call(process_time)
+
+    def interrupt(self) -> None:
+        """From any thread, end the verification in progress, and refuse any more."""
+        self._interrupted = True
+        for worker in list(self._workers.values()):
+            worker.interrupt()
+
+    def close(self) -> None:
+        """End the workers. A later call starts new ones."""
+        for worker in self._workers.values():
+            worker.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _worker(self, subgroup_size: int | None, timed: bool) -> Worker:
+        if (subgroup_size, timed) not in self._workers:
+            self._workers[subgroup_size, timed] = Worker(device_launch(self._device, subgroup_size, timed=timed))
+        return self._started(self._workers[subgroup_size, timed])
+
+    def _started(self, worker: Worker) -> Worker:
+        if self._interrupted:
+            raise PredrawError("interrupted")
+        if not worker.running:
+            try:
+                self._description = str(worker.call(_step, "start", self._device, time_limit=_START_TIME_LIMIT))
+            except BaseException:
+                worker.close()
+                raise
+        return worker
+
+    def _call(self, worker: Worker, step: str, *arguments: object, patience: float = math.inf) -> Any:
+        return self._started(worker).call(_step, step, *arguments, time_limit=min(patience, self._time_limit))
+
+    def _verify_entry(
+        self,
+        worker: Worker,
+        original: bytes,
+        index: int,
+        package: Package,
+        twin: int,
+        settings: Settings,
+        exact: bool,
+        time: bool,
+    ) -> Verdict:
+        # An earlier shader may have corrupted the driver, so only a crash in a new process counts.
+        for is_last in (False, True):
+            running = "the original"
+            try:
+                start = monotonic()
+                self._call(worker, "study", original, index, settings)
+                running, patience = "the optimized shader", _LEAST_PATIENCE + 2 * (monotonic() - start)
+                try:
+                    self._call(worker, "run_optimized", package, twin, exact, patience=patience)
+                except WorkerTimedOut:
+                    self._call(worker, "study", original, index, settings)
+                    runaway: Verdict | None = self._call(worker, "find_runaway_loop", package, twin)
+                    if runaway:
+                        return runaway
+                    self._call(worker, "run_optimized", package, twin, exact)
+                running = "comparing the two"
+                verdict: Verdict = self._call(worker, "decide")
+                if time and verdict.outcome == "equal":
+                    running = "timing the two"
+                    verdict = dataclasses.replace(verdict, timing=self._call(worker, "measure"))
+                return verdict
+            except WorkerTimedOut:
+                return Verdict("inconclusive", f"{running} timed out after {self._time_limit:g} seconds")
+            except WorkerLost as error:
+                if is_last:
+                    is_fault = running == "the optimized shader"
+                    return Verdict("differs" if is_fault else "inconclusive", f"on {running}, {error}")
+            except Inconclusive as error:
+                return Verdict("inconclusive", str(error) if running == "the original" else f"{running}: {error}")
+        raise AssertionError("the last try always returns")
+
+
+def check_options(seed: int, input_sets: int, groups: tuple[int, int, int] | None, preamble: str | None) -> None:
+    if seed < 0:
+        raise PredrawError(f"the seed must not be negative, not {seed}")
+    if not 1 <= input_sets <= MAX_INPUT_SETS:
+        raise PredrawError(f"the number of input sets must be from 1 to {MAX_INPUT_SETS}, not {input_sets}")
+    if groups is not None and not (len(groups) == 3 and all(1 <= count <= 65535 for count in groups)):
+        raise PredrawError(f"a dispatch has three sizes, each from 1 to 65535, not {groups}")
+    if preamble not in (None, "spirv", "c"):
+        raise PredrawError(f"the preamble's form is spirv or c, not {preamble}")
+
+
+def _step(name: str, *arguments: object) -> object:
+    """In a worker, which alone may import Vulkan."""
+    from predraw.device.vulkan.binding import VulkanError
+    from predraw.verifier import steps
+
+    try:
+        return getattr(steps, name)(*arguments)
+    except VulkanError as error:
+        raise (PredrawError if name == "start" else Inconclusive)(str(error)) from None
+
+
+def _combine(verdicts: Mapping[tuple[int, str], Verdict]) -> Verdict:
+    """The worst of the entry points' verdicts, with the counts of them all."""
+    if not verdicts:
+        return Verdict("inconclusive", "it is a library, with no entry point")
+    (_, name), worst = min(verdicts.items(), key=lambda item: _WORST_FIRST.index(item[1].outcome))
+    if len(verdicts) == 1:
+        return worst
+    counts = ("input_sets", "values", "excused", "blocks_reached", "blocks")
+    totals: dict[str, Any] = {count: sum(getattr(each, count) for each in verdicts.values()) for count in counts}
+    return dataclasses.replace(worst, reason=worst.reason and f"entry point {name}: {worst.reason}", **totals)

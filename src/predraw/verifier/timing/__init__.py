@@ -1,0 +1,1 @@
+"""Measures how long two shaders take on a device."""

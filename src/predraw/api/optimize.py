@@ -9,9 +9,9 @@ from predraw.build.sources import MAX_MODULE_BYTES
 from predraw.host.manifest import Manifest
 from predraw.optimizer.options import Options, Request, check_options
 from predraw.optimizer.packaging import Named, deliver
-from predraw.passes.context import Context, Storage
+from predraw.passes.context import Context, Observer, PipelineContext, Storage
 from predraw.passes.grants import settle_grants
-from predraw.passes.order import Observer, Stage, run_passes
+from predraw.passes.runner import run_passes
 from predraw.passes.settings import Grants
 from predraw.spirv import AddressingModel, Capability, Module, UnsupportedModule, decode
 from predraw.support.errors import PredrawError
@@ -101,11 +101,13 @@ def _run(
     # Without every stage's bindings, no binding is known to be free.
     if len(modules) == len(sources):
         storage = Storage(settle_grants(request.offer, modules))
-        stages = [Stage(Context(modules[each.label], request.settings, storage), each.spirv) for each in sources]
+        stages = [Context(modules[each.label], request.settings, storage, each.spirv) for each in sources]
+        pipeline = PipelineContext(request.settings, storage, stages)
         try:
-            preamble = run_passes(stages, observe)
+            run_passes(pipeline, observe)
         except PredrawError as error:
             raise PredrawError(f"{_labels(sources)}: {error}") from None
+        preamble = pipeline.preamble
         outputs = [Named(source.name, stage.output, stage) for source, stage in zip(sources, stages, strict=True)]
     manifest, files = None, dict[str, bytes]()
     if request.offer.wants_manifest:
@@ -117,7 +119,7 @@ def _run(
         manifest,
         files,
         {each.name: tuple(each.stage.paid if each.stage else ()) for each in outputs},
-        {each.name: tuple(map(str, each.stage.context.decisions if each.stage else ())) for each in outputs},
+        {each.name: tuple(map(str, each.stage.decisions if each.stage else ())) for each in outputs},
         tuple(warnings),
     )
 

@@ -89,7 +89,7 @@ def run_job(job: Job, devices: "Devices") -> Product:
 def attempt(job: Job, settings: Settings) -> Product:
     """Run the passes once, under these settings."""
     dumps: list[tuple[str, bytes]] = []
-    observe = (lambda name, spirv: dumps.append((name, spirv))) if job.recipe.dump else None
+    observe = (lambda step: dumps.append((step.name, step.spirv)) if step.spirv else None) if job.recipe.dump else None
     request = job.recipe.request._replace(settings=settings)
     try:
         result = run_request(job.sources, request, STEM, is_linked=job.is_linked, observe=observe)

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from predraw.host.manifest import PUSH_CONSTANTS, Manifest, ModuleEntry, Preamble, Resource
-from predraw.passes.context import Storage
-from predraw.passes.order import Stage
+from predraw.passes.context import Context, Storage
 from predraw.passes.settings import FEATURES, Grants, Settings
 from predraw.spirv.layout import align
 from predraw.spirv.stages import scan_entry_points
@@ -24,7 +23,7 @@ class Named(NamedTuple):
 
     name: str
     spirv: bytes
-    stage: Stage | None = None
+    stage: Context | None = None
 
 
 def deliver(
@@ -35,7 +34,7 @@ def deliver(
         for output in outputs
         for entry_point, stage in scan_entry_points(output.spirv)
     ]
-    contexts = {output.name: output.stage.context for output in outputs if output.stage and output.stage.paid}
+    contexts = {output.name: output.stage for output in outputs if output.stage and output.stage.paid}
     files: dict[str, bytes] = {}
     resources = []
     grants = storage.grants

@@ -1,1 +1,1 @@
-"""One file per pass, clean-up passes included. `pipeline` puts them in order."""
+"""Rewrites the modules of a pipeline: `order` lists the passes, `runner` runs them, and `context` is what they get."""

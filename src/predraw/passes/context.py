@@ -1,10 +1,15 @@
 """What a pass is given: a module, the settings, the storage it may fill, and a place for its explanations."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
 
+from predraw.passes.cleanup.finish import finish
 from predraw.passes.settings import Binding, Grants, Settings
 from predraw.spirv import Decoration, Instruction, Module, StorageClass, Type
+
+if TYPE_CHECKING:
+    from predraw.passes.preamble.filling import Hoisted
 
 
 class Decision(NamedTuple):
@@ -25,6 +30,19 @@ class Decision(NamedTuple):
         return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
+class Step(NamedTuple):
+    """A stage's module, as a pass or a clean-up step left it."""
+
+    name: str
+    stage: int
+    text: str
+    spirv: bytes | None
+    """The new output, if the step is a pass that paid."""
+
+
+Observer = Callable[[Step], None]
+
+
 @dataclass
 class Storage:
     """The granted buffers and their initial bytes. Linked stages share one."""
@@ -35,12 +53,21 @@ class Storage:
     push: bytearray = field(default_factory=bytearray)
     """Starts at the granted range's offset."""
 
+    def clone(self) -> "Storage":
+        return replace(self, tables=self.tables.copy(), uniforms=self.uniforms.copy(), push=self.push.copy())
 
-@dataclass
+
+@dataclass(eq=False)
 class Context:
+    """One stage of a pipeline, while the passes work on it."""
+
     module: Module
     settings: Settings
     storage: Storage
+    output: bytes = b""
+    """The input's bytes, until a pass commits others."""
+    paid: list[str] = field(default_factory=list)
+    """The names of the passes that have committed."""
     decisions: list[Decision] = field(default_factory=list)
     requires: set[str] = field(default_factory=set)
     """What the passes used of `--allow`."""
@@ -48,6 +75,29 @@ class Context:
     """Which of `tables`, `uniforms` and `push` this module reads."""
     is_normalized: bool = False
     """Whether everything has been inlined and cleaned up already."""
+    observer: Observer | None = None
+    index: int = 0
+    """Its place among the pipeline's stages."""
+
+    def clone(self, storage: Storage | None = None) -> "Context":
+        """A copy to try rewrites on, with no decisions yet and no observer. It gets `storage`, or a copy of ours."""
+        from predraw.spirv.clone import clone
+
+        return replace(
+            self,
+            module=clone(self.module),
+            storage=storage or self.storage.clone(),
+            paid=self.paid.copy(),
+            decisions=[],
+            requires=self.requires.copy(),
+            roles=self.roles.copy(),
+            observer=None,
+        )
+
+    def checkpoint(self, step: str, spirv: bytes | None = None) -> None:
+        """Mark the end of a step, after which the module must be well formed."""
+        if self.observer is not None and spirv is not None:
+            self.observer(Step(step, self.index, "", spirv))
 
     def explain(self, step: str, subject: Instruction | None, message: str, *, name: str = "") -> None:
         """Record what was done and saved, or what blocked it. Test `settings.explain` before any costly wording."""
@@ -62,6 +112,32 @@ class Context:
             for member in range(len(block.members)):
                 block.decorate(Decoration.NonWritable, member=member)
         return variable
+
+
+@dataclass(eq=False)
+class PipelineContext:
+    """What a pass's `run` is given. The stages share the settings and the storage."""
+
+    settings: Settings
+    storage: Storage
+    stages: list[Context]
+    preamble: "Hoisted | None" = None
+
+    def commit(self, stage: Context, *names: str) -> None:
+        """Say that the passes of these names paid, which makes the stage's module its output."""
+        stage.paid += names
+        stage.output = finish(stage.module)
+        stage.checkpoint("+".join(names), stage.output)
+
+    def clone(self) -> "PipelineContext":
+        """A copy to try passes on. Nothing that is done to it reaches this one."""
+        storage = self.storage.clone()
+        return replace(self, storage=storage, stages=[stage.clone(storage) for stage in self.stages])
+
+    def use_settings(self, settings: Settings) -> None:
+        self.settings = settings
+        for stage in self.stages:
+            stage.settings = settings
 
 
 def declare_buffer(module: Module, name: str, block: Type, place: Binding) -> Instruction:

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from predraw.passes.order import PASS_NAMES
 from predraw.targets import Target
 
-PASSES = ("tables", "preamble", "promote", "fetches")
+PASSES = PASS_NAMES
 FEATURES = ("storage8", "storage16", "subgroups", "full-subgroups")
 ROLES = ("tables", "uniforms", "preamble-output")
 PREFERENCES = ("throughput", "latency", "size")

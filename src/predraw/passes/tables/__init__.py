@@ -7,3 +7,15 @@
 - Choosing: `choice` weighs those against the driver's `baseline`, knowing of `unrolling`, `staging` and index `ranges`.
 - Changing: `rewrite`, `buffer` and `merge`. `optimize` runs it all, and `wording` explains it.
 """
+
+from predraw.passes.context import PipelineContext
+from predraw.passes.tables.scan import find_suspects
+
+
+def run(pipeline: PipelineContext) -> None:
+    for stage in pipeline.stages:
+        if suspects := find_suspects(stage.module):
+            from predraw.passes.tables.optimize import optimize_tables
+
+            if optimize_tables(stage, suspects):
+                pipeline.commit(stage, "tables")

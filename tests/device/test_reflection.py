@@ -3,9 +3,9 @@ import random
 
 from predraw import PredrawError
 from predraw.device.partners import partner_stages
-from predraw.device.specialization import specialize
 from predraw.spirv import BuiltIn, Op, decode, encode
 from predraw.spirv.reflection import reflect
+from predraw.spirv.specialization import specialize
 from tests.device.test_stages import RESOURCES, STAGES, stage_module
 from tests.support.tools import glsl
 

@@ -3,9 +3,9 @@
 import atexit
 import functools
 
-from predraw.device.specialization import specialize
 from predraw.spirv import Op, decode
 from predraw.spirv.reflection import reflect
+from predraw.spirv.specialization import specialize
 from predraw.support.worker import Worker
 from predraw.verifier.run.job import Binding, Buffer, Dispatch, Job, Program
 from predraw.verifier.run.launch import device_launch, run_job

@@ -25,7 +25,8 @@ from predraw.spirv import (
     UnsupportedModule,
 )
 from predraw.spirv import EntryPoint as Declaration
-from predraw.spirv.reflection import EntryPoint, InterfaceVariable, default_bits
+from predraw.spirv.constants import default_bits
+from predraw.spirv.reflection import EntryPoint, InterfaceVariable
 
 _TESSELLATION_LEVELS = (BuiltIn.TessLevelOuter, BuiltIn.TessLevelInner)
 _PASSED_BUILTINS = (BuiltIn.Position, BuiltIn.PointSize, BuiltIn.ClipDistance, BuiltIn.CullDistance)

@@ -8,6 +8,7 @@ from predraw.semantics.queries import can_evaluate, can_hold
 from predraw.semantics.scalars import Scalar, Value, constant_value, flatten
 from predraw.semantics.table import OPERATIONS
 from predraw.spirv import DEBUG_BASE, Block, Decoration, Function, Instruction, Module, Op, Type, constant_bits, op_name
+from predraw.spirv.constants import default_bits
 from predraw.spirv.ir import ACCESS_CHAINS, MERGES, NO_BLOCK, SPEC_CONSTANTS
 from predraw.support.errors import PredrawError
 
@@ -84,8 +85,7 @@ class _Lowering:
         raise _unsupported(op)
 
     def specialized(self, constant: Instruction) -> Value:
-        words, width = constant.literals or (int(constant.op == Op.SpecConstantTrue),), constant.type.width
-        bits = sum(word << (32 * at) for at, word in enumerate(words)) & ((1 << width) - 1)
+        bits, width = default_bits(constant) or 0, constant.type.width
         default = constant_value(self.program, constant.type, bits)
         for position, entry in enumerate(self.preamble.specialization):
             if constant.decoration(Decoration.SpecId) == (entry.id,):

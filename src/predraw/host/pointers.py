@@ -7,8 +7,9 @@ from predraw.host.manifest import BUFFER_DESCRIPTORS, PUSH_CONSTANTS, Preamble
 from predraw.host.program import PUSH, UNIFORMS, Memory, Program
 from predraw.semantics.integer_formulas import sresize, unsigned_min
 from predraw.semantics.scalars import Scalar, Value
-from predraw.spirv import Bits, Decoration, Instruction, Op, StorageClass, constant_bits
+from predraw.spirv import Bits, Instruction, Op, StorageClass, constant_bits
 from predraw.spirv.constants import scalar_count
+from predraw.spirv.interface import place_of
 from predraw.spirv.layout import Placed, Rule, member_offsets, scalar_size, size_of, stride_of
 from predraw.support.errors import PredrawError
 
@@ -106,9 +107,8 @@ def _offset(program: Program, pointer: Pointer) -> int:
 
 def _input_position(preamble: Preamble, variable: Instruction) -> int:
     is_push = variable.literals[0] == StorageClass.PushConstant
-    place = (variable.decoration(Decoration.DescriptorSet), variable.decoration(Decoration.Binding))
     for position, entry in enumerate(preamble.inputs):
-        matches = entry.descriptor == PUSH_CONSTANTS if is_push else place == ((entry.set,), (entry.binding,))
+        matches = entry.descriptor == PUSH_CONSTANTS if is_push else place_of(variable) == (entry.set, entry.binding)
         if matches and entry.descriptor in BUFFER_DESCRIPTORS and variable.type.element.op == Op.TypeStruct:
             return position
     raise PredrawError("the preamble reads something that is not a buffer among the manifest's inputs")

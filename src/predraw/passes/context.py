@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from predraw.passes.cleanup.finish import finish
 from predraw.passes.settings import Binding, Grants, Settings
-from predraw.spirv import Decoration, Instruction, Module, StorageClass, Type
+from predraw.spirv import Decoration, Instruction, Module, Type
+from predraw.spirv.interface import declare_buffer
 
 if TYPE_CHECKING:
     from predraw.passes.preamble.filling import Hoisted
@@ -107,7 +108,7 @@ class Context:
 
     def add_buffer(self, name: str, block: Type, place: Binding) -> Instruction:
         """Declare a read-only buffer of a new structure type, in the way of the module's SPIR-V version."""
-        variable = declare_buffer(self.module, name, block, place)
+        variable = declare_buffer(self.module, name, block, *place)
         if not place.is_uniform:
             for member in range(len(block.members)):
                 block.decorate(Decoration.NonWritable, member=member)
@@ -138,16 +139,3 @@ class PipelineContext:
         self.settings = settings
         for stage in self.stages:
             stage.settings = settings
-
-
-def declare_buffer(module: Module, name: str, block: Type, place: Binding) -> Instruction:
-    """Declare a buffer whose type is a new structure, which has its offsets but is not yet a block."""
-    is_legacy = not place.is_uniform and module.version < (1, 3)
-    block.decorate(Decoration.BufferBlock if is_legacy else Decoration.Block)
-    block.set_name(name.title().replace("_", ""))
-    storage_class = StorageClass.Uniform if place.is_uniform or is_legacy else StorageClass.StorageBuffer
-    variable = module.add_variable(block, storage_class)
-    variable.set_name(name)
-    variable.decorate(Decoration.DescriptorSet, place.set)
-    variable.decorate(Decoration.Binding, place.binding)
-    return variable

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from predraw.passes.settings import ROLES, Binding, Grants, PushRange
-from predraw.spirv import Decoration, Instruction, Module, Op, StorageClass
+from predraw.spirv import Instruction, Module, Op, StorageClass
+from predraw.spirv.interface import place_of as place_of
 from predraw.spirv.layout import Placed
 from predraw.support.errors import PredrawError
 
@@ -23,12 +24,6 @@ class Offer(NamedTuple):
 
 def three_in_a_row(set: int, binding: int) -> dict[str, Binding]:
     return {role: Binding(set, binding + at, role == "uniforms") for at, role in enumerate(ROLES)}
-
-
-def place_of(variable: Instruction) -> tuple[int, int] | None:
-    """A resource's set and binding."""
-    binding = variable.decoration(Decoration.Binding)
-    return ((variable.decoration(Decoration.DescriptorSet) or (0,))[0], binding[0]) if binding else None
 
 
 def settle_grants(offer: Offer, modules: Mapping[str, Module]) -> Grants:

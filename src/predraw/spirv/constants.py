@@ -23,14 +23,23 @@ def constant_bits(value: Instruction) -> "Bits | None":
     return _bits(value)
 
 
+def default_bits(value: Instruction) -> int | None:
+    """An integer constant's value, or the bits of a specialization constant's default. None for an expression."""
+    if value.op == Op.SpecConstant:
+        return _scalar_bits(value)
+    if value.op in (Op.SpecConstantTrue, Op.SpecConstantFalse):
+        return int(value.op == Op.SpecConstantTrue)
+    return value.integer
+
+
 def scalar_count(type: Type) -> int | None:
     """How many scalars a type holds. None if that is unknown, or if it holds anything else."""
     if type.op == Op.TypeStruct:
         counts = {member: scalar_count(member) for member in dict.fromkeys(type.members)}
         return None if None in counts.values() else sum(counts[member] or 0 for member in type.members)
     if type.op == Op.TypeArray:
-        length, each = type.length, scalar_count(type.element)
-        return None if length is None or each is None else length * each
+        length, per_element = type.length, scalar_count(type.element)
+        return None if length is None or per_element is None else length * per_element
     return type.components if type.width else None
 
 
@@ -55,8 +64,7 @@ def float_to_bits(value: float, width: int) -> int:
 def _bits(value: Instruction) -> "Bits | None":
     op = value.op
     if op == Op.Constant:
-        words = value.literals
-        return words[0] | words[1] << 32 if len(words) > 1 else words[0] & ((1 << value.type.literals[0]) - 1)
+        return _scalar_bits(value)
     if op == Op.ConstantComposite:
         parts = []
         for arg in value.args:
@@ -67,6 +75,11 @@ def _bits(value: Instruction) -> "Bits | None":
     if op == Op.ConstantTrue or op == Op.ConstantFalse:
         return int(op == Op.ConstantTrue)
     return _zero(value.type) if op == Op.ConstantNull else None
+
+
+def _scalar_bits(value: Instruction) -> int:
+    words = value.literals
+    return words[0] | words[1] << 32 if len(words) > 1 else words[0] & ((1 << value.type.literals[0]) - 1)
 
 
 def _zero(type: Type) -> "Bits":

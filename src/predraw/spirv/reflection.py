@@ -7,11 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from predraw.spirv import (
-    BuiltIn,
     Capability,
     Decoration,
     Dim,
-    ExecutionMode,
     Function,
     Instruction,
     MalformedModule,
@@ -21,6 +19,8 @@ from predraw.spirv import (
     Type,
     enum_name,
 )
+from predraw.spirv.constants import default_bits
+from predraw.spirv.interface import Place, decoration_value, place_of, workgroup_size
 from predraw.spirv.layout import Placed, scalar_size
 from predraw.spirv.stages import stage_name
 
@@ -40,6 +40,10 @@ class Descriptor(NamedTuple):
     type: Type
     """The type of one of them: a block, an image, a sampled image or a sampler."""
     variable: Instruction
+
+    @property
+    def place(self) -> Place:
+        return self.set, self.binding
 
 
 class InterfaceVariable(NamedTuple):
@@ -103,7 +107,7 @@ def reflect(module: Module) -> Reflection:
         if variable.type.op != Op.TypePointer:
             raise MalformedModule(f"the variable %{variable.id} is not a pointer")
     resources = module.variables(StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
-    descriptors = sorted(filter(None, map(_descriptor, resources)), key=lambda each: (each.set, each.binding))
+    descriptors = sorted(filter(None, map(_descriptor, resources)), key=lambda descriptor: descriptor.place)
     return Reflection(
         tuple(_entry_points(module, descriptors)),
         tuple(descriptors),
@@ -119,19 +123,9 @@ def specialization_constants(module: Module) -> tuple[SpecializationConstant, ..
         if value.op in (Op.SpecConstant, Op.SpecConstantTrue, Op.SpecConstantFalse):
             if not value.type.is_scalar:
                 raise MalformedModule(f"the specialization constant %{value.id} is not a scalar")
-            if (number := _decoration(value, Decoration.SpecId)) is not None:
+            if (number := decoration_value(value, Decoration.SpecId)) is not None:
                 found.append(SpecializationConstant(number, value.name, value.type, default_bits(value) or 0, value))
     return tuple(found)
-
-
-def default_bits(value: Instruction) -> int | None:
-    """An integer constant's value, or the bits of a specialization constant's default. None for an expression."""
-    if value.op == Op.SpecConstant:
-        bits = sum(word << 32 * index for index, word in enumerate(value.literals[:2]))
-        return bits & ((1 << min(value.type.width, 64)) - 1)
-    if value.op in (Op.SpecConstantTrue, Op.SpecConstantFalse):
-        return int(value.op == Op.SpecConstantTrue)
-    return value.integer
 
 
 def _entry_points(module: Module, descriptors: list[Descriptor]) -> Iterator[EntryPoint]:
@@ -183,13 +177,12 @@ def _descriptor(variable: Instruction) -> Descriptor | None:
     while type.op in (Op.TypeArray, Op.TypeRuntimeArray):
         count = default_bits(type.args[1]) if type.op == Op.TypeArray else None
         type, length = type.element, length and count and length * count
-    binding = _decoration(variable, Decoration.Binding)
-    if binding is None:
+    place = place_of(variable)
+    if place is None:
         if _functions_using(variable):
             raise MalformedModule(f"the resource {variable.name or f'%{variable.id}'} has no binding, as Vulkan needs")
         return None
-    number = _decoration(variable, Decoration.DescriptorSet) or 0
-    return Descriptor(number, binding, _kind(variable, type), length, type, variable)
+    return Descriptor(*place, _kind(variable, type), length, type, variable)
 
 
 def _kind(variable: Instruction, type: Type) -> str:
@@ -213,9 +206,9 @@ def _kind(variable: Instruction, type: Type) -> str:
 def _interface(variables: list[Instruction], storage_class: int) -> tuple[InterfaceVariable, ...]:
     return tuple(
         InterfaceVariable(
-            location=_decoration(variable, Decoration.Location),
-            component=_decoration(variable, Decoration.Component) or 0,
-            builtin=_decoration(variable, Decoration.BuiltIn),
+            location=decoration_value(variable, Decoration.Location),
+            component=decoration_value(variable, Decoration.Component) or 0,
+            builtin=decoration_value(variable, Decoration.BuiltIn),
             type=variable.type.element,
             variable=variable,
         )
@@ -225,16 +218,7 @@ def _interface(variables: list[Instruction], storage_class: int) -> tuple[Interf
 
 
 def _workgroup_size(module: Module, function: Function) -> tuple[int, ...] | None:
-    # A constant with this decoration overrides the execution mode.
-    decorated = (value for value in module.globals if value.decorations and value.op != Op.Variable)
-    constant = next(
-        (each for each in decorated if _decoration(each, Decoration.BuiltIn) == BuiltIn.WorkgroupSize), None
-    )
-    mode = module.mode(function, ExecutionMode.LocalSizeId) or module.mode(function, ExecutionMode.LocalSize)
-    if constant is not None:
-        extents = list(map(default_bits, constant.args))
-    else:
-        extents = [*mode.literals, *map(default_bits, mode.ids)] if mode else []
+    extents = (size if isinstance(size, int) else default_bits(size) for size in workgroup_size(module, function))
     known = tuple(extent for extent in extents if extent is not None)
     return known if len(known) == 3 else None
 
@@ -246,8 +230,3 @@ def _packed_size(type: Type) -> int:
     if type.op == Op.TypeArray:
         return (default_bits(type.args[1]) or 1) * _packed_size(type.element)
     return scalar_size(type) * type.components
-
-
-def _decoration(value: Instruction, kind: int) -> int | None:
-    literals = value.decoration(kind)
-    return literals[0] if literals else None

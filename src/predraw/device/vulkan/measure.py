@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from predraw.device.outcome import Outcome
 from predraw.device.partners import partner_stages, patch_size
-from predraw.device.specialization import specialize
 from predraw.device.vulkan import pipelines
 from predraw.device.vulkan.binding import VulkanError
 from predraw.device.vulkan.device import Device, Scope
@@ -13,6 +12,7 @@ from predraw.device.vulkan.executables import pipeline_statistics
 from predraw.device.vulkan.requirements import require_capabilities, require_workgroup
 from predraw.spirv import Module, UnsupportedModule, decode, encode
 from predraw.spirv.reflection import EntryPoint, Reflection, reflect
+from predraw.spirv.specialization import specialize
 from predraw.support.errors import PredrawError
 
 

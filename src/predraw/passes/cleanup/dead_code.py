@@ -3,12 +3,12 @@
 The interface stays whole. Only Private variables can go, and specialization constants never do.
 """
 
-from predraw.analysis.calls import bottom_up
 from predraw.analysis.liveness import Liveness, effects
 from predraw.analysis.memory import accesses_of, is_constant_buffer, root_of
 from predraw.analysis.structure import Structure
 from predraw.passes.cleanup.unreachable import remove_unreachable
 from predraw.spirv import DEBUG_BASE, REMOVED, Decoration, Function, Instruction, Module, Op, StorageClass, Type
+from predraw.spirv.calls import bottom_up
 from predraw.spirv.ir import CONSTANTS, MERGES, TERMINATORS
 
 _SKELETON = TERMINATORS | MERGES

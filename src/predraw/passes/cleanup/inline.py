@@ -7,7 +7,6 @@ the module has grown past the limit. Leaving a call is always correct: the other
 from collections.abc import Callable
 from typing import NamedTuple, cast
 
-from predraw.analysis.calls import bottom_up, callee, calls_of
 from predraw.analysis.structure import MAX_NESTING, Structure, structured_order
 from predraw.passes.cleanup.debug_info import mark_inlined
 from predraw.passes.cleanup.replacing import ARITHMETIC_DECORATIONS, forward
@@ -26,6 +25,7 @@ from predraw.spirv import (
     Op,
     Type,
 )
+from predraw.spirv.calls import bottom_up, callee, calls_of
 from predraw.spirv.ir import EXITS
 
 GROWTH_FACTOR = 4

@@ -9,7 +9,6 @@ empty, so in a compute shader each broadcast is guarded by a test that is the sa
 
 from typing import NamedTuple
 
-from predraw.analysis.calls import bottom_up
 from predraw.passes.context import Context
 from predraw.spirv import (
     Builder,
@@ -17,14 +16,14 @@ from predraw.spirv import (
     Capability,
     Decoration,
     EntryPoint,
-    ExecutionMode,
     ExecutionModel,
     Instruction,
     Module,
     Op,
     Scope,
-    StorageClass,
 )
+from predraw.spirv.calls import bottom_up
+from predraw.spirv.interface import require_builtin, workgroup_size
 from predraw.targets.fetches import FetchPrices
 
 _QUAD = 4
@@ -71,7 +70,7 @@ def sharing_for(context: Context, entry: EntryPoint) -> Sharing | None:
     prices: FetchPrices = getattr(costs.subgroup if is_compute else costs.quad, settings.prefer)
     if not is_compute:
         return Sharing(_QUAD, prices, broadcast, capability, bool(declared))
-    if not (workgroup := _workgroup_size(module, entry)):
+    if not (workgroup := workgroup_size(module, entry.function)):
         return None
     x = workgroup[0]
     expected = x if isinstance(x, int) else x.literals[0] if x.op in (Op.Constant, Op.SpecConstant) else 1
@@ -95,20 +94,6 @@ def harm_from_helpers(module: Module, entry: EntryPoint) -> str:
             if value.users and "Quad" not in name:
                 return f"helper lanes could then run its Op{name}"
     return ""
-
-
-def _workgroup_size(module: Module, entry: EntryPoint) -> tuple[Instruction | int, ...]:
-    for value in module.globals:
-        # Such a constant overrides the execution mode.
-        if value.decorations and value.decoration(Decoration.BuiltIn) == (BuiltIn.WorkgroupSize,):
-            if value.op in (Op.ConstantComposite, Op.SpecConstantComposite):
-                return tuple(value.args)
-            if value.op != Op.Variable:
-                return ()
-    mode = module.mode(entry.function, ExecutionMode.LocalSizeId) or module.mode(
-        entry.function, ExecutionMode.LocalSize
-    )
-    return (mode.ids or mode.literals) if mode else ()
 
 
 class Lanes:
@@ -157,15 +142,7 @@ class Lanes:
         return builder.emit(self._sharing.broadcast, value.type, uint(Scope.Subgroup), value, uint(lane))
 
     def _built_in(self, builder: Builder, kind: int) -> Instruction:
-        module, interface = self._module, self._entry.interface
-        variable = next((each for each in interface if each.decoration(Decoration.BuiltIn) == (kind,)), None)
-        if variable is None:
-            # Not `add_variable`, which would also list it in entry points of other stages.
-            pointer = module.pointer_type(module.int_type(), StorageClass.Input)
-            variable = Instruction(Op.Variable, pointer, [], (StorageClass.Input,))
-            module.globals.append(variable)
-            interface.append(variable)
-            variable.decorate(Decoration.BuiltIn, kind)
+        variable = require_builtin(self._module, self._entry, kind, self._module.int_type())
         if not self._sharing.workgroup:
             variable.decorate(Decoration.Flat)
-        return builder.bitcast(builder.load(variable), module.int_type())
+        return builder.bitcast(builder.load(variable), self._module.int_type())

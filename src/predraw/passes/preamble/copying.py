@@ -3,11 +3,9 @@
 from typing import cast
 
 from predraw.analysis.memory import is_storage_buffer
-from predraw.passes.context import declare_buffer
-from predraw.passes.grants import place_of
 from predraw.passes.preamble.inputs import signature
-from predraw.passes.settings import Binding
 from predraw.spirv import NO_TYPE, Annotation, Decoration, Instruction, Module, Op, StorageClass, Type
+from predraw.spirv.interface import declare_buffer, place_of
 from predraw.spirv.ir import CONSTANTS
 
 _LAYOUT = frozenset(
@@ -78,7 +76,7 @@ class GlobalCopier:
         is_uniform = not is_storage_buffer(variable)
         for member in () if is_uniform else range(len(block.members)):
             block.decorate(Decoration.NonWritable, member=member)
-        return declare_buffer(module, f"input_{place[0]}_{place[1]}", block, Binding(*place, is_uniform))
+        return declare_buffer(module, f"input_{place[0]}_{place[1]}", block, *place, is_uniform)
 
 
 def _keep(value: Instruction, kinds: frozenset[int]) -> tuple[Annotation, ...]:

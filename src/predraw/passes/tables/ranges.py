@@ -9,13 +9,12 @@ from predraw.spirv import (
     Block,
     BuiltIn,
     Decoration,
-    ExecutionMode,
     Function,
     Instruction,
     Module,
     Op,
-    constant_bits,
 )
+from predraw.spirv.interface import workgroup_size
 
 _MAX_DEPTH = 6
 _MAX_DOMINATORS = 32
@@ -79,13 +78,8 @@ class Ranges:
 
 def _workgroup_sizes(module: Module) -> list[tuple[int, ...]]:
     """The size of each entry point's workgroup. Empty if specialization decides any."""
-    for value in module.globals:
-        if value.decorations and value.decoration(Decoration.BuiltIn) == (BuiltIn.WorkgroupSize,):
-            bits = constant_bits(value)
-            return [tuple(part for part in bits if isinstance(part, int))] if isinstance(bits, tuple) else []
-    sizes = [mode.literals for mode in module.modes if mode.kind == ExecutionMode.LocalSize]
-    by_id = (mode.ids for mode in module.modes if mode.kind == ExecutionMode.LocalSizeId)
-    sizes += (tuple(value.integer or 0 for value in ids) for ids in by_id)
+    declared = filter(None, (workgroup_size(module, entry.function) for entry in module.entry_points))
+    sizes = [tuple(size if isinstance(size, int) else size.integer or 0 for size in axes) for axes in declared]
     return sizes if all(map(all, sizes)) else []
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from predraw.spirv import BuiltIn, Decoration, Instruction, Op, Type, enum_name
-from predraw.spirv.reflection import InterfaceVariable, default_bits
+from predraw.spirv.constants import default_bits
+from predraw.spirv.reflection import InterfaceVariable
 from predraw.verifier.request import Inconclusive
 
 _MAX_SLOTS = 1024

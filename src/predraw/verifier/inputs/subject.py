@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predraw.device.specialization import specialize
 from predraw.spirv import BuiltIn, Decoration, ExecutionMode, Instruction, Module, Op, StorageClass, decode
 from predraw.spirv.reflection import Reflection, SpecializationConstant, reflect
+from predraw.spirv.specialization import specialize
 from predraw.verifier.inputs import geometry
 from predraw.verifier.inputs.fields import Field
 from predraw.verifier.inputs.knobs import Number, buffer_knobs, default_of, general_hints, specialization_knob

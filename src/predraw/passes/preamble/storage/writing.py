@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from predraw.passes.cleanup.dead_code import remove_dead_code
 from predraw.passes.cleanup.unreachable import remove_unreachable
-from predraw.passes.context import Context, declare_buffer
+from predraw.passes.context import Context
 from predraw.passes.preamble.program import Program
 from predraw.passes.preamble.promote import apply_promotion
 from predraw.passes.preamble.storage.blocks import Member, extend_push_constants, new_block
@@ -13,6 +13,7 @@ from predraw.passes.preamble.storage.layout import Slot
 from predraw.passes.preamble.storage.slots import from_slot, member_type, series_path, series_stride, slot_type, to_slot
 from predraw.passes.settings import Binding, Grants
 from predraw.spirv import NO_TYPE, Builder, Instruction, Op, Type
+from predraw.spirv.interface import declare_buffer
 
 # Where the outputs of a preamble that only the CPU runs are declared. Its evaluators go by their names.
 _UNBOUND_SET = 0xFFFF
@@ -30,7 +31,7 @@ def write_preamble(program: Program, grants: Grants, slots: Sequence[Slot]) -> N
         ]
         if results:
             members = [Member(offset, slot_type(module, value.type), f"at{offset}") for offset, value in results]
-            output = declare_buffer(module, f"predraw_{role}", new_block(module, members), place)
+            output = declare_buffer(module, f"predraw_{role}", new_block(module, members), *place)
             for index, (_, value) in enumerate(results):
                 program.store(program.access(output, index), to_slot(program, value))
     program.emit(Op.Return, NO_TYPE)

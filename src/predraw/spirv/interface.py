@@ -1,0 +1,63 @@
+"""Reads and declares single parts of a module's interface: bindings, buffers, built-ins and the workgroup's size.
+
+`reflection` builds on this to describe a whole module, and is slower to import.
+"""
+
+from predraw.spirv.enums import BuiltIn, Decoration, ExecutionMode, Op, StorageClass
+from predraw.spirv.ir import Function, Instruction, Type
+from predraw.spirv.module import EntryPoint, Module
+
+Place = tuple[int, int]
+"""A descriptor set, and a binding in it."""
+
+
+def decoration_value(value: Instruction, kind: int, member: int = -1) -> int | None:
+    """The operand of a decoration such as `Location` or `BuiltIn`, or None if it is absent."""
+    literals = value.decoration(kind, member)
+    return literals[0] if literals else None
+
+
+def place_of(variable: Instruction) -> Place | None:
+    """A resource's set and binding."""
+    binding = decoration_value(variable, Decoration.Binding)
+    return None if binding is None else (decoration_value(variable, Decoration.DescriptorSet) or 0, binding)
+
+
+def workgroup_size(module: Module, function: Function) -> tuple[Instruction | int, ...]:
+    """An entry point's X, Y and Z sizes, as literals or constants. Empty if it has none, or an expression gives all."""
+    for value in module.globals:
+        # Such a constant overrides the execution mode.
+        is_decorated_constant = value.decorations and value.op != Op.Variable
+        if is_decorated_constant and decoration_value(value, Decoration.BuiltIn) == BuiltIn.WorkgroupSize:
+            return tuple(value.args) if value.op in (Op.ConstantComposite, Op.SpecConstantComposite) else ()
+    mode = module.mode(function, ExecutionMode.LocalSizeId) or module.mode(function, ExecutionMode.LocalSize)
+    return (mode.ids or mode.literals) if mode else ()
+
+
+def require_builtin(module: Module, entry: EntryPoint, builtin: int, type: Type) -> Instruction:
+    """An entry point's variable for a built-in input. If it has none yet, one of `type` is declared."""
+    for variable in entry.interface:
+        if decoration_value(variable, Decoration.BuiltIn) == builtin:
+            return variable
+    # Not `add_variable`, which would also list it in entry points of other stages.
+    variable = Instruction(Op.Variable, module.pointer_type(type, StorageClass.Input), [], (StorageClass.Input,))
+    variable.decorate(Decoration.BuiltIn, builtin)
+    module.globals.append(variable)
+    entry.interface.append(variable)
+    return variable
+
+
+def declare_buffer(
+    module: Module, name: str, block: Type, set: int, binding: int, is_uniform: bool = False
+) -> Instruction:
+    """Declare a buffer as the module's SPIR-V version spells it. `block` is a new structure that has its offsets."""
+    is_legacy = not is_uniform and module.version < (1, 3)
+    block.decorate(Decoration.BufferBlock if is_legacy else Decoration.Block)
+    block.set_name(name.title().replace("_", ""))
+    variable = module.add_variable(
+        block, StorageClass.Uniform if is_uniform or is_legacy else StorageClass.StorageBuffer
+    )
+    variable.set_name(name)
+    variable.decorate(Decoration.DescriptorSet, set)
+    variable.decorate(Decoration.Binding, binding)
+    return variable

@@ -26,7 +26,13 @@ def make(module, name, result, *operands):
 def test_the_sets():
     assert {Op.FAdd, Op.AccessChain, Op.SampledImage, Op.GlslModfStruct, Op.SDot} <= semantics.PURE
     assert {Op.ImageFetch, Op.ImageDrefGather, Op.ImageSampleExplicitLod, Op.ImageQuerySize} <= semantics.TEXTURE_READS
-    assert {Op.Fwidth, Op.ImageSampleImplicitLod, Op.ImageQueryLod, Op.GroupNonUniformIAdd} <= semantics.CONVERGENT
+    assert not {Op.Fwidth, Op.ImageSampleImplicitLod, Op.ImageQueryLod, Op.GroupNonUniformIAdd} & (
+        semantics.PURE | semantics.TEXTURE_READS
+    )
+    assert {Op.GlslFract, Op.FMod, Op.GlslRefract, Op.GlslAtan2} <= semantics.DISCONTINUOUS
+    assert semantics.IMPLICIT_SAMPLES[Op.ImageSampleProjDrefImplicitLod] == Op.ImageSampleProjDrefExplicitLod
+    assert (len(semantics.IMPLICIT_SAMPLES), len(semantics.DERIVATIVES)) == (4, 9)
+    assert not {Op.Select, Op.VectorExtractDynamic} & semantics.MOVES
     assert {Op.Load, Op.Phi, Op.Variable, Op.ImageRead, Op.GlslInterpolateAtOffset} <= (
         semantics.REMOVABLE - semantics.PURE - semantics.TEXTURE_READS
     )

@@ -7,10 +7,30 @@
 """
 
 from predraw.semantics.folding import fold
-from predraw.semantics.queries import can_evaluate, can_hold, can_speculate, is_exact, work
-from predraw.semantics.table import COMMUTATIVE, COMPONENTWISE, CONVERGENT, COST_CLASSES, PURE, REMOVABLE, TEXTURE_READS
+from predraw.semantics.levels import FloatLevel
+from predraw.semantics.queries import can_evaluate, can_hold, can_jump, can_speculate, is_exact, work
+from predraw.semantics.table import (
+    ASSEMBLIES,
+    COMMUTATIVE,
+    COMPONENTWISE,
+    COST_CLASSES,
+    DERIVATIVES,
+    DISCONTINUOUS,
+    DIVISIONS,
+    HANDLES,
+    IMAGE_READS,
+    IMPLICIT_SAMPLES,
+    LANEWISE,
+    MOVES,
+    PRODUCTS,
+    PURE,
+    REMOVABLE,
+    SUMS,
+    TEXTURE_READS,
+)
 
 __all__ = [
-    "COMMUTATIVE", "COMPONENTWISE", "CONVERGENT", "COST_CLASSES", "PURE", "REMOVABLE", "TEXTURE_READS", "can_evaluate",
-    "can_hold", "can_speculate", "fold", "is_exact", "work",
+    "ASSEMBLIES", "COMMUTATIVE", "COMPONENTWISE", "COST_CLASSES", "DERIVATIVES", "DISCONTINUOUS", "DIVISIONS",
+    "HANDLES", "IMAGE_READS", "IMPLICIT_SAMPLES", "LANEWISE", "MOVES", "PRODUCTS", "PURE", "REMOVABLE", "SUMS",
+    "TEXTURE_READS", "FloatLevel", "can_evaluate", "can_hold", "can_jump", "can_speculate", "fold", "is_exact", "work",
 ]  # fmt: skip

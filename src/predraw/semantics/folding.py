@@ -3,7 +3,7 @@
 from predraw.semantics.constant_machine import UNDEFINED, ConstantMachine, is_ordinary
 from predraw.semantics.queries import can_evaluate, is_exact
 from predraw.semantics.scalars import Scalar, Value, constant_value, flatten
-from predraw.semantics.table import MOVES, OPERATIONS
+from predraw.semantics.table import COPIES, OPERATIONS
 from predraw.spirv import Bits, Instruction, Module, constant_bits
 from predraw.spirv.ir import CONSTANTS
 
@@ -32,7 +32,7 @@ def fold(module: Module, instruction: Instruction, *, floats: bool) -> Instructi
     scalars = flatten([result, *operands])
     if any(scalar.handle == UNDEFINED for scalar in scalars):
         return None
-    if not OPERATIONS[instruction.op].traits & MOVES and not all(
+    if not OPERATIONS[instruction.op].traits & COPIES and not all(
         floats and is_ordinary(scalar.handle, scalar.width) for scalar in scalars if scalar.is_float
     ):
         return None

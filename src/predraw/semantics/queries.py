@@ -2,7 +2,7 @@
 
 import functools
 
-from predraw.semantics.table import EXACT, GUARDED, OPERATIONS, PURE, Cost
+from predraw.semantics.table import DISCONTINUOUS, DIVISIONS, EXACT, GUARDED, OPERATIONS, PURE, Cost
 from predraw.spirv import Decoration, Instruction, Op, StorageClass, Type, bits_to_float, constant_bits
 from predraw.spirv.constants import scalar_count
 from predraw.spirv.ir import CONSTANTS
@@ -13,12 +13,11 @@ MAX_VALUE_SCALARS = 4096
 """The evaluators hold each scalar of a value apart, so they refuse larger values."""
 
 _SIGNED_DIVISIONS = frozenset({Op.SDiv, Op.SRem, Op.SMod})
-_DIVISIONS = _SIGNED_DIVISIONS | {Op.UDiv, Op.UMod}
 _RECIPROCALS = frozenset({Op.FDiv, Op.FMod, Op.FRem})
 _DYNAMIC_INDEXING = frozenset({Op.VectorExtractDynamic, Op.VectorInsertDynamic})
 _CLAMPS = frozenset({Op.GlslFClamp, Op.GlslNClamp})
 _SPECIAL_WORK = (
-    _DIVISIONS | _RECIPROCALS | _DYNAMIC_INDEXING | _CLAMPS
+    DIVISIONS | _RECIPROCALS | _DYNAMIC_INDEXING | _CLAMPS
     | {Op.IMul, Op.FConvert, Op.GlslPow, Op.GlslSmoothStep, Op.Load, Op.MatrixTimesMatrix}
 )  # fmt: skip
 _IN_REGISTERS = frozenset(
@@ -35,7 +34,7 @@ def can_speculate(instruction: Instruction) -> bool:
         return False
     if not OPERATIONS[op].traits & GUARDED:
         return True
-    if op in _DIVISIONS:
+    if op in DIVISIONS:
         # The most negative dividend overflows when it is divided by -1.
         unsafe = (0, (1 << instruction.type.width) - 1) if op in _SIGNED_DIVISIONS else (0,)
         divisors = _constant_components(instruction.args[1])
@@ -55,6 +54,11 @@ def is_exact(instruction: Instruction) -> bool:
         # Devices really differ here: some round to half precision towards zero.
         return instruction.type.width > 16
     return True
+
+
+def can_jump(instruction: Instruction) -> bool:
+    """Whether the least change in a float operand can change the result by much, as in `floor` or a comparison."""
+    return instruction.op in DISCONTINUOUS or not instruction.type.is_float
 
 
 def can_evaluate(instruction: Instruction) -> bool:
@@ -102,7 +106,7 @@ def _usual_work(op: int, results: int, operands: int) -> Work:
 
 
 def _times(count: int, cost: Cost) -> Work:
-    return tuple((name, float(count * each)) for name, each in cost.items() if count * each)
+    return tuple((name, float(count * amount)) for name, amount in cost.items() if count * amount)
 
 
 def _special_work(instruction: Instruction) -> Work | None:

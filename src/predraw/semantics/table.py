@@ -17,19 +17,35 @@ COST_CLASSES = (
 EXACT = 1
 """Vulkan's precision rules leave one result."""
 COMMUTES = 2
-EACH = 4
+PER_COMPONENT = 4
 """Each component of the result depends only on that component of the operands, which all have the result's shape."""
 GUARDED = 8
 """Some operands make the behaviour undefined, not merely the value."""
-MOVES = 16
+COPIES = 16
 """Only copies bits, so float controls do not bear on it."""
+JUMPS = 32
+"""The least change in a float operand can change the float result by much."""
+ADDS = 64
+"""A float sum or difference, into which a device may fuse a product."""
+MULTIPLIES = 128
+"""A float product, which a device may fuse into a sum."""
+DIVIDES = 256
+"""An integer quotient or remainder."""
+BROADCASTS = 512
+"""Like `PER_COMPONENT`, but one scalar operand may serve all components of a vector."""
+ASSEMBLES = 1024
+"""Builds a composite whose parts come from its operands, at places that are known beforehand."""
+LOCATES = 2048
+"""Gives a pointer or an image handle from another, and reads nothing."""
+DIFFERENTIATES = 4096
+"""Compares a value with those of the neighbouring fragments."""
 
 Cost = Mapping[str, float]
 
 
 class Operation(NamedTuple):
     effect: str
-    """One of "pure", "texture", "convergent" and "removable"."""
+    """One of "pure", "texture", "convergent" (the result depends on other invocations) and "removable"."""
     traits: int = 0
     evaluation: str = ""
     """The name of a primitive or of a formula. Empty if the CPU cannot evaluate it."""
@@ -39,8 +55,8 @@ class Operation(NamedTuple):
     """The work of the whole operation, from the numbers of scalars in the result and in the first operand."""
 
 
-def _each(evaluation: str, traits: int = 0, **cost: float) -> Operation:
-    return Operation("pure", traits | EACH, evaluation, cost)
+def _scalar(evaluation: str, traits: int = 0, **cost: float) -> Operation:
+    return Operation("pure", traits | PER_COMPONENT, evaluation, cost)
 
 
 def _mixed(evaluation: str, traits: int = 0, **cost: float) -> Operation:
@@ -66,17 +82,17 @@ def _pack(evaluation: str) -> Operation:
 _DETERMINANT = {4: 2, 9: 9, 16: 28}
 _ADJUGATE = {4: 0, 9: 18, 16: 72}
 _EXACT_COMMUTES = EXACT | COMMUTES
-_MOVE = EXACT | MOVES
+_MOVE = EXACT | COPIES
 
 OPERATIONS: dict[int, Operation] = {
     # Moves.
     Op.CopyObject: _mixed("copy", _MOVE),
     Op.CopyLogical: _mixed("copy", _MOVE),
-    Op.CompositeConstruct: _mixed("construct", _MOVE),
+    Op.CompositeConstruct: _mixed("construct", _MOVE | ASSEMBLES),
     Op.CompositeConstructReplicateEXT: _mixed("replicate", _MOVE),
     Op.CompositeExtract: _mixed("extract", _MOVE),
-    Op.CompositeInsert: _mixed("insert", _MOVE),
-    Op.VectorShuffle: _mixed("shuffle", _MOVE),
+    Op.CompositeInsert: _mixed("insert", _MOVE | ASSEMBLES),
+    Op.VectorShuffle: _mixed("shuffle", _MOVE | ASSEMBLES),
     Op.Transpose: _mixed("transpose", _MOVE),
     Op.Bitcast: _mixed("reinterpret", _MOVE),
     Op.GlslPackDouble2x32: _mixed("reinterpret", _MOVE),
@@ -85,42 +101,42 @@ OPERATIONS: dict[int, Operation] = {
         "extract_dynamic", lambda _, m: {"integer": m - 1, "select": m - 1}, _MOVE | GUARDED
     ),
     Op.VectorInsertDynamic: _mixed("insert_dynamic", _MOVE | GUARDED, integer=1, select=1),
-    Op.Select: _mixed("choose", _MOVE, select=1),
-    Op.AccessChain: _mixed("", EXACT),
-    Op.InBoundsAccessChain: _mixed("", EXACT | GUARDED),
-    Op.SampledImage: _mixed("", EXACT),
-    Op.Image: _mixed("", EXACT),
+    Op.Select: _mixed("choose", _MOVE | BROADCASTS, select=1),
+    Op.AccessChain: _mixed("", EXACT | LOCATES),
+    Op.InBoundsAccessChain: _mixed("", EXACT | GUARDED | LOCATES),
+    Op.SampledImage: _mixed("", EXACT | LOCATES),
+    Op.Image: _mixed("", EXACT | LOCATES),
     # Conversions.
-    Op.ConvertFToU: _each("to_unsigned", EXACT, convert=1),
-    Op.ConvertFToS: _each("to_signed", EXACT, convert=1),
-    Op.ConvertUToF: _each("from_unsigned", EXACT, convert=1),
-    Op.ConvertSToF: _each("from_signed", EXACT, convert=1),
-    Op.UConvert: _each("uresize", EXACT, integer=1),
-    Op.SConvert: _each("sresize", EXACT, integer=1),
-    Op.FConvert: _each("fresize", EXACT, convert=1),
-    Op.QuantizeToF16: _each("quantize", convert=2, float=1, select=1),
+    Op.ConvertFToU: _scalar("to_unsigned", EXACT, convert=1),
+    Op.ConvertFToS: _scalar("to_signed", EXACT, convert=1),
+    Op.ConvertUToF: _scalar("from_unsigned", EXACT, convert=1),
+    Op.ConvertSToF: _scalar("from_signed", EXACT, convert=1),
+    Op.UConvert: _scalar("uresize", EXACT, integer=1),
+    Op.SConvert: _scalar("sresize", EXACT, integer=1),
+    Op.FConvert: _scalar("fresize", EXACT, convert=1),
+    Op.QuantizeToF16: _scalar("quantize", convert=2, float=1, select=1),
     # Integers.
-    Op.SNegate: _each("negate", EXACT, integer=1),
-    Op.IAdd: _each("add", _EXACT_COMMUTES, integer=1),
-    Op.ISub: _each("sub", EXACT, integer=1),
-    Op.IMul: _each("mul", _EXACT_COMMUTES, multiply=1),
-    Op.UDiv: _each("udiv", EXACT | GUARDED, divide=1),
-    Op.UMod: _each("urem", EXACT | GUARDED, divide=1),
-    Op.SDiv: _each("signed_divide", EXACT | GUARDED, divide=1, integer=4, select=1),
-    Op.SRem: _each("signed_remainder", EXACT | GUARDED, divide=1, integer=4, select=1),
-    Op.SMod: _each("signed_modulo", EXACT | GUARDED, divide=1, integer=7, select=2),
+    Op.SNegate: _scalar("negate", EXACT, integer=1),
+    Op.IAdd: _scalar("add", _EXACT_COMMUTES, integer=1),
+    Op.ISub: _scalar("sub", EXACT, integer=1),
+    Op.IMul: _scalar("mul", _EXACT_COMMUTES, multiply=1),
+    Op.UDiv: _scalar("udiv", EXACT | GUARDED | DIVIDES, divide=1),
+    Op.UMod: _scalar("urem", EXACT | GUARDED | DIVIDES, divide=1),
+    Op.SDiv: _scalar("signed_divide", EXACT | GUARDED | DIVIDES, divide=1, integer=4, select=1),
+    Op.SRem: _scalar("signed_remainder", EXACT | GUARDED | DIVIDES, divide=1, integer=4, select=1),
+    Op.SMod: _scalar("signed_modulo", EXACT | GUARDED | DIVIDES, divide=1, integer=7, select=2),
     Op.IAddCarry: _whole("add_carry", lambda _, m: {"integer": 2 * m}, _EXACT_COMMUTES),
     Op.ISubBorrow: _whole("sub_borrow", lambda _, m: {"integer": 2 * m}, EXACT),
     Op.UMulExtended: _whole("unsigned_product", lambda _, m: {"multiply": m, "multiply_high": m}, _EXACT_COMMUTES),
     Op.SMulExtended: _whole("signed_product", lambda _, m: {"multiply": m, "multiply_high": m}, _EXACT_COMMUTES),
-    Op.GlslSAbs: _each("magnitude", EXACT, integer=1),
-    Op.GlslSSign: _each("signed_sign", EXACT, integer=2),
-    Op.GlslUMin: _each("unsigned_min", _EXACT_COMMUTES, integer=1),
-    Op.GlslUMax: _each("unsigned_max", _EXACT_COMMUTES, integer=1),
-    Op.GlslSMin: _each("signed_min", _EXACT_COMMUTES, integer=1),
-    Op.GlslSMax: _each("signed_max", _EXACT_COMMUTES, integer=1),
-    Op.GlslUClamp: _each("unsigned_clamp", EXACT, integer=2),
-    Op.GlslSClamp: _each("signed_clamp", EXACT, integer=2),
+    Op.GlslSAbs: _scalar("magnitude", EXACT, integer=1),
+    Op.GlslSSign: _scalar("signed_sign", EXACT, integer=2),
+    Op.GlslUMin: _scalar("unsigned_min", _EXACT_COMMUTES, integer=1),
+    Op.GlslUMax: _scalar("unsigned_max", _EXACT_COMMUTES, integer=1),
+    Op.GlslSMin: _scalar("signed_min", _EXACT_COMMUTES, integer=1),
+    Op.GlslSMax: _scalar("signed_max", _EXACT_COMMUTES, integer=1),
+    Op.GlslUClamp: _scalar("unsigned_clamp", EXACT, integer=2),
+    Op.GlslSClamp: _scalar("signed_clamp", EXACT, integer=2),
     Op.UDot: _integer_dot("dot_uu", COMMUTES),
     Op.SDot: _integer_dot("dot_ss", COMMUTES),
     Op.SUDot: _integer_dot("dot_su"),
@@ -128,109 +144,109 @@ OPERATIONS: dict[int, Operation] = {
     Op.SDotAccSat: _integer_dot("dot_ss"),
     Op.SUDotAccSat: _integer_dot("dot_su"),
     # Bits.
-    Op.ShiftLeftLogical: _each("shl", EXACT, shift=1),
-    Op.ShiftRightLogical: _each("shr", EXACT, shift=1),
-    Op.ShiftRightArithmetic: _each("shift_arithmetic", EXACT, shift=1),
-    Op.BitwiseAnd: _each("and", _EXACT_COMMUTES, integer=1),
-    Op.BitwiseOr: _each("or", _EXACT_COMMUTES, integer=1),
-    Op.BitwiseXor: _each("xor", _EXACT_COMMUTES, integer=1),
-    Op.Not: _each("invert", EXACT, integer=1),
+    Op.ShiftLeftLogical: _scalar("shl", EXACT, shift=1),
+    Op.ShiftRightLogical: _scalar("shr", EXACT, shift=1),
+    Op.ShiftRightArithmetic: _scalar("shift_arithmetic", EXACT, shift=1),
+    Op.BitwiseAnd: _scalar("and", _EXACT_COMMUTES, integer=1),
+    Op.BitwiseOr: _scalar("or", _EXACT_COMMUTES, integer=1),
+    Op.BitwiseXor: _scalar("xor", _EXACT_COMMUTES, integer=1),
+    Op.Not: _scalar("invert", EXACT, integer=1),
     Op.BitFieldInsert: _mixed("insert_field", EXACT, shift=3),
     Op.BitFieldUExtract: _mixed("unsigned_field", EXACT, shift=1),
     Op.BitFieldSExtract: _mixed("signed_field", EXACT, shift=1),
-    Op.BitReverse: _each("reverse", EXACT, shift=1),
-    Op.BitCount: _each("count_ones", EXACT, shift=1),
-    Op.GlslFindILsb: _each("lowest_bit", EXACT, shift=1),
-    Op.GlslFindUMsb: _each("highest_bit", EXACT, shift=1, integer=1),
-    Op.GlslFindSMsb: _each("highest_signed_bit", EXACT, shift=1, integer=1),
+    Op.BitReverse: _scalar("reverse", EXACT, shift=1),
+    Op.BitCount: _scalar("count_ones", EXACT, shift=1),
+    Op.GlslFindILsb: _scalar("lowest_bit", EXACT, shift=1),
+    Op.GlslFindUMsb: _scalar("highest_bit", EXACT, shift=1, integer=1),
+    Op.GlslFindSMsb: _scalar("highest_signed_bit", EXACT, shift=1, integer=1),
     # Logic and comparisons.
     Op.Any: _whole("any_of", lambda _, m: {"integer": m - 1}, EXACT),
     Op.All: _whole("all_of", lambda _, m: {"integer": m - 1}, EXACT),
-    Op.LogicalAnd: _each("and", _EXACT_COMMUTES, integer=1),
-    Op.LogicalOr: _each("or", _EXACT_COMMUTES, integer=1),
-    Op.LogicalNot: _each("invert", EXACT, integer=1),
-    Op.LogicalEqual: _each("eq", _EXACT_COMMUTES, integer=1),
-    Op.LogicalNotEqual: _each("xor", _EXACT_COMMUTES, integer=1),
-    Op.IEqual: _each("eq", _EXACT_COMMUTES, integer=1),
-    Op.INotEqual: _each("!eq", _EXACT_COMMUTES, integer=1),
+    Op.LogicalAnd: _scalar("and", _EXACT_COMMUTES, integer=1),
+    Op.LogicalOr: _scalar("or", _EXACT_COMMUTES, integer=1),
+    Op.LogicalNot: _scalar("invert", EXACT, integer=1),
+    Op.LogicalEqual: _scalar("eq", _EXACT_COMMUTES, integer=1),
+    Op.LogicalNotEqual: _scalar("xor", _EXACT_COMMUTES, integer=1),
+    Op.IEqual: _scalar("eq", _EXACT_COMMUTES, integer=1),
+    Op.INotEqual: _scalar("!eq", _EXACT_COMMUTES, integer=1),
     # "!" negates the result and "~" swaps the operands.
-    Op.ULessThan: _each("ult", EXACT, integer=1),
-    Op.UGreaterThan: _each("~ult", EXACT, integer=1),
-    Op.ULessThanEqual: _each("!~ult", EXACT, integer=1),
-    Op.UGreaterThanEqual: _each("!ult", EXACT, integer=1),
-    Op.SLessThan: _each("signed_less", EXACT, integer=1),
-    Op.SGreaterThan: _each("~signed_less", EXACT, integer=1),
-    Op.SLessThanEqual: _each("!~signed_less", EXACT, integer=1),
-    Op.SGreaterThanEqual: _each("!signed_less", EXACT, integer=1),
-    Op.FOrdEqual: _each("feq", _EXACT_COMMUTES, float=1),
-    Op.FOrdNotEqual: _each("less_or_greater", _EXACT_COMMUTES, float=1),
-    Op.FOrdLessThan: _each("flt", EXACT, float=1),
-    Op.FOrdGreaterThan: _each("~flt", EXACT, float=1),
-    Op.FOrdLessThanEqual: _each("fle", EXACT, float=1),
-    Op.FOrdGreaterThanEqual: _each("~fle", EXACT, float=1),
-    Op.FUnordEqual: _each("!less_or_greater", _EXACT_COMMUTES, float=1),
-    Op.FUnordNotEqual: _each("!feq", _EXACT_COMMUTES, float=1),
-    Op.FUnordLessThan: _each("!~fle", EXACT, float=1),
-    Op.FUnordGreaterThan: _each("!fle", EXACT, float=1),
-    Op.FUnordLessThanEqual: _each("!~flt", EXACT, float=1),
-    Op.FUnordGreaterThanEqual: _each("!flt", EXACT, float=1),
-    Op.IsNan: _each("is_nan", EXACT, float=1),
-    Op.IsInf: _each("is_infinite", EXACT, float=1),
+    Op.ULessThan: _scalar("ult", EXACT, integer=1),
+    Op.UGreaterThan: _scalar("~ult", EXACT, integer=1),
+    Op.ULessThanEqual: _scalar("!~ult", EXACT, integer=1),
+    Op.UGreaterThanEqual: _scalar("!ult", EXACT, integer=1),
+    Op.SLessThan: _scalar("signed_less", EXACT, integer=1),
+    Op.SGreaterThan: _scalar("~signed_less", EXACT, integer=1),
+    Op.SLessThanEqual: _scalar("!~signed_less", EXACT, integer=1),
+    Op.SGreaterThanEqual: _scalar("!signed_less", EXACT, integer=1),
+    Op.FOrdEqual: _scalar("feq", _EXACT_COMMUTES, float=1),
+    Op.FOrdNotEqual: _scalar("less_or_greater", _EXACT_COMMUTES, float=1),
+    Op.FOrdLessThan: _scalar("flt", EXACT, float=1),
+    Op.FOrdGreaterThan: _scalar("~flt", EXACT, float=1),
+    Op.FOrdLessThanEqual: _scalar("fle", EXACT, float=1),
+    Op.FOrdGreaterThanEqual: _scalar("~fle", EXACT, float=1),
+    Op.FUnordEqual: _scalar("!less_or_greater", _EXACT_COMMUTES, float=1),
+    Op.FUnordNotEqual: _scalar("!feq", _EXACT_COMMUTES, float=1),
+    Op.FUnordLessThan: _scalar("!~fle", EXACT, float=1),
+    Op.FUnordGreaterThan: _scalar("!fle", EXACT, float=1),
+    Op.FUnordLessThanEqual: _scalar("!~flt", EXACT, float=1),
+    Op.FUnordGreaterThanEqual: _scalar("!flt", EXACT, float=1),
+    Op.IsNan: _scalar("is_nan", EXACT, float=1),
+    Op.IsInf: _scalar("is_infinite", EXACT, float=1),
     # Floats.
-    Op.FNegate: _each("float_negate", EXACT, modifier=1),
-    Op.GlslFAbs: _each("absolute", EXACT, modifier=1),
-    Op.FAdd: _each("fadd", _EXACT_COMMUTES, float=1),
-    Op.FSub: _each("fsub", EXACT, float=1),
-    Op.FMul: _each("fmul", _EXACT_COMMUTES, float=1),
-    Op.FDiv: _each("fdiv", reciprocal=1, float=1),
-    Op.FRem: _each("remainder", reciprocal=1, float=2, round=1),
-    Op.FMod: _each("modulo", reciprocal=1, float=2, round=1),
-    Op.GlslFma: _each("multiply_add", float=1),
-    Op.FmaKHR: _each("", EXACT, float=1),
-    Op.GlslRound: _each("rint", round=1),
-    Op.GlslRoundEven: _each("rint", EXACT, round=1),
-    Op.GlslTrunc: _each("trunc", EXACT, round=1),
-    Op.GlslFloor: _each("floor", EXACT, round=1),
-    Op.GlslCeil: _each("ceil", EXACT, round=1),
-    Op.GlslFract: _each("fraction", EXACT, round=1),
-    Op.GlslFSign: _each("sign", EXACT, float=2, select=1),
-    Op.GlslFMin: _each("minimum", EXACT, float=1),
-    Op.GlslFMax: _each("maximum", EXACT, float=1),
-    Op.GlslNMin: _each("minimum", EXACT, float=1),
-    Op.GlslNMax: _each("maximum", EXACT, float=1),
-    Op.GlslFClamp: _each("clamp", EXACT, float=2),
-    Op.GlslNClamp: _each("clamp", EXACT, float=2),
-    Op.GlslFMix: _each("mix", float=2),
-    Op.GlslStep: _each("step", EXACT, float=1, select=1),
-    Op.GlslSmoothStep: _each("smooth_step", reciprocal=1, float=6),
-    Op.GlslRadians: _each("radians", float=1),
-    Op.GlslDegrees: _each("degrees", float=1),
-    Op.GlslSin: _each("sin", trig=1),
-    Op.GlslCos: _each("cos", trig=1),
-    Op.GlslTan: _each("tan", trig=2, reciprocal=1, float=1),
-    Op.GlslAsin: _each("asin", sqrt=1, reciprocal=1, float=14, select=2),
-    Op.GlslAcos: _each("acos", sqrt=1, float=9, select=1),
-    Op.GlslAtan: _each("atan", reciprocal=1, float=11, select=2, integer=1),
-    Op.GlslAtan2: _each("atan2", reciprocal=2, float=18, select=7, integer=1),
-    Op.GlslSinh: _each("sinh", exp=2, float=3),
-    Op.GlslCosh: _each("cosh", exp=2, float=3),
-    Op.GlslTanh: _each("tanh", exp=2, reciprocal=1, float=6),
-    Op.GlslAsinh: _each("asinh", exp=1, sqrt=1, float=6, select=1),
-    Op.GlslAcosh: _each("acosh", exp=1, sqrt=1, float=3),
-    Op.GlslAtanh: _each("atanh", exp=1, reciprocal=1, float=4),
-    Op.GlslPow: _each("pow", exp=2, float=1),
-    Op.GlslExp: _each("exp", exp=1, float=1),
-    Op.GlslLog: _each("log", exp=1, float=1),
-    Op.GlslExp2: _each("exp2", exp=1),
-    Op.GlslLog2: _each("log2", exp=1),
-    Op.GlslSqrt: _each("sqrt", sqrt=1),
-    Op.GlslInverseSqrt: _each("inverse_sqrt", rsq=1),
-    Op.GlslLdexp: _each("scale_by_power", EXACT, float=1),
+    Op.FNegate: _scalar("float_negate", EXACT, modifier=1),
+    Op.GlslFAbs: _scalar("absolute", EXACT, modifier=1),
+    Op.FAdd: _scalar("fadd", _EXACT_COMMUTES | ADDS, float=1),
+    Op.FSub: _scalar("fsub", EXACT | ADDS, float=1),
+    Op.FMul: _scalar("fmul", _EXACT_COMMUTES | MULTIPLIES, float=1),
+    Op.FDiv: _scalar("fdiv", reciprocal=1, float=1),
+    Op.FRem: _scalar("remainder", JUMPS, reciprocal=1, float=2, round=1),
+    Op.FMod: _scalar("modulo", JUMPS, reciprocal=1, float=2, round=1),
+    Op.GlslFma: _scalar("multiply_add", float=1),
+    Op.FmaKHR: _scalar("", EXACT, float=1),
+    Op.GlslRound: _scalar("rint", JUMPS, round=1),
+    Op.GlslRoundEven: _scalar("rint", EXACT | JUMPS, round=1),
+    Op.GlslTrunc: _scalar("trunc", EXACT | JUMPS, round=1),
+    Op.GlslFloor: _scalar("floor", EXACT | JUMPS, round=1),
+    Op.GlslCeil: _scalar("ceil", EXACT | JUMPS, round=1),
+    Op.GlslFract: _scalar("fraction", EXACT | JUMPS, round=1),
+    Op.GlslFSign: _scalar("sign", EXACT | JUMPS, float=2, select=1),
+    Op.GlslFMin: _scalar("minimum", EXACT, float=1),
+    Op.GlslFMax: _scalar("maximum", EXACT, float=1),
+    Op.GlslNMin: _scalar("minimum", EXACT, float=1),
+    Op.GlslNMax: _scalar("maximum", EXACT, float=1),
+    Op.GlslFClamp: _scalar("clamp", EXACT, float=2),
+    Op.GlslNClamp: _scalar("clamp", EXACT, float=2),
+    Op.GlslFMix: _scalar("mix", float=2),
+    Op.GlslStep: _scalar("step", EXACT | JUMPS, float=1, select=1),
+    Op.GlslSmoothStep: _scalar("smooth_step", reciprocal=1, float=6),
+    Op.GlslRadians: _scalar("radians", float=1),
+    Op.GlslDegrees: _scalar("degrees", float=1),
+    Op.GlslSin: _scalar("sin", trig=1),
+    Op.GlslCos: _scalar("cos", trig=1),
+    Op.GlslTan: _scalar("tan", trig=2, reciprocal=1, float=1),
+    Op.GlslAsin: _scalar("asin", sqrt=1, reciprocal=1, float=14, select=2),
+    Op.GlslAcos: _scalar("acos", sqrt=1, float=9, select=1),
+    Op.GlslAtan: _scalar("atan", reciprocal=1, float=11, select=2, integer=1),
+    Op.GlslAtan2: _scalar("atan2", JUMPS, reciprocal=2, float=18, select=7, integer=1),
+    Op.GlslSinh: _scalar("sinh", exp=2, float=3),
+    Op.GlslCosh: _scalar("cosh", exp=2, float=3),
+    Op.GlslTanh: _scalar("tanh", exp=2, reciprocal=1, float=6),
+    Op.GlslAsinh: _scalar("asinh", exp=1, sqrt=1, float=6, select=1),
+    Op.GlslAcosh: _scalar("acosh", exp=1, sqrt=1, float=3),
+    Op.GlslAtanh: _scalar("atanh", exp=1, reciprocal=1, float=4),
+    Op.GlslPow: _scalar("pow", exp=2, float=1),
+    Op.GlslExp: _scalar("exp", exp=1, float=1),
+    Op.GlslLog: _scalar("log", exp=1, float=1),
+    Op.GlslExp2: _scalar("exp2", exp=1),
+    Op.GlslLog2: _scalar("log2", exp=1),
+    Op.GlslSqrt: _scalar("sqrt", sqrt=1),
+    Op.GlslInverseSqrt: _scalar("inverse_sqrt", rsq=1),
+    Op.GlslLdexp: _scalar("scale_by_power", EXACT, float=1),
     Op.GlslModfStruct: _whole("split_whole", lambda _, m: {"round": m, "float": m, "integer": m}, EXACT),
     Op.GlslFrexpStruct: _whole("split_exponent", lambda _, m: {"float": m, "shift": m, "integer": 2 * m}, EXACT),
     # Vectors and matrices.
-    Op.VectorTimesScalar: _mixed("fmul", EXACT, float=1),
-    Op.MatrixTimesScalar: _mixed("fmul", EXACT, float=1),
+    Op.VectorTimesScalar: _mixed("fmul", EXACT | MULTIPLIES | BROADCASTS, float=1),
+    Op.MatrixTimesScalar: _mixed("fmul", EXACT | MULTIPLIES, float=1),
     Op.OuterProduct: _mixed("outer_product", EXACT, float=1),
     Op.Dot: _whole("dot", lambda _, m: {"float": m}, COMMUTES),
     Op.MatrixTimesVector: _whole("matrix_times_vector", lambda _, m: {"float": m}),
@@ -243,9 +259,9 @@ OPERATIONS: dict[int, Operation] = {
     Op.GlslDistance: _whole("distance", lambda _, m: {"float": 2 * m, "sqrt": 1} if m > 1 else {"float": 1}),
     Op.GlslCross: _mixed("cross", float=2),
     Op.GlslNormalize: _whole("normalize", lambda n, _: {"float": 2 * n, "rsq": 1}),
-    Op.GlslFaceForward: _whole("face_forward", lambda n, _: {"float": n + 1, "select": n}),
+    Op.GlslFaceForward: _whole("face_forward", lambda n, _: {"float": n + 1, "select": n}, JUMPS),
     Op.GlslReflect: _whole("reflect", lambda n, _: {"float": 2 * n + 1}),
-    Op.GlslRefract: _whole("refract", lambda n, _: {"float": 3 * n + 5, "sqrt": 1, "select": n}),
+    Op.GlslRefract: _whole("refract", lambda n, _: {"float": 3 * n + 5, "sqrt": 1, "select": n}, JUMPS),
     # Packing.
     Op.GlslPackSnorm4x8: _pack("pack_signed"),
     Op.GlslPackSnorm2x16: _pack("pack_signed"),
@@ -278,7 +294,7 @@ def _add_families() -> None:
         if name.startswith("GroupNonUniform"):
             OPERATIONS[op] = Operation("convergent", cost={"integer": 1})
         elif name.startswith(("DPd", "Fwidth")):
-            OPERATIONS[op] = Operation("convergent", EACH, cost={"float": 2 if name[0] == "D" else 5})
+            OPERATIONS[op] = Operation("convergent", DIFFERENTIATES, cost={"float": 2 if name[0] == "D" else 5})
         elif name.startswith("Image"):
             if name.endswith(("ImplicitLod", "QueryLod")):
                 OPERATIONS[op] = _once("convergent", texture=1)
@@ -295,15 +311,35 @@ def _with_effect(effect: str) -> frozenset[int]:
     return frozenset(op for op, row in OPERATIONS.items() if row.effect == effect)
 
 
+def _with_trait(trait: int) -> frozenset[int]:
+    return frozenset(op for op, row in OPERATIONS.items() if row.traits & trait)
+
+
 PURE = _with_effect("pure")
 """The operands' values decide the result, and nothing else happens."""
 TEXTURE_READS = _with_effect("texture")
 """Reads of sampled images, and of any image's size: the same operands give the same result."""
-CONVERGENT = _with_effect("convergent")
-"""No effect, but the result depends on other invocations."""
 REMOVABLE = frozenset(OPERATIONS)
 """May be deleted when unused, unless the access is volatile."""
-COMMUTATIVE = frozenset(op for op, row in OPERATIONS.items() if row.traits & COMMUTES)
+COMMUTATIVE = _with_trait(COMMUTES)
 """Has two operands, which may be swapped."""
-COMPONENTWISE = frozenset(op for op in PURE if OPERATIONS[op].traits & EACH)
+COMPONENTWISE = _with_trait(PER_COMPONENT)
 """Pure, and all operands have as many components as the result, each of which feeds only its own."""
+LANEWISE = _with_trait(PER_COMPONENT | BROADCASTS)
+"""On vectors, it can be split into one scalar operation for each component."""
+MOVES = frozenset(op for op in _with_trait(COPIES) if not OPERATIONS[op].cost and not OPERATIONS[op].whole_cost)
+"""Copies that cost nothing, since a compiler only renames registers for them."""
+DISCONTINUOUS = _with_trait(JUMPS)
+SUMS = _with_trait(ADDS)
+PRODUCTS = _with_trait(MULTIPLIES)
+DIVISIONS = _with_trait(DIVIDES)
+ASSEMBLIES = _with_trait(ASSEMBLES)
+HANDLES = _with_trait(LOCATES)
+DERIVATIVES = _with_trait(DIFFERENTIATES)
+IMPLICIT_SAMPLES: dict[int, int] = {
+    op: getattr(Op, name.replace("Implicit", "Explicit"))
+    for name, op in vars(Op).items()
+    if name.startswith("ImageSample") and name.endswith("ImplicitLod")
+}
+"""Samples that take their level of detail from derivatives, each with its form that is given one. None is sparse."""
+IMAGE_READS = TEXTURE_READS | {Op.ImageRead, *IMPLICIT_SAMPLES}

@@ -15,7 +15,7 @@ from pathlib import Path
 from predraw.api.optimize import Source, run_request
 from predraw.device.compiler import Compiler
 from predraw.optimizer.options import check_options
-from predraw.passes.tables.scan import find_suspects
+from predraw.passes.tables.scan import find_candidates
 from predraw.spirv import decode
 from predraw.targets import Target, load_target, target_names
 
@@ -64,7 +64,7 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
     corpus = {str(path.relative_to(arguments.corpus)): path.read_bytes() for path in arguments.corpus.rglob("*.spv")}
-    shaders = {name: spirv for name, spirv in sorted(corpus.items()) if find_suspects(decode(spirv))}
+    shaders = {name: spirv for name, spirv in sorted(corpus.items()) if find_candidates(decode(spirv))}
     bind = [] if arguments.no_bind else ["auto"]
     generic = changed_modules(shaders, "generic", bind) if arguments.generic else None
     most_hurt = 0

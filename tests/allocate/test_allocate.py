@@ -13,12 +13,7 @@ ITEMS = st.builds(
     value=st.integers(0, 40),
     size=st.sampled_from([1, 2, 3, 4, 6, 8, 12, 16, 44]),
     alignment=st.sampled_from([1, 2, 4, 8, 16]),
-    limit=st.none() | st.sampled_from([8, 24, 64]),
 )
-
-
-def ceiling(item, capacity):
-    return capacity if item.limit is None else min(item.limit, capacity)
 
 
 def checked(items, capacity, start=0):
@@ -28,7 +23,7 @@ def checked(items, capacity, start=0):
     for index in sorted(offsets, key=offsets.get):
         assert offsets[index] >= end and offsets[index] % items[index].alignment == 0
         end = offsets[index] + items[index].size
-        assert end <= ceiling(items[index], capacity)
+        assert end <= capacity
     return sum(items[index].value for index in offsets), end
 
 
@@ -38,7 +33,7 @@ def fill_until_misfit(order, capacity, start):
         stop = -(-end // item.alignment) * item.alignment + item.size
         if stop > capacity:
             break
-        value, end = value + item.value * (stop <= ceiling(item, capacity)), stop
+        value, end = value + item.value, stop
     return value, end
 
 
@@ -87,11 +82,6 @@ def test_a_large_item_displaces_hotter_small_ones_of_less_value():
 def test_hot_items_go_low_when_that_is_free():
     assert allocate([Item(1, 4, 4), Item(9, 2, 2), Item(5, 2, 2)], 64) == {0: 4, 1: 0, 2: 2}
     assert allocate([Item(1, 4, 4), Item(9, 2, 2)], 64) == {0: 0, 1: 4}
-
-
-def test_limited_items_get_the_low_offsets():
-    offsets = allocate([Item(9, 4, 4)] * 20 + [Item(1, 4, 4, limit=8)] * 3, 1024)
-    assert (len(offsets), offsets[20], offsets[21]) == (22, 0, 4)
 
 
 def test_nothing_is_chosen_without_room_or_value():

@@ -70,7 +70,7 @@ def test_each_stage_has_its_own_hazards(stage, body):
 @pytest.mark.parametrize("stage", [compute, fragment])
 @pytest.mark.parametrize("name", ["divergent branch", "after a return"])
 def test_a_read_from_an_idle_lane_would_be_seen(name, stage, monkeypatch):
-    monkeypatch.setattr(Convergence, "is_together", lambda *_: True)
+    monkeypatch.setattr(Convergence, "is_converged", lambda *_: True)
     before = stage(UNSAFE[name])
     assert compare(before, forced(before).spirv, 8).outcome == "differs"
 

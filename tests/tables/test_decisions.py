@@ -4,7 +4,7 @@ import pytest
 
 from predraw.api.optimize import optimize
 from predraw.device.compiler import Compiler
-from predraw.passes.tables.scan import find_suspects
+from predraw.passes.tables.scan import find_candidates
 from predraw.spirv import FunctionControl, LoopControl, Op, StorageClass, decode, encode
 from predraw.targets import load_target
 from tests.support.drivers import ONE_TARGET_PER_VENDOR, require_drivers
@@ -198,7 +198,7 @@ def test_only_the_functions_that_handle_a_table_are_inlined():
     ["r *= 3u;", "uint a[4]; for (uint k = 0u; k < 4u; k++) a[k] = 0u; a[r & 3u] = r; r = a[id & 3u];", "r += t[5];"],
 )
 def test_a_module_without_a_table_is_dismissed_before_normalizing(body):
-    assert find_suspects(decode(shader(LARGE, body))) is None
+    assert find_candidates(decode(shader(LARGE, body))) is None
 
 
 def test_the_target_file_holds_what_the_calibration_measures(compiler):

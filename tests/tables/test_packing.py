@@ -3,7 +3,7 @@
 import pytest
 
 from predraw.passes.tables.codings import Column
-from predraw.passes.tables.formula import INDEX, Kind, Prices, apply, compare, constant, plus, steps_of, times
+from predraw.passes.tables.formula import INDEX, Prices, ValueType, apply, compare, constant, plus, steps_of, times
 from predraw.passes.tables.packing import Packer
 from predraw.spirv import Op, float_to_bits
 from predraw.targets import Target
@@ -64,9 +64,11 @@ def test_mesas_signed_example():
 
 
 def test_mesas_float_example():
-    numerator = apply(Op.ConvertSToF, plus(field(0xC630, 4), -2), kind=Kind.FLOAT)
-    quarter = constant(float_to_bits(0.25, 32), Kind.FLOAT)
-    assert best(floats(-0.5, 0.25, 1, 2.5), select=2).formula == apply(Op.FMul, numerator, quarter, kind=Kind.FLOAT)
+    numerator = apply(Op.ConvertSToF, plus(field(0xC630, 4), -2), kind=ValueType.FLOAT)
+    quarter = constant(float_to_bits(0.25, 32), ValueType.FLOAT)
+    assert best(floats(-0.5, 0.25, 1, 2.5), select=2).formula == apply(
+        Op.FMul, numerator, quarter, kind=ValueType.FLOAT
+    )
 
 
 def test_mesas_two_value_example():

@@ -25,7 +25,7 @@ def allocate(items: Sequence[Item], capacity: int, start: int = 0) -> dict[int, 
     usable = (
         index
         for index, item in enumerate(items)
-        if item.value >= 0 and align(start, item.alignment) + item.size <= storage.ceiling(index)
+        if item.value >= 0 and align(start, item.alignment) + item.size <= capacity
     )
     hottest_first = sorted(usable, key=lambda index: -items[index].value / items[index].size)
     best = storage.first_fit(hottest_first)
@@ -52,23 +52,9 @@ def _attempts(storage: Storage, hottest_first: list[int]) -> Iterator[Offsets]:
         bare = [item.size for item in storage.items]
         padded = [align(item.size, item.alignment) for item in storage.items]
         for sizes in [bare] if bare == padded else [bare, padded]:
-            chosen = _choose(storage, _within_limits(storage, hottest_first, sizes), sizes)
+            chosen = _choose(storage, hottest_first, sizes)
             first = storage.packing_order(index for index in hottest_first if index in chosen)
             yield storage.first_fit([*first, *(index for index in hottest_first if index not in chosen)])
-
-
-def _within_limits(storage: Storage, hottest_first: list[int], sizes: list[int]) -> list[int]:
-    """Leave out the items that hotter ones crowd out of the range below their limit."""
-    room = {ceiling: ceiling - storage.start for ceiling in map(storage.ceiling, hottest_first)}
-    room.pop(storage.capacity, None)
-    kept = []
-    for index in hottest_first:
-        ceilings = [ceiling for ceiling in room if ceiling >= storage.ceiling(index)]
-        if all(room[ceiling] >= sizes[index] for ceiling in ceilings):
-            kept.append(index)
-            for ceiling in ceilings:
-                room[ceiling] -= sizes[index]
-    return kept
 
 
 def _choose(storage: Storage, hottest_first: list[int], sizes: list[int]) -> set[int]:

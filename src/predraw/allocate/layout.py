@@ -8,12 +8,11 @@ Offsets = dict[int, int]
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """Something worth storing, in the caller's units. If it has a `limit`, it must end at or below that offset."""
+    """Something worth storing, in the caller's units."""
 
     value: float
     size: int
     alignment: int = 1
-    limit: int | None = None
 
     def __post_init__(self) -> None:
         if self.size < 1 or self.alignment < 1:
@@ -32,10 +31,6 @@ class Storage:
     start: int
     capacity: int
 
-    def ceiling(self, index: int) -> int:
-        limit = self.items[index].limit
-        return self.capacity if limit is None else min(limit, self.capacity)
-
     def end(self, offsets: Offsets) -> int:
         return max((offset + self.items[index].size for index, offset in offsets.items()), default=self.start)
 
@@ -48,7 +43,7 @@ class Storage:
         for index in order:
             size, alignment = shape = self.items[index].size, self.items[index].alignment
             offset = resume[shape] = self._lowest_hole(taken, resume.get(shape, self.start), size, alignment)
-            if offset + size <= self.ceiling(index):
+            if offset + size <= self.capacity:
                 offsets[index] = offset
                 place = offset - self.start
                 taken.extend(bytes(max(0, place - len(taken))))
@@ -57,27 +52,23 @@ class Storage:
 
     def packing_order(self, chosen: Iterable[int]) -> list[int]:
         """An order for `first_fit` that wastes little: later, smaller items fill the padding of earlier ones."""
-
-        def difficulty(index: int) -> tuple[int, int, int]:
-            item = self.items[index]
-            return self.ceiling(index), -item.alignment, -item.size % item.alignment
-
-        return sorted(chosen, key=difficulty)
+        items = self.items
+        return sorted(chosen, key=lambda index: (-items[index].alignment, -items[index].size % items[index].alignment))
 
     def every_packing(self, order: Sequence[int]) -> list[Offsets]:
         """The shortest layout of each subset of `order` that fits. Takes time exponential in its length.
 
         Any layout is a sequence of items, each pushed as low as it goes, and a shorter prefix is never worse.
         """
-        shapes = [(index, self.items[index].size, self.items[index].alignment, self.ceiling(index)) for index in order]
+        shapes = [(index, self.items[index].size, self.items[index].alignment) for index in order]
         best: dict[int, tuple[int, Offsets]] = {0: (self.start, {})}
         for subset in range(1 << len(order)):
             if subset not in best:
                 continue
             end, offsets = best[subset]
-            for bit, (index, size, alignment, ceiling) in enumerate(shapes):
+            for bit, (index, size, alignment) in enumerate(shapes):
                 grown, offset = subset | 1 << bit, align(end, alignment)
-                if grown == subset or offset + size > ceiling:
+                if grown == subset or offset + size > self.capacity:
                     continue
                 if grown not in best or offset + size < best[grown][0]:
                     best[grown] = offset + size, {**offsets, index: offset}

@@ -1,8 +1,9 @@
 """Where all lanes of a workgroup or a quad are certainly together, and which values they certainly agree on.
 
 Without maximal reconvergence, Vulkan keeps lanes together only where control flow is uniform for the whole workgroup
-or draw. So a branch on a flat input parts a quad, although the quad agrees on that input. Lanes that enter a construct
-together meet again at its merge block, unless some leave another way. They need not meet at a continue target.
+or draw. So a branch on a flat input makes a quad diverge, although the quad agrees on that input. Lanes that enter a
+construct together meet again at its merge block, unless some leave another way. They need not meet at a continue
+target.
 """
 
 from predraw.analysis.memory import is_constant_buffer, is_plain_access, is_storage_buffer, root_of, without_arrays
@@ -20,10 +21,12 @@ from predraw.spirv import (
     Op,
     StorageClass,
 )
+from predraw.spirv.interface import decoration_value
 from predraw.spirv.ir import BRANCHES, EXITS, RETURNS
+from predraw.support.graphs import reachable
 
 _FOLLOWS_OPERANDS = PURE | TEXTURE_READS | {Op.Phi, Op.Undef}
-_LEAVES = EXITS | RETURNS
+_ENDS_FUNCTION = EXITS | RETURNS
 _SAME_IN_WORKGROUP = frozenset(
     {BuiltIn.WorkgroupId, BuiltIn.NumWorkgroups, BuiltIn.WorkgroupSize, BuiltIn.SubgroupSize, BuiltIn.NumSubgroups}
 )
@@ -47,42 +50,45 @@ class Convergence:
         self.structure = Structure(entry.function)
         self._is_compute = entry.model == ExecutionModel.GLCompute
         callees = (function for function in module.functions if function is not entry.function)
-        calls = entry.function.find_all(Op.FunctionCall) if any(map(_may_part_for_good, callees)) else []
+        calls = entry.function.find_all(Op.FunctionCall) if any(map(_may_not_reconverge, callees)) else []
         self._exiting_calls = {call.block for call in calls}
         self._loop_continued_at = {
             construct.continue_target: construct for construct in self.structure.headed_by.values() if construct.is_loop
         }
-        self._parted: set[Construct] = set()
+        self._divergent_constructs: set[Construct] = set()
         self._first_incomplete = len(self.structure.order)
         """From this place in the order on, a lane may have left for good."""
-        self._apart: set[Block] = set()
+        self._divergent_blocks: set[Block] = set()
 
         sources = [value for value in entry.function.instructions() if value.users and self._is_source(value)]
-        # `_varying` is across the workgroup or draw, and decides control flow. `_disputed` is within a quad.
-        self._varying: set[Instruction] = set()
-        self._disputed: set[Instruction] = set()
-        _spread(self._varying, sources)
-        while self._part_lanes():
-            _spread(self._varying, self._phis_after_parting())
-        _spread(self._disputed, [value for value in sources if not _is_flat_input(value)] + self._phis_after_parting())
+        self._varying = _with_dependents(sources)
+        """What may differ across the workgroup or draw. This decides where control flow diverges."""
+        while self._propagate_divergence():
+            self._varying = _with_dependents([*self._varying, *self._divergent_phis()])
+        sources = [value for value in sources if not _is_flat_input(value)]
+        self._varying_locally = _with_dependents(sources + self._divergent_phis())
+        """What may differ within a workgroup or a quad."""
 
     def is_uniform(self, value: Instruction) -> bool:
         """Whether the lanes of a workgroup, or of a quad, have the same value wherever they are together."""
-        return value not in self._disputed
+        return value not in self._varying_locally
 
-    def is_together(self, block: Block) -> bool:
+    def is_converged(self, block: Block) -> bool:
         """Whether every lane that was launched runs this block whenever one does, and at the same time."""
-        return block not in self._apart
+        return block not in self._divergent_blocks
 
     def leaders(self) -> dict[Block, Block]:
         """For each block, the earliest one after which it always runs, exactly once."""
         structure = self.structure
-        leaky = self._leaky_constructs()
+        exits = [
+            block for block in structure.order if block.terminator.op in _ENDS_FUNCTION or block in self._exiting_calls
+        ]
+        left_early = structure.left_by_jumps() | structure.enclosing(exits)
         leaders: dict[Block, Block] = {}
         for block in structure.order:
             before = None
             if (closed := structure.merged_at.get(block)) is not None:
-                before = None if closed in leaky else closed.header
+                before = None if closed in left_early else closed.header
                 if before is not None and closed.is_loop:
                     before = self._only_way_in(before)
             elif block.continue_target is None:
@@ -98,20 +104,6 @@ class Convergence:
         is_only = len(earlier) == 1 and earlier[0].terminator.op == Op.Branch
         return earlier[0] if is_only and block not in self.structure.merged_at else None
 
-    def _leaky_constructs(self) -> set[Construct]:
-        """Those that can be left other than through their merge block."""
-        structure, leaky = self.structure, set()
-        for block in structure.order:
-            leaves = block.terminator.op in _LEAVES or block in self._exiting_calls
-            construct = structure.headed_by.get(block) or structure.around[block]
-            while construct is not None:
-                start, end = construct.start + (not construct.is_loop), construct.end
-                if not leaves and all(start <= structure.index[target] <= end for target in block.successors):
-                    break
-                leaky.add(construct)
-                construct = construct.parent
-        return leaky
-
     def _is_source(self, value: Instruction) -> bool:
         """Whether lanes may differ in this value though they agree on its operands."""
         if value.op != Op.Load:
@@ -120,63 +112,59 @@ class Convergence:
         if root.op != Op.Variable or not is_plain_access(value):
             return True
         if root.literals[0] == StorageClass.Input:
-            return not self._is_compute or (root.decoration(Decoration.BuiltIn) or (-1,))[0] not in _SAME_IN_WORKGROUP
+            return not self._is_compute or decoration_value(root, Decoration.BuiltIn) not in _SAME_IN_WORKGROUP
         if is_storage_buffer(root):
             return not is_read_only(root)
         return not (root.literals[0] == StorageClass.UniformConstant or is_constant_buffer(root))
 
-    def _part_lanes(self) -> bool:
+    def _propagate_divergence(self) -> bool:
         """Follow what the varying branches do to each block, and return whether anything new was learned."""
         structure = self.structure
-        known = len(self._parted), len(self._apart), self._first_incomplete
+        known = len(self._divergent_constructs), len(self._divergent_blocks), self._first_incomplete
         for index, block in enumerate(structure.order):
             around = structure.around[block]
             if block in self._exiting_calls:
                 self._lose_lanes(block)
-            if index >= self._first_incomplete or _is_within(around, self._parted):
-                self._apart.add(block)
+            if index >= self._first_incomplete or (
+                around and not self._divergent_constructs.isdisjoint(around.outwards())
+            ):
+                self._divergent_blocks.add(block)
             last = block.terminator
             forks = last.op in BRANCHES and last.op != Op.Branch and last.args[0] in self._varying
             if forks:
                 if (owner := structure.headed_by.get(block) or around) is None:
                     self._first_incomplete = min(self._first_incomplete, index + 1)
                 else:
-                    self._parted.add(owner)
-            if forks or block in self._apart:
-                if last.op in _LEAVES:
+                    self._divergent_constructs.add(owner)
+            if forks or block in self._divergent_blocks:
+                if last.op in _ENDS_FUNCTION:
                     self._lose_lanes(block)
                 for target in block.successors:
                     for left in (structure.merged_at.get(target), self._loop_continued_at.get(target)):
                         # A loop's header can be its own continue target, and entering it leaves nothing.
                         if left is not None and left.start <= index:
-                            self._parted.add(left)
-        return known != (len(self._parted), len(self._apart), self._first_incomplete)
+                            self._divergent_constructs.add(left)
+        return known != (len(self._divergent_constructs), len(self._divergent_blocks), self._first_incomplete)
 
     def _lose_lanes(self, block: Block) -> None:
         """A lane that leaves in one trip of a loop is missing from all of the next."""
-        first, construct = self.structure.index[block], self.structure.around[block]
-        while construct is not None:
-            first = construct.start if construct.is_loop else first
-            construct = construct.parent
-        self._first_incomplete = min(self._first_incomplete, first)
+        starts = [loop.start for loop in self.structure.loops_around(block)]
+        self._first_incomplete = min(self._first_incomplete, self.structure.index[block], *starts)
 
-    def _phis_after_parting(self) -> list[Instruction]:
-        """Any other value of a parted loop either depends on one of these, or is the same in every trip."""
-        merges = {construct.merge for construct in self._parted}
-        blocks = (block for block in self.structure.order if block in self._apart or block in merges)
+    def _divergent_phis(self) -> list[Instruction]:
+        """The phis at which lanes may arrive by different edges, or after different numbers of trips.
+
+        Any other value of a divergent loop depends on one of these, or is the same in every trip.
+        """
+        merges = {construct.merge for construct in self._divergent_constructs}
+        blocks = (block for block in self.structure.order if block in self._divergent_blocks or block in merges)
         return [phi for block in blocks for phi in block.phis()]
 
 
-def _may_part_for_good(function: Function) -> bool:
+def _may_not_reconverge(function: Function) -> bool:
     """Lanes that take different returns pass no merge block, so nothing promises that they meet after the call."""
-    ends = [block.terminator.op for block in function.blocks if block.terminator.op in _LEAVES]
+    ends = [block.terminator.op for block in function.blocks if block.terminator.op in _ENDS_FUNCTION]
     return len(ends) > 1 or not EXITS.isdisjoint(ends)
-
-
-def _is_within(construct: Construct | None, constructs: set[Construct]) -> bool:
-    while construct is not None and construct not in constructs:
-        construct = construct.parent
-    return construct is not None
 
 
 def _is_flat_input(value: Instruction) -> bool:
@@ -188,10 +176,5 @@ def _is_flat_input(value: Instruction) -> bool:
     return is_input and root.has(Decoration.Flat) and root.has(Decoration.Location)
 
 
-def _spread(marked: set[Instruction], values: list[Instruction]) -> None:
-    pending = list(values)
-    while pending:
-        value = pending.pop()
-        if value not in marked:
-            marked.add(value)
-            pending += value.users
+def _with_dependents(values: list[Instruction]) -> dict[Instruction, None]:
+    return reachable(values, lambda value: value.users)

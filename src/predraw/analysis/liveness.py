@@ -7,6 +7,7 @@ from predraw.analysis.structure import Construct, Structure
 from predraw.semantics import REMOVABLE
 from predraw.spirv import DEBUG_BASE, NO_BLOCK, Block, Function, ImageOperands, Instruction, Op
 from predraw.spirv.ir import BRANCHES, MERGES
+from predraw.support.graphs import reachable
 
 _NO_EFFECT = REMOVABLE | BRANCHES | MERGES | {Op.Unreachable, Op.Nop}
 _READS = frozenset({Op.Load, Op.ImageRead})
@@ -42,6 +43,28 @@ def _is_volatile(read: Instruction, known: dict[Instruction, bool]) -> bool:
         # What a parameter points at is unknown, so it may be volatile.
         known[root] = root.op == Op.FunctionParameter or is_volatile_variable(root)
     return known[root]
+
+
+def computed_from(values: Iterable[Instruction]) -> set[Instruction]:
+    """These values, and all in their function that reach them as operands."""
+
+    def operands(value: Instruction) -> list[Instruction]:
+        return [arg for arg in value.args if arg.block is not NO_BLOCK and arg.op != Op.Label]
+
+    return set(reachable(values, operands))
+
+
+def used_components(vector: Instruction) -> set[int]:
+    used, count = set(), vector.type.components
+    for user in vector.users:
+        if user.op == Op.CompositeExtract:
+            used.add(user.literals[0])
+        elif user.op == Op.VectorShuffle:
+            starts = [at * user.args[0].type.components for at, arg in enumerate(user.args) if arg is vector]
+            used.update(pick - start for start in starts for pick in user.literals if 0 <= pick - start < count)
+        else:
+            used.update(range(count))
+    return used
 
 
 class Liveness:

@@ -1,7 +1,7 @@
 """Loops whose trip count the driver will know, and so may unroll."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from predraw.analysis.structure import Construct, Structure
@@ -28,7 +28,7 @@ _STEPS = {Op.IAdd: 1, Op.ISub: -1, Op.FAdd: 1, Op.FSub: -1}
 
 
 class Count(NamedTuple):
-    """`test` leaves the loop when it is reached for the time after `trips`. Other exits may leave sooner."""
+    """`test` stays in the loop `trips` times, and then leaves it. Other exits may leave sooner."""
 
     counter: Instruction
     test: Instruction
@@ -41,14 +41,19 @@ class Count(NamedTuple):
 
 def count_trips(structure: Structure, loop: Construct) -> Count | None:
     """The count of a loop that compares a counter, which steps by a constant, with a constant."""
-    counts = []
+    tests = (exit for exit in exit_tests(loop) if _runs_every_trip(structure, loop, exit[0]))
+    counts = (_count(loop, test, leaves_if) for test, leaves_if in tests)
+    return min(filter(None, counts), key=lambda count: count.trips, default=None)
+
+
+def exit_tests(loop: Construct) -> Iterator[tuple[Instruction, bool]]:
+    """Each conditional branch that leaves a loop, with the value of its condition for which it does."""
     for exit in loop.merge.predecessors:
         test, leaves_by = exit.terminator, loop.merge
         if test.op == Op.Branch and len(exit.predecessors) == 1:
             test, leaves_by = exit.predecessors[0].terminator, exit
-        if test.op == Op.BranchConditional and _runs_every_trip(structure, loop, test):
-            counts.append(_count(loop, test, test.args[1] is leaves_by))
-    return min((count for count in counts if count), key=lambda count: count.trips, default=None)
+        if test.op == Op.BranchConditional:
+            yield test, test.args[1] is leaves_by
 
 
 def _runs_every_trip(structure: Structure, loop: Construct, test: Instruction) -> bool:

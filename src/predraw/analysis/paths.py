@@ -24,23 +24,11 @@ class Route(NamedTuple):
 class Paths:
     def __init__(self, function: Function, structure: Structure) -> None:
         self.structure = structure
-        self._with_jumps: set[Construct] = set()
-        """Constructs that a break or a continue leaves."""
-        self._with_exits: set[Construct] = set()
-        """Constructs in which the function or the invocation may end."""
         self._calling_blocks = {call.block for call in function.find_all(Op.FunctionCall)}
-        for block in structure.order:
-            inner = structure.headed_by.get(block) or structure.around[block]
-            if block.prev.op in RETURNS or block.prev.op in EXITS or block in self._calling_blocks:
-                while inner is not None and inner not in self._with_exits:
-                    self._with_exits.add(inner)
-                    inner = inner.parent
-            if block.prev.op not in RETURNS and (inner := structure.headed_by.get(block) or structure.around[block]):
-                for target in block.successors if inner.breakable else ():
-                    left: Construct | None = inner
-                    while left is not None and not left.start <= structure.index[target] <= left.end:
-                        self._with_jumps.add(left)
-                        left = left.parent
+        exits = [block for block in structure.order if block.prev.op in RETURNS or block.prev.op in EXITS]
+        self._with_exits = structure.enclosing([*exits, *self._calling_blocks])
+        """Constructs in which the function or the invocation may end."""
+        self._with_jumps = structure.left_by_jumps()
 
     def may_exit(self, construct: Construct) -> bool:
         return construct in self._with_exits
@@ -51,8 +39,7 @@ class Paths:
 
     def for_survivors(self, start: Block, end: Block) -> Route:
         """The route as seen by the invocations that go on, so those that return on the way do not count."""
-        steps = self._steps(start, end, self._with_jumps)
-        return Route(start, end, steps)
+        return Route(start, end, self._steps(start, end, self._with_jumps))
 
     def from_entry(self, end: Block) -> Route | None:
         """The route that says whether any invocation gets to `end`. None if a loop or a call may end some before."""

@@ -1,10 +1,9 @@
 """Which arithmetic must stay exactly as it is."""
 
-from predraw.analysis.liveness import Liveness, effects
+from predraw.analysis.liveness import Liveness, computed_from, effects
 from predraw.analysis.memory import path_of, root_of, without_arrays
 from predraw.analysis.structure import Structure
 from predraw.spirv import (
-    NO_BLOCK,
     BuiltIn,
     Capability,
     Decoration,
@@ -39,7 +38,7 @@ _WRITABLE = frozenset(
 
 def has_float_controls(module: Module) -> bool:
     """Whether the module asks for particular rounding, denormals, or care with zeros, infinities and NaN."""
-    return any(each in _FLOAT_CONTROLS or each == Capability.FloatControls2 for each in module.capabilities)
+    return not {*_FLOAT_CONTROLS, Capability.FloatControls2}.isdisjoint(module.capabilities)
 
 
 def controlled_widths(module: Module) -> set[int]:
@@ -66,7 +65,7 @@ def invariant_outputs(module: Module, invariant_position: bool) -> dict[Instruct
 
 
 def feeding_invariants(module: Module, invariant_position: bool) -> set[Instruction]:
-    """Every instruction that can sway an invariant output, as an operand, through a branch or through memory."""
+    """Every instruction that can affect an invariant output, as an operand, through a branch or through memory."""
     outputs = invariant_outputs(module, invariant_position)
     if not outputs:
         return set()
@@ -78,14 +77,8 @@ def feeding_invariants(module: Module, invariant_position: bool) -> set[Instruct
 
 def feeding_precise(function: Function) -> set[Instruction]:
     """The instructions marked `NoContraction`, and those that compute their operands."""
-    pending = [each for each in function.instructions() if each.decorations and each.has(Decoration.NoContraction)]
-    found = set(pending)
-    while pending:
-        for arg in pending.pop().args:
-            if arg not in found and arg.block is not NO_BLOCK and arg.op != Op.Label:
-                found.add(arg)
-                pending.append(arg)
-    return found
+    marked = [value for value in function.instructions() if value.decorations and value.has(Decoration.NoContraction)]
+    return computed_from(marked)
 
 
 def _feeding(function: Function, outputs: dict[Instruction, set[int] | None]) -> set[Instruction]:

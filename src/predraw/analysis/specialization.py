@@ -11,6 +11,7 @@ from predraw.analysis.structure import Structure
 from predraw.semantics import PURE, fold
 from predraw.spirv import NO_BLOCK, Block, Function, Instruction, Module, Op
 from predraw.spirv.ir import BRANCHES, CONSTANTS, SPEC_CONSTANTS
+from predraw.support.graphs import reachable
 
 DIVISIONS = frozenset({Op.UDiv, Op.UMod, Op.SDiv, Op.SRem, Op.SMod})
 _PLAIN_FORMS = {
@@ -75,7 +76,7 @@ class _Folding:
         value: Instruction = block
         while (value := value.next) is not block:
             if value.op == Op.Phi:
-                if not is_header and len(choices := {equals.get(each, each) for each in self._choices(value)}) == 1:
+                if not is_header and len(choices := {equals.get(arg, arg) for arg in self._choices(value)}) == 1:
                     # Drivers give an undefined value whatever lets them fold its users.
                     only = choices.pop()
                     equals[value] = self._module.null(only.type) if only.op == Op.Undef and only.type.width else only
@@ -85,18 +86,14 @@ class _Folding:
         self._reached.update(self._targets[block])
 
     def needed_by(self, roots: list[Instruction]) -> set[Instruction]:
-        needed: set[Instruction] = set()
-        pending = [root for root in roots if root.block in self._reached]
-        pending += (block.terminator.args[0] for block, targets in self._targets.items() if len(targets) > 1)
-        while pending:
-            value = pending.pop()
-            if value not in needed and value.block is not NO_BLOCK:
-                needed.add(value)
-                if value in self.equals:
-                    pending.append(self.equals[value])
-                else:
-                    pending += self._choices(value) if value.op == Op.Phi else value.args
-        return needed
+        roots = [root for root in roots if root.block in self._reached]
+        roots += (block.terminator.args[0] for block, targets in self._targets.items() if len(targets) > 1)
+        return set(reachable(roots, self._operands))
+
+    def _operands(self, value: Instruction) -> list[Instruction]:
+        if value in self.equals:
+            return [self.equals[value]]
+        return [] if value.block is NO_BLOCK else self._choices(value) if value.op == Op.Phi else value.args
 
     def _choices(self, phi: Instruction) -> list[Instruction]:
         return [value for value, source in phi.incoming() if phi.block in self._targets.get(source, ())]
@@ -117,9 +114,9 @@ class _Folding:
         result = None
         if all(arg.op in CONSTANTS for arg in args):
             # Its operands are set afterwards, so that it does not become their user.
-            question = Instruction(op, value.type, [], literals)
-            question.args = args
-            result = fold(self._module, question, floats=True) if value.type.width else None
+            probe = Instruction(op, value.type, [], literals)
+            probe.args = args
+            result = fold(self._module, probe, floats=True) if value.type.width else None
         elif op == Op.Select and (condition := _number(args[0])) is not None:
             result = args[2 - condition]
         elif op in _ABSORBING or op in _NEUTRAL:

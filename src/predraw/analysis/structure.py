@@ -1,5 +1,7 @@
 """The nesting of a function's selections, switches and loops."""
 
+from collections.abc import Iterable, Iterator
+
 from predraw.analysis.dominance import reverse_postorder
 from predraw.spirv import Block, Function, MalformedModule, Op
 from predraw.spirv.ir import BRANCHES, MERGES
@@ -30,6 +32,13 @@ class Construct:
     @property
     def is_loop(self) -> bool:
         return self.continue_target is not None
+
+    def outwards(self) -> "Iterator[Construct]":
+        """This construct, and then each that encloses it."""
+        construct: Construct | None = self
+        while construct is not None:
+            yield construct
+            construct = construct.parent
 
 
 def structured_order(function: Function) -> list[Block]:
@@ -96,15 +105,35 @@ class Structure:
         construct = self.around[block]
         return construct and construct.loop
 
+    def loops_around(self, block: Block) -> Iterator[Construct]:
+        """Innermost first."""
+        construct = self.around.get(block)
+        while construct is not None and construct.loop is not None:
+            yield construct.loop
+            construct = construct.loop.parent
+
+    def enclosing(self, blocks: Iterable[Block]) -> set[Construct]:
+        """The constructs that hold any of these blocks, headers included."""
+        inner = {self.headed_by.get(block) or self.around.get(block) for block in blocks}
+        return {outer for construct in inner if construct for outer in construct.outwards()}
+
+    def left_by_jumps(self) -> set[Construct]:
+        """The constructs that a break or a continue leaves without passing their merge block."""
+        found: set[Construct] = set()
+        for block in self.order:
+            inner = self.headed_by.get(block) or self.around[block]
+            for target in block.successors if inner and inner.breakable else ():
+                left = inner
+                while left is not None and not left.start <= self.index[target] <= left.end:
+                    found.add(left)
+                    left = left.parent
+        return found
+
     def depth(self, block: Block) -> int:
         construct = self.around[block]
         return construct.depth if construct else 0
 
     def in_continue(self, block: Block) -> bool:
         """Whether a block is in the continue construct of any loop around it."""
-        loop = self.loop_of(block)
-        while loop is not None and loop.continue_target is not None:
-            if self.index[block] >= self.index[loop.continue_target]:
-                return True
-            loop = loop.parent and loop.parent.loop
-        return False
+        targets = (loop.continue_target for loop in self.loops_around(block))
+        return any(self.index[block] >= self.index[target] for target in targets if target)

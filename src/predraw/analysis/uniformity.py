@@ -1,10 +1,11 @@
 """Which values are constant, which are the same for a whole draw, and which vary.
 
 "The same for a draw" here means that a preamble can compute the value: from its operands, from the conditions that
-choose a phi's edge or end a loop, and from those that guard an operation which must not run unasked.
+choose a phi's edge or end a loop, and from those that guard an operation which must not run speculatively.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 from predraw.analysis.dominance import Dominance
@@ -34,9 +35,9 @@ class LoopPlan(NamedTuple):
 
     latch: Block
     repeats: Route
-    """From the header to the latch, whose own branch has the last word."""
+    """From the header to the latch, whose own branch may still leave the loop."""
     guard: Route | None
-    """Absent if the loop is known to end, and so may run unasked."""
+    """Absent if the loop is known to end, and so may run speculatively."""
 
 
 class Uniformity:
@@ -54,8 +55,6 @@ class Uniformity:
         self._mobility = mobility
         self._controlled: dict[Instruction, list[Instruction]] = {}
         self._counts: dict[Construct, Count | None] = {}
-        self._paths: Paths | None = None
-        self._dominance: Dominance | None = None
         self._masks: dict[Construct | None, int] = {None: _INHERITED}
         self._bits: dict[Construct, int] = {}
         for construct in structure.headed_by.values():
@@ -113,7 +112,7 @@ class Uniformity:
                 else:
                     if value.op < DEBUG_BASE and (state := self._evaluate(value)) is not None:
                         states[value] = state
-        # A loop's phis were judged before the values that come round to them. States only ever get worse.
+        # Header phis were classified without their back edges. Revisiting them ends, since states only gain bits.
         while assumed:
             value = assumed.pop()
             if value in states:
@@ -180,19 +179,18 @@ class Uniformity:
 
     def _route_to(self, join: Block) -> Route:
         if join not in self.routes:
-            self._dominance = self._dominance or Dominance(self.function)
-            self.routes[join] = self._all_paths().to_join(join, self._dominance.parent.get(join, join))
+            self.routes[join] = self._paths.to_join(join, self._dominance.parent.get(join, join))
         return self.routes[join]
 
     def _guard(self, block: Block) -> Route | None:
         if block not in self.guards:
-            self.guards[block] = None if self.function.users else self._all_paths().from_entry(block)
+            self.guards[block] = None if self.function.users else self._paths.from_entry(block)
         return self.guards[block]
 
     def _plan(self, loop: Construct) -> LoopPlan | None:
         if loop not in self.loops:
             self.loops[loop] = None
-            paths, header = self._all_paths(), loop.header
+            paths, header = self._paths, loop.header
             entries = paths.forward_predecessors(header)
             latches = [block for block in header.predecessors if block not in entries]
             count = self.count(loop)
@@ -202,6 +200,10 @@ class Uniformity:
                 self.loops[loop] = LoopPlan(latches[0], paths.for_survivors(header, latches[0]), guard)
         return self.loops[loop]
 
-    def _all_paths(self) -> Paths:
-        self._paths = self._paths or Paths(self.function, self.structure)
-        return self._paths
+    @cached_property
+    def _paths(self) -> Paths:
+        return Paths(self.function, self.structure)
+
+    @cached_property
+    def _dominance(self) -> Dominance:
+        return Dominance(self.function)

@@ -74,8 +74,8 @@ def for_lane(builder: Builder, sums: Sequence[Sum], lane: Instruction) -> Instru
             row = builder.binary(Op.ShiftRightLogical, scaled, _RECIPROCAL_BITS)
             value = builder.binary(Op.IAdd, builder.binary(Op.IMul, row, grid.jump), value)
         return value
-    shared = sums[0].terms if all(each.terms == sums[0].terms for each in sums) else ()
-    choices = [_total(builder, Sum(each.terms[len(shared) :], each.offset)) for each in sums]
+    shared = sums[0].terms if all(total.terms == sums[0].terms for total in sums) else ()
+    choices = [_total(builder, Sum(total.terms[len(shared) :], total.offset)) for total in sums]
     value = choices.pop()
     for index, choice in enumerate(choices):
         value = builder.select(builder.compare(Op.IEqual, lane, index), choice, value)
@@ -83,10 +83,10 @@ def for_lane(builder: Builder, sums: Sequence[Sum], lane: Instruction) -> Instru
 
 
 def _grid(sums: Sequence[Sum]) -> Grid | None:
-    if any(each.terms != sums[0].terms for each in sums):
+    if any(total.terms != sums[0].terms for total in sums):
         return None
     first, step = sums[0].offset, (sums[1].offset - sums[0].offset) & _MASK
-    misses = [(each.offset - first - step * lane) & _MASK for lane, each in enumerate(sums)]
+    misses = [(total.offset - first - step * lane) & _MASK for lane, total in enumerate(sums)]
     columns, jump = next(((lane, miss) for lane, miss in enumerate(misses) if miss), (1, 0))
     fits = all(miss == (jump * (lane // columns)) & _MASK for lane, miss in enumerate(misses))
     return Grid(first, step, columns, jump) if fits else None

@@ -1,6 +1,7 @@
 """Finds the fetches that all lanes make alike, and sorts them into chunks that one fetch can serve."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,8 +9,9 @@ from predraw.analysis.convergence import Convergence, is_read_only
 from predraw.analysis.memory import is_constant_buffer, path_of, root_of
 from predraw.passes.fetches.coordinates import Sum, as_sum
 from predraw.semantics import PURE, REMOVABLE
-from predraw.spirv import DEBUG_BASE, NO_BLOCK, Dim, ImageOperands, Instruction, Op, StorageClass, to_signed
+from predraw.spirv import DEBUG_BASE, Dim, ImageOperands, Instruction, Op, StorageClass, to_signed
 from predraw.spirv.ir import BRANCHES, MERGES
+from predraw.support.graphs import reachable
 
 FETCHES = (Op.ImageFetch, Op.ImageRead)
 _PLAIN_OPERANDS = (
@@ -17,7 +19,7 @@ _PLAIN_OPERANDS = (
     | ImageOperands.ZeroExtend | ImageOperands.Nontemporal
 )  # fmt: skip
 _PER_PIXEL = (Dim.SubpassData, Dim.TileImageDataEXT)
-_HARMLESS = REMOVABLE | BRANCHES | MERGES
+_NEVER_WRITES = REMOVABLE | BRANCHES | MERGES
 _NEVER_AN_IMAGE = (StorageClass.Function, StorageClass.Private, StorageClass.Output, StorageClass.Workgroup)
 
 Coordinate = tuple[Sum, ...]
@@ -31,20 +33,6 @@ class Fetch(NamedTuple):
     operands: tuple[Instruction, ...]
     """The image operands, without that offset."""
 
-    def components(self) -> list[int]:
-        """The components of the texel that are used."""
-        value, used = self.instruction, set()
-        count = value.type.components
-        for user in value.users:
-            if user.op == Op.CompositeExtract:
-                used.add(user.literals[0])
-            elif user.op == Op.VectorShuffle:
-                starts = [at * user.args[0].type.components for at, arg in enumerate(user.args) if arg is value]
-                used.update(pick - start for start in starts for pick in user.literals if 0 <= pick - start < count)
-            else:
-                used.update(range(count))
-        return sorted(used)
-
 
 @dataclass
 class Chunk:
@@ -54,12 +42,12 @@ class Chunk:
     coordinates: dict[Coordinate, None]
     early: dict[Instruction, None]
     """What must move before the first fetch for all the coordinates to be known there, operands first."""
-    without_own_sum: int = 0
+    shared_additions: int = 0
     """How many coordinates take no addition of their own, as in a window, whose rows share their columns' sums."""
 
     def lanes(self) -> list[Coordinate]:
         """Each lane's coordinate, row by row, so that a window read in any order shows as a grid."""
-        return sorted(self.coordinates, key=lambda sums: [to_signed(each.offset, 32) for each in reversed(sums)])
+        return sorted(self.coordinates, key=lambda sums: [to_signed(total.offset, 32) for total in reversed(sums)])
 
 
 def obstacle(fetch: Instruction, convergence: Convergence) -> str:
@@ -78,7 +66,7 @@ def obstacle(fetch: Instruction, convergence: Convergence) -> str:
     variable = _descriptor(image)[0]
     if fetch.op == Op.ImageRead and not (variable.op == Op.Variable and is_read_only(variable)):
         return "its storage image may be written"
-    if not convergence.is_together(fetch.block):
+    if not convergence.is_converged(fetch.block):
         return "some lanes may have branched away or left"
     return ""
 
@@ -112,23 +100,12 @@ def find_chunks(convergence: Convergence, width: int, *, can_branch_anywhere: bo
         chunk.fetches.append(fetch)
         chunk.coordinates[fetch.coordinate] = None
         chunk.early.update(dict.fromkeys(early or ()))
-    uses = Counter(each for chunk in chunks for sums in chunk.coordinates for each in sums)
+    uses = Counter(total for chunk in chunks for sums in chunk.coordinates for total in sums)
     for chunk in chunks:
-        chunk.without_own_sum = sum(
-            not any(each.terms and uses[each] == 1 for each in sums) for sums in chunk.coordinates
+        chunk.shared_additions = sum(
+            not any(total.terms and uses[total] == 1 for total in sums) for sums in chunk.coordinates
         )
     return [chunk for chunk in chunks if len(chunk.coordinates) > 1]
-
-
-def feeding(values: list[Instruction]) -> set[Instruction]:
-    """These, and all in the function that they are computed from."""
-    seen, pending = set(), values.copy()
-    while pending:
-        value = pending.pop()
-        if value not in seen and value.block is not NO_BLOCK:
-            seen.add(value)
-            pending += value.args[::2] if value.op == Op.Phi else value.args
-    return seen
 
 
 def variable_of(fetch: Instruction) -> Instruction:
@@ -157,7 +134,7 @@ def _may_write_an_image(value: Instruction) -> bool:
     """`NonWritable` speaks for one binding. Its memory may be written through another, or before a barrier."""
     if value.op == Op.Store:
         return value.args[0].type.storage_class not in _NEVER_AN_IMAGE
-    return value.op not in _HARMLESS and value.op < DEBUG_BASE
+    return value.op not in _NEVER_WRITES and value.op < DEBUG_BASE
 
 
 def _needed_early(
@@ -167,19 +144,17 @@ def _needed_early(
 
     Nothing is speculated: the fetch always runs after `place`, and what it uses always runs before it.
     """
-    found = set()
-    pending = [value for each in fetch.coordinate for value, _ in each.terms]
-    while pending:
-        value = pending.pop()
-        if value in found or position.get(value, -1) < place:
-            continue
-        if value.op == Op.Load:
-            root = root_of(value.args[0])
-            can_move = is_constant_buffer(root) or root.type.storage_class == StorageClass.Input
-        else:
-            can_move = value.op in PURE and (move_floats or not value.type.is_float)
-        if not can_move:
-            return None
-        found.add(value)
-        pending += value.args
-    return sorted(found, key=position.__getitem__)
+
+    def later(values: Iterable[Instruction]) -> list[Instruction]:
+        return [value for value in values if position.get(value, -1) >= place]
+
+    terms = (value for total in fetch.coordinate for value, _ in total.terms)
+    found = reachable(later(terms), lambda value: later(value.args) if _can_move(value, move_floats) else ())
+    return sorted(found, key=position.__getitem__) if all(_can_move(value, move_floats) for value in found) else None
+
+
+def _can_move(value: Instruction, move_floats: bool) -> bool:
+    if value.op == Op.Load:
+        root = root_of(value.args[0])
+        return is_constant_buffer(root) or root.type.storage_class == StorageClass.Input
+    return value.op in PURE and (move_floats or not value.type.is_float)

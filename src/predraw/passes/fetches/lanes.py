@@ -81,7 +81,7 @@ def sharing_for(context: Context, entry: EntryPoint) -> Sharing | None:
     )  # fmt: skip
 
 
-def harm_from_helpers(module: Module, entry: EntryPoint) -> str:
+def helper_lane_hazard(module: Module, entry: EntryPoint) -> str:
     """Why helper lanes must not be woken in a fragment shader. Empty if they may be.
 
     Drivers stop helpers as soon as nothing needs them, and shaders come to rely on that: a helper can spin for ever on
@@ -102,7 +102,7 @@ class Lanes:
     def __init__(self, context: Context, entry: EntryPoint, sharing: Sharing) -> None:
         self._module = module = context.module
         self._entry, self._sharing = entry, sharing
-        # Apart from the proof by count, which needs no promise.
+        # Otherwise the guard counts the subgroups, which needs no promise.
         self._trusts_promise = bool(sharing.workgroup) and sharing.is_promised and sharing.fits
         if not sharing.is_declared:
             context.requires.add("subgroups")

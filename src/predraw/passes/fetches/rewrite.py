@@ -3,6 +3,7 @@
 The broadcasts stand where the old fetches did, so that only the one combined texel stays alive in between.
 """
 
+from predraw.analysis.liveness import used_components
 from predraw.passes.fetches.coordinates import for_lane
 from predraw.passes.fetches.finding import Chunk, Fetch
 from predraw.passes.fetches.lanes import Lanes
@@ -52,7 +53,7 @@ def _replace(
     def read_from_lane(builder: Builder) -> Instruction:
         parts = builder.parts(texel)
         values = [module.constant(old.type.scalar, 0)] * len(parts)
-        for at in fetch.components():
+        for at in sorted(used_components(old)):
             values[at] = lanes.read(builder, parts[at], lane)
         return builder.construct(old.type, values)
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from predraw.analysis.convergence import Convergence
+from predraw.analysis.liveness import computed_from
 from predraw.analysis.loops import count_trips
 from predraw.analysis.structure import Construct, Structure
 from predraw.passes.cleanup.unreachable import remove_unreachable
-from predraw.passes.fetches.finding import FETCHES, feeding, obstacle
+from predraw.passes.fetches.finding import FETCHES, obstacle
 from predraw.spirv import NO_TYPE, Block, Builder, Instruction, LoopControl, Module, Op
 
 # Mesa's drivers unroll about this much by themselves, so the machine code does not grow.
@@ -31,7 +32,11 @@ def loops_to_unroll(convergence: Convergence) -> list[Block]:
     for block in structure.order:
         for fetch in block if structure.loop_of(block) else ():
             if fetch.op in FETCHES and not obstacle(fetch, convergence):
-                wanted |= _loops_behind(fetch.args[1], structure.loop_of(block))
+                inputs = computed_from([fetch.args[1]])
+                for around in structure.loops_around(block):
+                    if inputs.isdisjoint(around.header.phis()):
+                        break
+                    wanted.add(around.header)
     chosen = []
     sizes = {block: sum(1 for _ in block) for block in structure.order} if wanted else {}
     for header, loop in reversed(structure.headed_by.items()):
@@ -41,15 +46,6 @@ def loops_to_unroll(convergence: Convergence) -> list[Block]:
                 sizes[header] += size * (shape.trips - 1)
                 chosen.append(header)
     return chosen
-
-
-def _loops_behind(coordinate: Instruction, loop: Construct | None) -> set[Block]:
-    """The headers of `loop` and those around it, for as long as each one's phis feed the coordinate."""
-    seen, headers = feeding([coordinate]), set()
-    while loop is not None and not seen.isdisjoint(loop.header.phis()):
-        headers.add(loop.header)
-        loop = loop.parent and loop.parent.loop
-    return headers
 
 
 def _shape(structure: Structure, loop: Construct) -> _Shape | None:
@@ -85,8 +81,8 @@ def unroll(module: Module, headers: Sequence[Block]) -> dict[Instruction, set[in
         structure = Structure(header.function)
         loop = structure.headed_by.get(header)
         if loop is not None and (shape := _shape(structure, loop)) is not None:
-            for fetch, twin in _unroll(module, structure.blocks(loop), shape):
-                origins[twin] = origins.get(fetch, set()) | {place}
+            for fetch, copied in _unroll(module, structure.blocks(loop), shape):
+                origins[copied] = origins.get(fetch, set()) | {place}
     return origins
 
 
@@ -100,23 +96,23 @@ def _unroll(module: Module, blocks: list[Block], shape: _Shape) -> list[tuple[In
     values = {phi: next(value for value, source in phi.incoming() if source not in inside) for phi in phis}
     starts = [Block(function) for _ in range(shape.trips + 2)]
     fetches = []
-    twins: dict[Instruction, Instruction] = {}
+    copies: dict[Instruction, Instruction] = {}
     for trip in range(shape.trips + 1):
         labels = {block: starts[trip] if block is header else Block(function) for block in blocks}
         function.blocks += labels.values()
-        twins = {**values, **{value: value.copy([]) for value in body}}
-        twins.update(labels.items())
+        copies = {**values, **{value: value.copy([]) for value in body}}
+        copies.update(labels.items())
         for value in body:
-            twin, args = twins[value], value.args
+            copied, args = copies[value], value.args
             if value is shape.test:
-                twin.rewrite(Op.Branch, [])
+                copied.rewrite(Op.Branch, [])
                 args = [shape.stay if trip < shape.trips else shape.leave]
             # A phi names the header as this trip's, and a branch to it starts the next.
-            following = twins[header] if value.op == Op.Phi else starts[trip + 1]
-            twin.set_args([following if arg is header else twins.get(arg, arg) for arg in args])
-            twin.move_before(labels[value.block])
-        fetches += [(value, twins[value]) for value in body if value.op in FETCHES]
-        values = {phi: twins.get(value, value) for phi, value in carried.items()}
+            following = copies[header] if value.op == Op.Phi else starts[trip + 1]
+            copied.set_args([following if arg is header else copies.get(arg, arg) for arg in args])
+            copied.move_before(labels[value.block])
+        fetches += [(value, copies[value]) for value in body if value.op in FETCHES]
+        values = {phi: copies.get(value, value) for phi, value in carried.items()}
     # Only the unreachable remainder of the last trip leads here.
     Builder(module, starts[-1]).emit(Op.Unreachable, NO_TYPE)
     function.blocks.append(starts[-1])
@@ -126,11 +122,11 @@ def _unroll(module: Module, blocks: list[Block], shape: _Shape) -> list[tuple[In
         value.remove()
     for value in old:
         if value.users:
-            value.replace_uses(twins[value])
+            value.replace_uses(copies[value])
     for block in blocks:
         for user in list(block.users):
             if user.op == Op.Phi:
-                user.replace_arg(block, twins[block])
+                user.replace_arg(block, copies[block])
     # The header stays, since other constructs may end there.
     Builder(module, header).branch(starts[0])
     function.blocks = [block for block in function.blocks if block is header or block not in inside]

@@ -28,7 +28,7 @@ class Baseline(NamedTuple):
     """Whether the driver packs it."""
 
 
-def baseline_of(table: Table, lookups: list[Lookup], prices: Prices, runs: Callable[[Block], int]) -> Baseline:
+def baseline_of(table: Table, lookups: list[Lookup], prices: Prices, frequency: Callable[[Block], float]) -> Baseline:
     """The price of some lookups in a table, and of the copies that they read."""
     costs = prices.tables
     price = fills = 0.0
@@ -38,24 +38,24 @@ def baseline_of(table: Table, lookups: list[Lookup], prices: Prices, runs: Calla
         variable = lookup.reads[0].variable
         type = variable.type.element
         size = size_of(type, Rule.SCALAR)
-        is_seen = type is table.data.type and _is_plainly_constant(table.copies.get(variable))
+        is_recognized = type is table.data.type and _is_plainly_constant(table.copies.get(variable))
         whole = size_of(table.structure, Rule.SCALAR) if table.structure and not costs.driver_splits_structures else 0
         if whole > costs.scratch_above:
-            is_seen, size = False, whole
+            is_recognized, size = False, whole
         loads = -(-sum(max(column.width, 8) for column in lookup.columns) // (8 * MAX_LOAD))
-        if is_seen and costs.driver_packs and _is_small(table.data):
-            each, is_packed = prices.total(_mesa_unpacking(column, prices) for column in lookup.columns), True
-        elif is_seen and 0 < costs.driver_moves_above < size:
-            each = loads * costs.constant_load + prices.wait
+        if is_recognized and costs.driver_packs and _is_small(table.data):
+            per_read, is_packed = prices.total(_mesa_unpacking(column, prices) for column in lookup.columns), True
+        elif is_recognized and 0 < costs.driver_moves_above < size:
+            per_read = loads * costs.constant_load + prices.wait
         elif size > costs.scratch_above:
-            each = loads * costs.scratch_load + prices.wait
+            per_read = loads * costs.scratch_load + prices.wait
             in_scratch.update({read.variable: size for read in lookup.reads if read.variable in table.copies})
         else:
-            each = _select_chains(lookup.columns, prices)
-        price += each * runs(lookup.anchor.block)
+            per_read = _select_chains(lookup.columns, prices)
+        price += per_read * frequency(lookup.anchor.block)
     for variable, size in in_scratch.items():
-        often = max((runs(store.block) for store in table.copies[variable]), default=1)
-        fills += size / 4 * costs.scratch_fill * often
+        refills = max((frequency(store.block) for store in table.copies[variable]), default=1)
+        fills += size / 4 * costs.scratch_fill * refills
     return Baseline(price + fills, fills, sum(in_scratch.values()), is_packed)
 
 
@@ -81,7 +81,7 @@ def _is_small(data: Data) -> bool:
 def _mesa_coding(column: Column) -> Coding | None:
     """The cheapest coding of Mesa's kinds whose fields fit, at a stride that is a power of two."""
     codings = (coding for coding in codings_of(column, float_arithmetic=True) if not coding.is_scaled)
-    return next((at for at in codings if len(column.values) << (at.width - 1).bit_length() <= _SMALL_BITS), None)
+    return next((way for way in codings if len(column.values) << (way.width - 1).bit_length() <= _SMALL_BITS), None)
 
 
 def _mesa_unpacking(column: Column, prices: Prices) -> Formula:

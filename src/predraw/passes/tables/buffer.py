@@ -48,7 +48,7 @@ class _Array:
     unit: int
 
 
-class Slot(NamedTuple):
+class Placement(NamedTuple):
     """Records in the buffer. They begin `offset` bytes into an array."""
 
     records: Records
@@ -61,6 +61,8 @@ class TableBuffer:
         self.context = context
         self.place = place
         self.limit = UNIFORM_LIMIT if place.is_uniform else STORAGE_LIMIT
+        self._stored = context.storage.tables.copy()
+        """The buffer's bytes. They replace the pipeline's when the first load is emitted."""
         self._arrays: list[_Array] = []
         self._variable: Instruction | None = None
 
@@ -70,7 +72,7 @@ class TableBuffer:
 
     @property
     def room(self) -> int:
-        return self.limit - align(len(self.context.storage.tables), MAX_LOAD)
+        return self.limit - align(len(self._stored), MAX_LOAD)
 
     @property
     def narrow_units(self) -> tuple[int, ...]:
@@ -90,34 +92,34 @@ class TableBuffer:
         """The most bytes that placing these records can add."""
         return 0 if self._find(records) else align(len(records.data), MAX_LOAD)
 
-    def add(self, records: Records) -> Slot:
-        """Place records. Add long ones first, so that the short ones can be found inside them."""
-        stored, unit = self.context.storage.tables, self._unit(records)
-        if (slot := self._find(records)) is None:
+    def reserve(self, records: Records) -> Placement:
+        """Place records. Reserve long ones first, so that the short ones can be found inside them."""
+        stored, unit = self._stored, self._unit(records)
+        if (placement := self._find(records)) is None:
             start = align(len(stored), unit)
             array = _Array(start, start + align(len(records.data), unit), unit)
             stored += bytes(start - len(stored)) + records.data.ljust(align(array.end, 4) - start, b"\0")
-            slot = Slot(records, array, 0)
-        if slot.array not in self._arrays:
-            self._arrays.append(slot.array)
-        return slot
+            placement = Placement(records, array, 0)
+        if placement.array not in self._arrays:
+            self._arrays.append(placement.array)
+        return placement
 
-    def load(self, builder: Builder, slot: Slot, index: Instruction, numbers: list[int]) -> list[Instruction]:
-        """Some words of the record at an index that is in range. Call this only after the last `add`."""
+    def load(self, builder: Builder, placement: Placement, index: Instruction, numbers: list[int]) -> list[Instruction]:
+        """Some words of the record at an index that is in range. Call this only after the last `reserve`."""
         variable = self._variable or self._declare()
-        member = self._arrays.index(slot.array)
-        size, unit = slot.records.size, slot.array.unit
+        member = self._arrays.index(placement.array)
+        size, unit = placement.records.size, placement.array.unit
         if self.place.is_uniform and size < MAX_LOAD:
             # std140 has no array of words, so they are the components of vectors.
             first = _scaled(builder, index, size, 4)
-            places = [builder.binary(Op.IAdd, first, slot.offset // 4 + number) for number in numbers]
+            places = [builder.binary(Op.IAdd, first, placement.offset // 4 + number) for number in numbers]
             split = [
                 (builder.binary(Op.ShiftRightLogical, at, 2), builder.binary(Op.BitwiseAnd, at, 3)) for at in places
             ]
             return [builder.load(variable, member, *pair) for pair in split]
         first = _scaled(builder, index, size, unit)
         loaded = {
-            step: builder.load(variable, member, builder.binary(Op.IAdd, first, slot.offset // unit + step))
+            step: builder.load(variable, member, builder.binary(Op.IAdd, first, placement.offset // unit + step))
             for step in dict.fromkeys(number // 4 for number in numbers)
         }
         if unit < 4:
@@ -127,8 +129,8 @@ class TableBuffer:
     def _unit(self, records: Records) -> int:
         return MAX_LOAD if self.place.is_uniform else records.unit
 
-    def _find(self, records: Records) -> Slot | None:
-        stored, unit = self.context.storage.tables, self._unit(records)
+    def _find(self, records: Records) -> Placement | None:
+        stored, unit = self._stored, self._unit(records)
         start = stored.find(records.data)
         while start >= 0:
             end = start + align(len(records.data), unit)
@@ -137,9 +139,9 @@ class TableBuffer:
                 others = [array for array in self._arrays if array.start < end and start < array.end]
                 for array in others:
                     if array.unit == unit and array.start <= start and start + len(records.data) <= array.end:
-                        return Slot(records, array, start - array.start)
+                        return Placement(records, array, start - array.start)
                 if not others and start % unit == 0 and end <= len(stored):
-                    return Slot(records, _Array(start, end, unit), 0)
+                    return Placement(records, _Array(start, end, unit), 0)
             start = stored.find(records.data, align(start + 1, records.unit))
         return None
 
@@ -162,6 +164,7 @@ class TableBuffer:
         if not self.place.is_uniform:
             # With nothing aliasing it, drivers may reorder its loads and use their scalar or constant caches.
             self._variable.decorate(Decoration.Restrict)
+        self.context.storage.tables[:] = self._stored
         self.context.roles.add("tables")
         return self._variable
 

@@ -1,9 +1,12 @@
 """Decides, by the target's prices, whether each table is packed, moved to the buffer, merged or left alone."""
 
+import functools
 import math
 from typing import NamedTuple
 
 from predraw.analysis.precision import has_float_controls, invariant_outputs
+from predraw.analysis.structure import Structure
+from predraw.analysis.unrolling import Unrolling
 from predraw.passes.context import Context
 from predraw.passes.tables.baseline import Baseline, baseline_of
 from predraw.passes.tables.buffer import STORAGE_LIMIT, TableBuffer
@@ -15,7 +18,6 @@ from predraw.passes.tables.packing import Packed, Packer
 from predraw.passes.tables.ranges import Ranges
 from predraw.passes.tables.records import Records, layouts_of, word_number
 from predraw.passes.tables.staging import is_staging
-from predraw.passes.tables.unrolling import Unrolling
 from predraw.spirv import Block, Op
 
 _PRICE_PER_BYTE = 1 / 4096
@@ -56,21 +58,21 @@ class Chooser:
         self.prices = Prices(settings.target, settings.prefer)
         self.prefers_size = settings.prefer == "size"
         loads = {read.load for table in tables for lookup in table.lookups for read in lookup.reads}
-        self.unrolling = Unrolling(self.costs, loads)
+        self.unrolling = functools.cache(lambda function: Unrolling(Structure(function), settings.target, loads))
         self._ranges = Ranges(module)
         # Decoding is exact, but these modules ask for no new float operation at all.
-        is_delicate = has_float_controls(module) or invariant_outputs(module, settings.invariant_position)
-        self.packer = Packer(self.prices, float_arithmetic=not is_delicate)
+        is_strict = has_float_controls(module) or invariant_outputs(module, settings.invariant_position)
+        self.packer = Packer(self.prices, float_arithmetic=not is_strict)
 
-    def runs(self, block: Block) -> int:
-        return 1 if self.prefers_size else self.unrolling.runs(block)
+    def frequency(self, block: Block) -> float:
+        return 1 if self.prefers_size else self.unrolling(block.function).frequency(block)
 
     def choose(self, table: Table, buffer: TableBuffer | None) -> Choice:
         lookups = [lookup for lookup in table.lookups if self.is_forced or not self._will_fold(lookup)]
-        baseline = baseline_of(table, lookups, self.prices, self.runs)
+        baseline = baseline_of(table, lookups, self.prices, self.frequency)
         if not self.is_forced and (baseline.is_packed or table.data.size <= self.costs.move_above):
             buffer = None
-        margin = self.costs.margin * sum(self.runs(lookup.anchor.block) for lookup in lookups)
+        margin = self.costs.margin * sum(self.frequency(lookup.anchor.block) for lookup in lookups)
         affordable = math.inf if self.is_forced else baseline.price - margin
         groups: dict[tuple[Axis, ...], list[Lookup]] = {}
         for lookup in lookups:
@@ -90,40 +92,46 @@ class Chooser:
         return Choice(table, lookups, baseline, plans, bool(plans) and sum(plan.price for plan in plans) <= affordable)
 
     def is_in_range(self, lookup: Lookup) -> bool:
-        """An index that would otherwise make a store go out of range is no guess, and is trusted."""
+        """A staging loop's index is taken to be: otherwise the store that follows would be out of range too."""
         pairs = zip(lookup.indices, lookup.axes, strict=True)
         block = lookup.anchor.block
         return is_staging(lookup) or all(self._ranges.is_below(index, axis.length, block) for index, axis in pairs)
 
+    def loop_to_keep_rolled(self, lookup: Lookup) -> Block | None:
+        """The header of a long staging loop. Unrolled, it folds nothing and needs a buffer address for each trip."""
+        unrolling = self.unrolling(lookup.anchor.block.function)
+        if is_staging(lookup) and (loop := next(unrolling.structure.loops_around(lookup.anchor.block), None)):
+            return None if 0 < (unrolling.trips(loop) or 0) <= self.costs.unroll_trips else loop.header
+        return None
+
     def _will_fold(self, lookup: Lookup) -> bool:
         pairs = zip(lookup.indices, lookup.axes, strict=True)
-        return all(self.unrolling.will_fold(index, axis.length) for index, axis in pairs)
+        return all(self.unrolling(lookup.anchor.block.function).will_fold(index, axis.length) for index, axis in pairs)
 
     def _packed(self, lookups: list[Lookup]) -> Plan | None:
         packed, price = {}, 0.0
         for lookup in lookups:
             if (columns := self.packer.pack(lookup.columns)) is None:
                 return None
-            each = self.prices.total(option.formula for option in columns.values())
-            if each > self.costs.unpack_limit and not self.is_forced:
+            unpacking = self.prices.total(option.formula for option in columns.values())
+            if unpacking > self.costs.unpack_limit and not self.is_forced:
                 return None
             packed[lookup] = columns
-            price += (each + self._indexing(lookup)) * self.runs(lookup.anchor.block)
+            price += (unpacking + self._indexing(lookup)) * self.frequency(lookup.anchor.block)
         return Plan(lookups, price, packed)
 
     def _moved(self, lookups: list[Lookup], buffer: TableBuffer, room: int) -> Plan | None:
         columns = tuple(dict.fromkeys(column for lookup in lookups for column in lookup.columns))
         layouts = layouts_of(columns, self.prices, buffer.narrow_units, float_arithmetic=self.packer.float_arithmetic)
         per_byte = _PRICE_PER_BYTE_FOR_SIZE if self.prefers_size else _PRICE_PER_BYTE
-        runs = [self.runs(lookup.anchor.block) for lookup in lookups]
+        frequencies = {lookup: self.frequency(lookup.anchor.block) for lookup in lookups}
+        setup = 0 if buffer.is_used else self.costs.buffer_setup
         options = []
         for records in layouts:
             if buffer.growth(records) <= room:
-                price = sum(self._load(at, records, buffer) * often for at, often in zip(lookups, runs, strict=True))
-                setup = 0 if buffer.is_used else self.costs.buffer_setup
-                options.append(
-                    (price + len(records.data) * per_byte * sum(runs), Plan(lookups, price + setup, {}, records))
-                )
+                price = sum(self._load(lookup, records, buffer) * frequencies[lookup] for lookup in lookups)
+                footprint = len(records.data) * per_byte * sum(frequencies.values())
+                options.append((price + footprint, Plan(lookups, price + setup, {}, records)))
         return min(options, key=lambda option: option[0])[1] if options else None
 
     def _load(self, lookup: Lookup, records: Records, buffer: TableBuffer) -> float:
@@ -137,8 +145,8 @@ class Chooser:
             return price + len(numbers) * (
                 costs.uniform_buffer_load + of_op[Op.ShiftRightLogical] + of_op[Op.BitwiseAnd]
             )
-        each = costs.uniform_buffer_load if buffer.place.is_uniform else costs.buffer_load
-        return price + len({number // 4 for number in numbers}) * each + (records.unit < 4) * costs.narrow_load
+        per_load = costs.uniform_buffer_load if buffer.place.is_uniform else costs.buffer_load
+        return price + len({number // 4 for number in numbers}) * per_load + (records.unit < 4) * costs.narrow_load
 
     def _indexing(self, lookup: Lookup) -> float:
         return (len(lookup.axes) - 1) * self.prices.of_op[Op.IAdd]

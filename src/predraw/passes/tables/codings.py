@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from predraw.passes.tables.formula import Formula, Kind, apply, constant, plus, times
+from predraw.passes.tables.formula import Formula, ValueType, apply, constant, plus, times
 from predraw.spirv import Op, bits_to_float, float_to_bits, to_signed
 
 _MAX_DENOMINATOR = 1 << 12
@@ -25,6 +25,10 @@ class Column:
     @cached_property
     def distinct(self) -> tuple[int, ...]:
         return tuple(dict.fromkeys(self.values))
+
+    @property
+    def first(self) -> Formula:
+        return constant(self.values[0], ValueType.BOOL if self.width == 1 else ValueType.WORD)
 
 
 class Coding(NamedTuple):
@@ -61,15 +65,9 @@ def _integers(
 ) -> Iterator[Coding]:
     """Codings in which a value's number is `minimum + scale * code`."""
     low = min(numbers.values())
-    steps = dict.fromkeys(
-        [
-            *([(0, 1)] if low >= 0 else []),
-            (low, 1),
-            *([(0, math.gcd(*numbers.values()) or 1)] if low >= 0 else []),
-            (low, math.gcd(*(number - low for number in numbers.values())) or 1),
-        ]
-    )
-    for minimum, scale in steps:
+    minimums = (0, low) if low >= 0 else (low,)
+    scaled = [(minimum, math.gcd(*(number - minimum for number in numbers.values())) or 1) for minimum in minimums]
+    for minimum, scale in dict.fromkeys([(minimum, 1) for minimum in minimums] + scaled):
         if has_plain or (minimum, scale) != (0, 1):
             yield _scaled(numbers, minimum, scale, finish)
     if low < 0:
@@ -90,12 +88,12 @@ def _fractions(column: Column) -> Iterator[Coding]:
     denominator = max(number.as_integer_ratio()[1] for number in floats.values())
     if denominator > _MAX_DENOMINATOR or max(map(abs, floats.values())) * denominator > _EXACT_INTEGERS[width]:
         return
-    kind = Kind.FLOAT if width == 32 else Kind.HALF
+    value_type = ValueType.FLOAT if width == 32 else ValueType.HALF
 
     def finish(numerator: Formula) -> Formula:
-        whole = apply(Op.ConvertSToF, numerator, kind=kind)
-        scale = constant(float_to_bits(1 / denominator, width), kind)
-        return apply(Op.FMul, whole, scale, kind=kind) if denominator > 1 else whole
+        whole = apply(Op.ConvertSToF, numerator, value_type=value_type)
+        scale = constant(float_to_bits(1 / denominator, width), value_type)
+        return apply(Op.FMul, whole, scale, value_type=value_type) if denominator > 1 else whole
 
     yield from _integers({value: int(number * denominator) for value, number in floats.items()}, finish)
 
@@ -112,6 +110,10 @@ def _halves(column: Column) -> Iterator[Coding]:
         codes[value] = half
 
     def decode(code: Formula) -> Formula:
-        return apply(Op.CompositeExtract, apply(Op.GlslUnpackHalf2x16, code, kind=Kind.FLOAT_PAIR), kind=Kind.FLOAT)
+        return apply(
+            Op.CompositeExtract,
+            apply(Op.GlslUnpackHalf2x16, code, value_type=ValueType.FLOAT_PAIR),
+            value_type=ValueType.FLOAT,
+        )
 
     yield Coding(codes, decode)

@@ -24,18 +24,18 @@ _MAX_DEPTH = 40
 _MAX_WORK = 1 << 22
 """Scalars copied in one module. A long table that is patched between its reads would otherwise take quadratic time."""
 
-_HARMLESS = ARITHMETIC_DECORATIONS | {Decoration.NonWritable}
-_ASSEMBLIES = frozenset({Op.ConstantComposite, Op.SpecConstantComposite, Op.CompositeConstruct})
+_ALLOWED_DECORATIONS = ARITHMETIC_DECORATIONS | {Decoration.NonWritable}
+_COMPOSITES = frozenset({Op.ConstantComposite, Op.SpecConstantComposite, Op.CompositeConstruct})
 
 
 class Contents:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.has_added_code = False
-        self._reaching = ReachingStores()
+        self._reaching = ReachingStores(self.stores)
         self._accesses: dict[Instruction, list[Instruction] | None] = {}
         self._views: dict[Definition, View | None] = {}
-        self._agreed: dict[Instruction, View | None] = {}
+        self._invariant: dict[Instruction, View | None] = {}
         self._interned: dict[tuple[Type, tuple[int, ...]], Data] = {}
         self._depth = 0
         self._work = 0
@@ -43,14 +43,14 @@ class Contents:
     def accesses(self, variable: Instruction) -> list[Instruction] | None:
         """The loads and stores of a variable that could hold a table. None for any other."""
         if variable not in self._accesses:
-            is_fit = (
+            is_eligible = (
                 variable.op == Op.Variable
                 and variable.literals[0] in (StorageClass.Function, StorageClass.Private)
-                and all(entry.kind in _HARMLESS for entry in variable.decorations)
+                and all(entry.kind in _ALLOWED_DECORATIONS for entry in variable.decorations)
                 and count_of(variable.type.element) <= MAX_SCALARS
                 and is_promotable_type(self.module, variable.type.element)
             )
-            self._accesses[variable] = accesses_of(variable) if is_fit else None
+            self._accesses[variable] = accesses_of(variable) if is_eligible else None
         return self._accesses[variable]
 
     def stores(self, variable: Instruction) -> list[Instruction]:
@@ -70,7 +70,7 @@ class Contents:
 
     def _trace(self, source: Definition) -> View | None:
         if isinstance(source, Join) or source.op in (Op.Phi, Op.Select):
-            return self._meeting(source)
+            return self._merged(source)
         if source.op == Op.Load:
             held = self._held_at(source)
             whole = held if held is None or isinstance(held, View) else self.view(held)
@@ -83,9 +83,9 @@ class Contents:
             return self.view(source.args[1])
         if source.op in (Op.Store, Op.CompositeInsert, Op.Variable):
             return self._patched(source)
-        if source.op == Op.CompositeConstruct and (scattered := self._meeting_by_parts(source)) is not None:
-            return scattered
-        if source.op in _ASSEMBLIES or source.op in (Op.ConstantNull, Op.Undef):
+        if source.op == Op.CompositeConstruct and (merged := self._merged_by_element(source)) is not None:
+            return merged
+        if source.op in _COMPOSITES or source.op in (Op.ConstantNull, Op.Undef):
             return self._whole(source.type, self._scalars(source)) if 0 < count_of(source.type) <= MAX_SCALARS else None
         return None
 
@@ -94,14 +94,14 @@ class Contents:
         variable = root_of(load.args[0])
         if self.accesses(variable) is None:
             return None
-        if variable not in self._agreed:
-            self._agreed[variable] = None
-            self._agreed[variable] = self._agreement(variable)
-        if self._agreed[variable] is not None or variable.literals[0] == StorageClass.Private:
-            return self._agreed[variable]
-        return self._reaching.before(load, variable, self.stores)
+        if variable not in self._invariant:
+            self._invariant[variable] = None
+            self._invariant[variable] = self._invariant_content(variable)
+        if self._invariant[variable] is not None or variable.literals[0] == StorageClass.Private:
+            return self._invariant[variable]
+        return self._reaching.before(load, variable)
 
-    def _agreement(self, variable: Instruction) -> View | None:
+    def _invariant_content(self, variable: Instruction) -> View | None:
         type = variable.type.element
         scalars = self._scalars(variable.args[0]) if variable.args else [UNDEFINED] * count_of(type)
         for store in self.stores(variable):
@@ -127,7 +127,7 @@ class Contents:
             if source.op == Op.CompositeInsert:
                 part, path, source = source.args[0], source.literals, source.args[1]
             elif source.op == Op.Store and (path := tuple(path_of(source.args[0]))):
-                part, source = source.args[1], self._reaching.before(source, root_of(source.args[0]), self.stores)
+                part, source = source.args[1], self._reaching.before(source, root_of(source.args[0]))
             else:
                 break
             if (place := locate(type, path)) is None or place.axes:
@@ -142,20 +142,21 @@ class Contents:
             base = self._fixed(self.view(source)) or [VARYING] * count
         return self._whole(type, [written.get(at, scalar) for at, scalar in enumerate(base)])
 
-    def _meeting(self, start: Definition) -> View | None:
+    def _merged(self, start: Definition) -> View | None:
+        """The tables that reach a phi, a select or a join, as the rows of one."""
         type = start.variable.type.element if isinstance(start, Join) else start.type
         if type.is_scalar or type.op == Op.TypeVector:
             return None
-        web: dict[Definition, list[Definition]] = {}
+        merges: dict[Definition, list[Definition]] = {}
         numbers: dict[Definition, int] = {}
         rows: dict[tuple[int, ...], int] = {}
         pending = [start]
         for node in pending:
-            if node in web or node in numbers:
+            if node in merges or node in numbers:
                 continue
             self._work += 1
             if (choices := self._choices(node)) is not None:
-                web[node] = choices
+                merges[node] = choices
                 pending += choices
             elif (scalars := self._fixed(self.view(node))) is None or min(scalars) < UNDEFINED:
                 return None
@@ -166,9 +167,9 @@ class Contents:
         if not rows or len(rows) > MAX_ROWS or len(rows) * count_of(type) > MAX_SCALARS:
             return None
         stacked = self._whole(self.module.array_type(type, len(rows)), [scalar for row in rows for scalar in row])
-        return View(stacked.data, (self._number_rows(web, numbers)[start],))
+        return View(stacked.data, (self._number_rows(merges, numbers)[start],))
 
-    def _meeting_by_parts(self, built: Instruction) -> View | None:
+    def _merged_by_element(self, built: Instruction) -> View | None:
         """Tables that meet in a phi for each element, as they do once spirv-opt has split their variable."""
         phis = [part for part in built.args if part.op == Op.Phi]
         if not phis or any(phi.block is not phis[0].block for phi in phis):
@@ -191,7 +192,7 @@ class Contents:
     def _choices(self, node: Definition) -> list[Definition] | None:
         """What a node may pass on unchanged. None if it makes something of its own."""
         if isinstance(node, Join):
-            return [self._reaching.after(block, node.variable, self.stores) for block in node.block.predecessors]
+            return [self._reaching.after(block, node.variable) for block in node.block.predecessors]
         if node.op == Op.Phi:
             return [*node.args[::2]]
         if node.op == Op.Select and node.args[0].type.is_scalar:
@@ -204,30 +205,30 @@ class Contents:
         return None
 
     def _number_rows(
-        self, web: dict[Definition, list[Definition]], numbers: dict[Definition, int]
+        self, merges: dict[Definition, list[Definition]], numbers: dict[Definition, int]
     ) -> dict[Definition, Instruction]:
         """Mirror the phis, joins and selects with ones that choose between row numbers."""
         self.has_added_code = True
         word = self.module.int_type()
-        twins = {leaf: self.module.uint(number) for leaf, number in numbers.items()}
-        for node in web:
+        selectors = {leaf: self.module.uint(number) for leaf, number in numbers.items()}
+        for node in merges:
             if isinstance(node, Join) or node.op == Op.Phi:
-                twins[node] = add_phi(node.block, word)
+                selectors[node] = add_phi(node.block, word)
             else:
-                twins[node] = Builder(self.module, node).emit(
+                selectors[node] = Builder(self.module, node).emit(
                     Op.Select if node.op == Op.Select else Op.CopyObject, word
                 )
-        for node, choices in web.items():
-            args = [twins[choice] for choice in choices]
+        for node, choices in merges.items():
+            args = [selectors[choice] for choice in choices]
             if isinstance(node, Join) or node.op == Op.Phi:
                 sources = node.block.predecessors if isinstance(node, Join) else cast("list[Block]", node.args[1::2])
-                twins[node].set_incoming(zip(args, sources, strict=True))
+                selectors[node].set_incoming(zip(args, sources, strict=True))
             else:
-                twins[node].set_args([node.args[0], *args] if node.op == Op.Select else args)
-        return twins
+                selectors[node].set_args([node.args[0], *args] if node.op == Op.Select else args)
+        return selectors
 
     def _scalars(self, value: Instruction) -> list[int]:
-        if value.op in _ASSEMBLIES and (value.op != Op.CompositeConstruct or value.type.op != Op.TypeVector):
+        if value.op in _COMPOSITES and (value.op != Op.CompositeConstruct or value.type.op != Op.TypeVector):
             return [scalar for part in value.args for scalar in self._scalars(part)]
         self._work += 1
         if value.type.is_scalar and isinstance(bits := constant_bits(value), int):
@@ -238,7 +239,7 @@ class Contents:
             return [0 if value.op == Op.ConstantNull else UNDEFINED] * count
         if value.op in SPEC_CONSTANTS:
             return [SPECIALIZED] * count
-        return self._fixed(self.view(value) if value.op not in _ASSEMBLIES else None) or [VARYING] * count
+        return self._fixed(self.view(value) if value.op not in _COMPOSITES else None) or [VARYING] * count
 
     def _fixed(self, view: View | None) -> list[int] | None:
         """The scalars of a view that has no variable index."""

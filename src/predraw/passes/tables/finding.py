@@ -7,11 +7,12 @@ columns `at.x` and `at.y`, and `grid[i][j]` reads element `i * 5 + j` of a singl
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from predraw.analysis.liveness import used_components
 from predraw.analysis.memory import accesses_of, path_of, root_of
 from predraw.passes.tables.codings import Column
 from predraw.passes.tables.contents import MAX_SCALARS, Contents
 from predraw.passes.tables.data import SPECIALIZED, UNDEFINED, Axis, Data, Place, View, count_of, locate, scalar_types
-from predraw.passes.tables.scan import Suspects
+from predraw.passes.tables.scan import Candidates
 from predraw.spirv import Block, Instruction, Op, StorageClass, Type
 
 MAX_READ_SCALARS = 256
@@ -66,8 +67,8 @@ class Findings(NamedTuple):
     """Why other arrays that start with constants are no tables, each by a pointer into it."""
 
 
-def find_tables(contents: Contents, suspects: Suspects) -> Findings:
-    module, types = contents.module, suspects.types
+def find_tables(contents: Contents, candidates: Candidates) -> Findings:
+    module, types = contents.module, candidates.types
     local = (variable for function in module.functions for variable in function.variables())
     # A vector is no table, but Slang copies a row into one to index it.
     variables = [
@@ -75,7 +76,7 @@ def find_tables(contents: Contents, suspects: Suspects) -> Findings:
         for variable in (*module.variables(StorageClass.Private), *local)
         if variable.type.element in types or variable.type.element.op == Op.TypeVector
     ]
-    loads = {at: [each for each in contents.accesses(at) or () if each.op == Op.Load] for at in variables}
+    loads = {array: [use for use in contents.accesses(array) or () if use.op == Op.Load] for array in variables}
     wanted = {load for found in loads.values() for load in found}
     ordered = [load for function in module.functions for load in function.find_all(Op.Load) if load in wanted]
     views = {load: view for load in ordered if (view := contents.view(load)) and view.data.type.op != Op.TypeVector}
@@ -88,7 +89,7 @@ def find_tables(contents: Contents, suspects: Suspects) -> Findings:
             served[load] = view.data
         elif (read := reader.read(load, view)) is not None:
             served[load] = view.data
-            table = tables.setdefault(view.data, Table(view.data, suspects.structures.get(view.data.type)))
+            table = tables.setdefault(view.data, Table(view.data, candidates.structures.get(view.data.type)))
             if not read.place.axes:
                 table.fixed_reads.append(read)
                 continue
@@ -111,7 +112,7 @@ def find_tables(contents: Contents, suspects: Suspects) -> Findings:
         if missed and _starts_constant(variable, contents):
             obstacles[missed[0].args[0]] = reader.obstacles.get(missed[0], "it is also written with values that vary")
         elif contents.accesses(variable) is None and _starts_constant(variable, contents):
-            obstacles[variable] = _why_unfit(variable)
+            obstacles[variable] = _why_ineligible(variable)
     return Findings([table for table in tables.values() if table.lookups], obstacles)
 
 
@@ -159,20 +160,14 @@ class _Reader:
         return self._interned.setdefault(key, Column(*key))
 
 
-def _used_scalars(load: Instruction) -> set[int]:
+def _used_scalars(value: Instruction) -> set[int]:
+    if value.type.op == Op.TypeVector:
+        return used_components(value)
     used: set[int] = set()
-    pending = [(load, 0)]
-    for value, offset in pending:
-        count = count_of(value.type)
-        for user in value.users:
-            if user.op == Op.CompositeExtract and (place := locate(value.type, user.literals)) is not None:
-                pending.append((user, offset + place.offset))
-            elif user.op == Op.VectorShuffle:
-                starts = (0, user.args[0].type.components)
-                for start in (start for start, arg in zip(starts, user.args, strict=True) if arg is value):
-                    used.update(offset + lane - start for lane in user.literals if 0 <= lane - start < count)
-            else:
-                used.update(range(offset, offset + count))
+    for user in value.users:
+        if user.op != Op.CompositeExtract or (place := locate(value.type, user.literals)) is None:
+            return set(range(count_of(value.type)))
+        used.update(place.offset + at for at in _used_scalars(user))
     return used
 
 
@@ -200,7 +195,7 @@ def _starts_constant(variable: Instruction, contents: Contents) -> bool:
     return any(view is not None and max(view.data.scalars) >= 0 for view in views)
 
 
-def _why_unfit(variable: Instruction) -> str:
+def _why_ineligible(variable: Instruction) -> str:
     if accesses_of(variable) is None:
         return "its address escapes, or an access is volatile"
     if count_of(variable.type.element) > MAX_SCALARS:

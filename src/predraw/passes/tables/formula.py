@@ -5,12 +5,13 @@ from enum import Enum
 from typing import NamedTuple
 
 from predraw.spirv import Builder, Decoration, Instruction, Module, Op, Type
+from predraw.support.graphs import reachable
 from predraw.targets import Target
 
 WORD_MASK = 0xFFFFFFFF
 
 
-class Kind(Enum):
+class ValueType(Enum):
     WORD = 0
     BOOL = 1
     FLOAT = 2
@@ -22,28 +23,28 @@ class Formula(NamedTuple):
     """An operation, a constant with the bits `literal`, or the input with that number."""
 
     op: int
-    kind: Kind
+    value_type: ValueType
     args: tuple["Formula", ...] = ()
     literal: int = 0
 
 
-def constant(bits: int, kind: Kind = Kind.WORD) -> Formula:
-    return Formula(Op.Constant, kind, (), bits & WORD_MASK)
+def constant(bits: int, value_type: ValueType = ValueType.WORD) -> Formula:
+    return Formula(Op.Constant, value_type, (), bits & WORD_MASK)
 
 
 def given(number: int) -> Formula:
-    return Formula(Op.FunctionParameter, Kind.WORD, (), number)
+    return Formula(Op.FunctionParameter, ValueType.WORD, (), number)
 
 
 INDEX = given(0)
 
 
-def apply(op: int, *args: Formula | int, kind: Kind = Kind.WORD) -> Formula:
-    return Formula(op, kind, tuple(constant(arg) if isinstance(arg, int) else arg for arg in args))
+def apply(op: int, *args: Formula | int, value_type: ValueType = ValueType.WORD) -> Formula:
+    return Formula(op, value_type, tuple(constant(arg) if isinstance(arg, int) else arg for arg in args))
 
 
 def compare(op: int, left: Formula, right: int) -> Formula:
-    return apply(op, left, right, kind=Kind.BOOL)
+    return apply(op, left, right, value_type=ValueType.BOOL)
 
 
 def plus(value: Formula, amount: int) -> Formula:
@@ -59,13 +60,7 @@ def times(value: Formula, factor: int) -> Formula:
 
 def steps_of(formulas: Iterable[Formula]) -> dict[Formula, None]:
     """Every distinct subexpression."""
-    found: dict[Formula, None] = {}
-    pending = list(formulas)
-    while pending:
-        if (step := pending.pop()) not in found:
-            found[step] = None
-            pending += step.args
-    return found
+    return reachable(formulas, lambda step: step.args)
 
 
 class Prices:
@@ -111,7 +106,7 @@ class Emitter:
 
     def emit(self, formula: Formula) -> Instruction:
         if formula not in self.values:
-            type = _type_of(self.builder.module, formula.kind)
+            type = _type_of(self.builder.module, formula.value_type)
             if formula.op == Op.Constant:
                 value = self.builder.module.constant(type, formula.literal)
             else:
@@ -124,9 +119,11 @@ class Emitter:
         return self.values[formula]
 
 
-def _type_of(module: Module, kind: Kind) -> Type:
-    if kind is Kind.WORD:
+def _type_of(module: Module, value_type: ValueType) -> Type:
+    if value_type is ValueType.WORD:
         return module.int_type()
-    if kind is Kind.BOOL:
+    if value_type is ValueType.BOOL:
         return module.bool_type()
-    return module.vector_type(module.float_type(16 if kind is Kind.HALF else 32), 2 if kind is Kind.FLOAT_PAIR else 1)
+    return module.vector_type(
+        module.float_type(16 if value_type is ValueType.HALF else 32), 2 if value_type is ValueType.FLOAT_PAIR else 1
+    )

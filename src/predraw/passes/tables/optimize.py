@@ -1,75 +1,99 @@
 """The pass itself: find the tables, choose for each, then rewrite."""
 
+from typing import NamedTuple
+
 from predraw.analysis.memory import root_of
 from predraw.passes.cleanup.normalize import clean_up, normalize
 from predraw.passes.context import Context
 from predraw.passes.settings import Binding
-from predraw.passes.tables.buffer import Slot, TableBuffer
-from predraw.passes.tables.choice import Choice, Chooser, Plan
+from predraw.passes.tables.buffer import Placement, TableBuffer
+from predraw.passes.tables.choice import Choice, Chooser
 from predraw.passes.tables.contents import Contents
-from predraw.passes.tables.finding import find_tables
+from predraw.passes.tables.finding import Lookup, Table, find_tables
 from predraw.passes.tables.merge import can_merge, copies_read, merge_copies
 from predraw.passes.tables.rewrite import Rewriter
-from predraw.passes.tables.scan import Suspects, expand_copies
-from predraw.passes.tables.staging import is_staging
+from predraw.passes.tables.scan import Candidates, expand_copies
 from predraw.passes.tables.wording import describe_done, describe_left
+from predraw.spirv import Block, LoopControl
 
 STEP = "tables"
 
 
-def optimize_tables(context: Context, suspects: Suspects) -> bool:
+class _Changes(NamedTuple):
+    """Everything that the pass will do to a module."""
+
+    choices: list[Choice]
+    """For each table that is packed or moved, if its choice pays, or else merged."""
+    loads: list[tuple[Lookup, Placement, bool]]
+    """The lookups that read the buffer, each with whether its index is certainly in range."""
+    loops: list[Block]
+    """The headers of the loops that lose their `Unroll` hint."""
+
+
+def optimize_tables(context: Context, candidates: Candidates) -> bool:
     """Pack, move or merge the module's constant tables, and return whether any was worth it."""
     module = context.module
-    expand_copies(module, suspects)
-    normalize(context, inline=suspects.needs_inlining)
+    expand_copies(module, candidates)
+    normalize(context, inline=candidates.needs_inlining)
     contents = Contents(module)
-    tables, obstacles = find_tables(contents, suspects)
+    tables, obstacles = find_tables(contents, candidates)
     for subject, obstacle in obstacles.items():
         context.explain(STEP, subject, f"not a constant table: {obstacle}", name=root_of(subject).name)
 
     place = context.storage.grants.tables
     buffer = None if place is None else TableBuffer(context, place)
-    chooser, rewriter = Chooser(context, tables), Rewriter(module)
-    moves: list[tuple[Plan, Slot]] = []
-    changed = False
+    changes = _decide(context, tables, buffer)
+    _apply(context, changes, buffer)
+    if changes.choices or contents.has_added_code:
+        clean_up(context)
+    return bool(changes.choices)
+
+
+def _decide(context: Context, tables: list[Table], buffer: TableBuffer | None) -> _Changes:
+    """Choose for the largest table first, and reserve its room in `buffer`. The module stays as it is."""
+    chooser, changes = Chooser(context, tables), _Changes([], [], [])
     for table in sorted(tables, key=lambda table: -table.data.size):
         choice = chooser.choose(table, buffer)
-        is_merged = not choice.pays and _merging_pays(choice, chooser) and can_merge(module, table, choice.lookups)
+        is_merged = _merging_pays(choice, chooser) and can_merge(context.module, table, choice.lookups)
         if context.settings.explain:
             message = _describe(context, choice, chooser, buffer, is_merged=is_merged)
             # The load itself may be named after the variable that it was assigned to.
             context.explain(STEP, table.lookups[0].anchor.args[0], message, name=table.name)
-        if is_merged:
-            merge_copies(module, table, choice.lookups, rewriter)
+        if choice.pays or is_merged:
+            changes.choices.append(choice)
+        for plan in choice.plans:
+            if choice.pays and buffer and plan.records:
+                placement = buffer.reserve(plan.records)
+                changes.loads.extend((lookup, placement, chooser.is_in_range(lookup)) for lookup in plan.lookups)
+                changes.loops.extend(filter(None, map(chooser.loop_to_keep_rolled, plan.lookups)))
+    return changes
+
+
+def _apply(context: Context, changes: _Changes, buffer: TableBuffer | None) -> None:
+    rewriter = Rewriter(context.module)
+    for choice in changes.choices:
+        if not choice.pays:
+            merge_copies(context.module, choice.table, choice.lookups, rewriter)
         for plan in choice.plans if choice.pays else ():
-            if buffer is not None and plan.records is not None:
-                moves.append((plan, buffer.add(plan.records)))
             for lookup, columns in plan.packed.items():
                 rewriter.unpack(lookup, {column: packed.formula for column, packed in columns.items()})
-        if choice.pays or is_merged:
-            rewriter.fold_fixed_reads(table)
-            changed = True
-    if buffer is not None:
-        for plan, slot in moves:
-            for lookup in plan.lookups:
-                if is_staging(lookup):
-                    # No index becomes constant by it, and each unrolled trip would need its own buffer address.
-                    chooser.unrolling.leave_to_driver(lookup.anchor.block)
-                rewriter.load(lookup, buffer, slot, is_in_range=chooser.is_in_range(lookup))
+        rewriter.fold_fixed_reads(choice.table)
+    for header in changes.loops:
+        header.tail.literals = (header.tail.literals[0] & ~LoopControl.Unroll, *header.tail.literals[1:])
+    if buffer:
+        for lookup, placement, is_in_range in changes.loads:
+            rewriter.load(lookup, buffer, placement, is_in_range=is_in_range)
     rewriter.finish()
-    if changed or contents.has_added_code:
-        clean_up(context)
-    return changed
 
 
 def _merging_pays(choice: Choice, chooser: Chooser) -> bool:
-    """It does if there are several copies, or if one is filled again on every trip of a loop."""
+    """For a table that stays in the shader, it does if there are several copies, or if a loop refills one."""
     table = choice.table
-    if not (chooser.is_forced or choice.baseline.fills > 0):
+    if choice.pays or not (chooser.is_forced or choice.baseline.fills > 0):
         return False
     copies = copies_read(table, choice.lookups)
     fills = (store.block for variable in copies for store in table.copies[variable])
-    return len(copies) > 1 or any(map(chooser.unrolling.stays_in_loop, fills))
+    return len(copies) > 1 or any(chooser.unrolling(block.function).stays_in_loop(block) for block in fills)
 
 
 def _describe(

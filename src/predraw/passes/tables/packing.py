@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from predraw.passes.tables.codings import Coding, Column, codings_of
-from predraw.passes.tables.formula import INDEX, Formula, Kind, Prices, apply, compare, constant, plus, times
+from predraw.passes.tables.formula import INDEX, Formula, Prices, apply, compare, constant, plus, times
 from predraw.spirv import Op
 
 MAX_WORDS = 8
@@ -44,7 +44,7 @@ class Packer:
         """Every formula that gives the column's exact bits. The simpler ones come first, and so win ties."""
         values, distinct = column.values, column.distinct
         if len(distinct) == 1:
-            yield Packed(constant(values[0], Kind.BOOL if column.width == 1 else Kind.WORD), "a constant")
+            yield Packed(column.first, "a constant")
             return
         if len(distinct) == 2:
             yield from self._two_values(column, index)

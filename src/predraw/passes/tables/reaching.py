@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from predraw.analysis.dominance import Dominance
 from predraw.spirv import Block, Function, Instruction
+from predraw.support.graphs import reachable
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,6 @@ class Join:
 
 Definition: TypeAlias = Instruction | Join
 """A store, a join, or the variable itself for what it holds when its function starts."""
-
-_StoresOf = Callable[[Instruction], list[Instruction]]
 
 
 class _Flow(NamedTuple):
@@ -37,21 +36,22 @@ class _Writes(NamedTuple):
 class ReachingStores:
     """Analyses each function and variable when it is first asked about."""
 
-    def __init__(self) -> None:
+    def __init__(self, stores_of: Callable[[Instruction], list[Instruction]]) -> None:
+        self._stores_of = stores_of
         self._flows: dict[Function, _Flow] = {}
         self._writes: dict[Instruction, _Writes] = {}
 
-    def before(self, access: Instruction, variable: Instruction, stores_of: _StoresOf) -> Definition:
-        flow, writes = self._analyse(variable, stores_of)
+    def before(self, access: Instruction, variable: Instruction) -> Definition:
+        flow, writes = self._analyse(variable)
         stores = writes.stores.get(access.block, [])
         earlier = bisect.bisect_left(stores, flow.position[access], key=flow.position.__getitem__)
         return stores[earlier - 1] if earlier else _at_start(access.block, variable, flow, writes)
 
-    def after(self, block: Block, variable: Instruction, stores_of: _StoresOf) -> Definition:
-        flow, writes = self._analyse(variable, stores_of)
+    def after(self, block: Block, variable: Instruction) -> Definition:
+        flow, writes = self._analyse(variable)
         return writes.stores[block][-1] if block in writes.stores else _at_start(block, variable, flow, writes)
 
-    def _analyse(self, variable: Instruction, stores_of: _StoresOf) -> tuple[_Flow, _Writes]:
+    def _analyse(self, variable: Instruction) -> tuple[_Flow, _Writes]:
         function = variable.block.function
         if function not in self._flows:
             dominance = Dominance(function)
@@ -60,14 +60,10 @@ class ReachingStores:
         flow = self._flows[function]
         if variable not in self._writes:
             writes = self._writes[variable] = _Writes({}, {function.blocks[0]: variable})
-            for store in sorted(stores_of(variable), key=flow.position.__getitem__):
+            for store in sorted(self._stores_of(variable), key=flow.position.__getitem__):
                 writes.stores.setdefault(store.block, []).append(store)
-            pending = list(writes.stores)
-            while pending:
-                for block in flow.frontiers.get(pending.pop(), ()):
-                    if block not in writes.at_start:
-                        writes.at_start[block] = Join(variable, block)
-                        pending.append(block)
+            for block in reachable(writes.stores, lambda block: flow.frontiers.get(block, ())):
+                writes.at_start.update((join, Join(variable, join)) for join in flow.frontiers.get(block, ()))
         return flow, self._writes[variable]
 
 

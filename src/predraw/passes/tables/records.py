@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from predraw.passes.tables.codings import Coding, Column, codings_of
-from predraw.passes.tables.formula import INDEX, Formula, Kind, Prices, apply, constant, given, times
+from predraw.passes.tables.formula import INDEX, Formula, Prices, apply, constant, given, times
 from predraw.spirv import Op
 
 MAX_LOAD = 16
@@ -41,11 +41,7 @@ def layouts_of(
 ) -> Iterator[Records]:
     """A word for each field, then narrower fields where the values allow. `narrow_units` may hold 1 and 2."""
     varied = [column for column in columns if len(column.distinct) > 1]
-    fixed = {
-        column: constant(column.values[0], Kind.BOOL if column.width == 1 else Kind.WORD)
-        for column in columns
-        if len(column.distinct) == 1
-    }
+    fixed = {column: column.first for column in columns if len(column.distinct) == 1}
     codings = {
         column: [(coding, coding.width) for coding in codings_of(column, float_arithmetic=float_arithmetic)]
         for column in varied
@@ -60,7 +56,7 @@ def layouts_of(
         smallest = size
         data = _bytes_of(fields, size)
         unit = min(size, MAX_LOAD) if size >= 4 or size in narrow_units else 4
-        yield Records(data, size, unit, fixed | {at.column: _read(at, size, unit, prices) for at in fields})
+        yield Records(data, size, unit, fixed | {field.column: _read(field, size, unit, prices) for field in fields})
 
 
 def _narrowed(column: Column, codings: list[tuple[Coding, int]], limit: int, prices: Prices) -> _Field:

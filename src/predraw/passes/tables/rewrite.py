@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from predraw.analysis.memory import accesses_of, root_of
 from predraw.passes.cleanup.replacing import forward
-from predraw.passes.tables.buffer import Slot, TableBuffer
+from predraw.passes.tables.buffer import Placement, TableBuffer
 from predraw.passes.tables.choice import words_used
 from predraw.passes.tables.codings import Column
 from predraw.passes.tables.data import constant_of, count_of, scalar_types
@@ -27,16 +27,16 @@ class Rewriter:
         builder = Builder(self.module, lookup.anchor)
         self._assemble(lookup, Emitter(builder, {INDEX: _flat_index(builder, lookup)}), formulas)
 
-    def load(self, lookup: Lookup, buffer: TableBuffer, slot: Slot, *, is_in_range: bool) -> None:
+    def load(self, lookup: Lookup, buffer: TableBuffer, placement: Placement, *, is_in_range: bool) -> None:
         builder = Builder(self.module, lookup.anchor)
         index = _flat_index(builder, lookup)
         if not is_in_range:
             # Shaders do read local arrays out of range and then ignore the result. In a buffer that could fault.
             length = math.prod(axis.length for axis in lookup.axes)
             index = builder.binary(Op.BitwiseAnd if length.bit_count() == 1 else Op.GlslUMin, index, length - 1)
-        formulas = slot.records.formulas
+        formulas = placement.records.formulas
         numbers = words_used([formulas[column] for column in lookup.columns])
-        words = dict(zip(map(word, numbers), buffer.load(builder, slot, index, numbers), strict=True))
+        words = dict(zip(map(word, numbers), buffer.load(builder, placement, index, numbers), strict=True))
         self._assemble(lookup, Emitter(builder, {INDEX: index, **words}), formulas)
 
     def fold_fixed_reads(self, table: Table) -> None:

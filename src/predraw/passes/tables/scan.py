@@ -12,7 +12,7 @@ _FIXED = CONSTANTS | SPEC_CONSTANTS
 _MAX_EXPRESSION_DEPTH = 4
 
 
-class Suspects(NamedTuple):
+class Candidates(NamedTuple):
     """The types that tables may have, and the variables and pointer parameters of those types."""
 
     types: set[Type]
@@ -27,10 +27,11 @@ class Suspects(NamedTuple):
         if any(_held_type(value) in self.types for value in (*function.parameters, *function.variables())):
             return True
         shared = (holder for holder in self.holders if holder.type.storage_class == StorageClass.Private)
-        return any(user.block is not NO_BLOCK and user.block.function is function for at in shared for user in at.users)
+        blocks = (user.block for holder in shared for user in holder.users)
+        return any(block is not NO_BLOCK and block.function is function for block in blocks)
 
 
-def find_suspects(module: Module) -> Suspects | None:
+def find_candidates(module: Module) -> Candidates | None:
     """None if no constant can reach a local array or matrix that is indexed at run time."""
     indexable: dict[Type, None] = {}
     pointers: set[Type] = set()
@@ -70,12 +71,12 @@ def find_suspects(module: Module) -> Suspects | None:
     if types.isdisjoint(indexed):
         return None
     structures = {member: type for type in indexed if type.op == Op.TypeStruct for member in type.members}
-    return Suspects(types, [holder for holder in holders if holder.type.element in types], structures)
+    return Candidates(types, [holder for holder in holders if holder.type.element in types], structures)
 
 
-def expand_copies(module: Module, suspects: Suspects) -> None:
-    """Spell `OpCopyMemory` on the suspects as a load and a store, which is all that the analyses read."""
-    pointers = list(suspects.holders)
+def expand_copies(module: Module, candidates: Candidates) -> None:
+    """Spell `OpCopyMemory` on the candidates as a load and a store, which is all that the analyses read."""
+    pointers = list(candidates.holders)
     for pointer in pointers:
         for user in list(pointer.users):
             if user.op in ACCESS_CHAINS:

@@ -33,14 +33,11 @@ def _subject(choice: Choice) -> str:
 
 
 def _methods(plans: list[Plan]) -> str:
-    packed = (each for plan in plans for columns in plan.packed.values() for each in columns.values())
-    encodings = ", ".join(dict.fromkeys(each.method for each in packed))
+    packed = (option for plan in plans for columns in plan.packed.values() for option in columns.values())
+    encodings = ", ".join(dict.fromkeys(option.method for option in packed))
     size = sum(len(plan.records.data) for plan in plans if plan.records is not None)
-    parts = [
-        f"packed into immediates ({encodings})" * bool(encodings),
-        f"moved to the buffer ({size:,} bytes)" * bool(size),
-    ]
-    return " and ".join(filter(None, parts))
+    packing, moving = f"packed into immediates ({encodings})", f"moved to the buffer ({size:,} bytes)"
+    return f"{packing} and {moving}" if encodings and size else packing if encodings else moving
 
 
 def _prices(choice: Choice) -> str:

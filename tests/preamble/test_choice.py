@@ -7,8 +7,7 @@ import random
 import pytest
 
 from predraw.passes.preamble.cut import cheapest_cut
-from predraw.passes.preamble.estimate import estimate_values
-from predraw.passes.preamble.graph import Graph
+from predraw.passes.preamble.graph import Graph, estimate_values
 from predraw.passes.preamble.prices import PriceList
 from predraw.spirv import Op, decode
 from predraw.targets.costs import Costs

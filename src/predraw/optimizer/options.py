@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypedDict
 
 from predraw.build.paths import StrPath
+from predraw.passes.forms import FORMS
 from predraw.passes.grants import Offer, three_in_a_row
 from predraw.passes.settings import (
     FEATURES,
@@ -68,7 +69,7 @@ def check_options(options: Options) -> Request:
         invariant_position=options.get("invariant_position", False),
         allow=_choose("feature", _items(options.get("allow")), FEATURES),
         prefer=_choose("preference", [options.get("prefer", "throughput")], PREFERENCES)[0],
-        preamble=form,
+        preamble=FORMS[form],
         preamble_inputs=None if inputs is None else _parse_inputs(_items(inputs)),
         explain=options.get("explain", False),
     )

@@ -66,13 +66,13 @@ def _add_preamble(
 
     inputs, specialization = describe_interface(hoisted.module)
     preamble = Preamble(inputs, specialization, cost=hoisted.cost, saving=hoisted.saving, break_even=hoisted.break_even)
-    if settings.preamble == "c" or grants.preamble_output is None:
+    if not settings.preamble.runs_on_gpu or grants.preamble_output is None:
         preamble = preamble._replace(program=base64.b64encode(hoisted.spirv).decode())
     else:
         name = f"{stem}.preamble.spv"
         preamble = preamble._replace(spirv=name, output=grants.preamble_output[:2])
         files[name] = hoisted.spirv
-    if settings.preamble != "spirv":
+    if settings.preamble.has_c_header:
         name = f"{stem}.preamble.h"
         preamble = preamble._replace(c=name, symbol=c_symbol(stem.rpartition("/")[2]))
         initial = (files.get(f"{stem}.{kind}.bin", b"") for kind in ("uniforms", "push"))

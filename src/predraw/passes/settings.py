@@ -2,14 +2,18 @@
 
 from typing import NamedTuple
 
+<<<<<<< HEAD
 from predraw.passes.order import PASS_NAMES
+=======
+from predraw.passes.forms import FORMS, Form
+>>>>>>> 92dd437 (Describe the preamble's forms in one table)
 from predraw.targets import Target
 
 PASSES = PASS_NAMES
 FEATURES = ("storage8", "storage16", "subgroups", "full-subgroups")
 ROLES = ("tables", "uniforms", "preamble-output")
 PREFERENCES = ("throughput", "latency", "size")
-PREAMBLE_FORMS = ("c", "spirv", "both")
+PREAMBLE_FORMS = tuple(FORMS)
 
 
 class Binding(NamedTuple):
@@ -54,6 +58,6 @@ class Settings(NamedTuple):
     invariant_position: bool = False
     allow: tuple[str, ...] = ()
     prefer: str = "throughput"
-    preamble: str = "both"
+    preamble: Form = FORMS["both"]
     preamble_inputs: InputList | None = None
     explain: bool = False

@@ -1,23 +1,29 @@
-"""The `preamble` pass: compute once per draw what every invocation would compute alike.
+"""Computes once per draw what every invocation would compute alike, and promotes constants to the same storage.
 
     color = texel * (u.exposure / u.white);      // before
     color = texel * predraw_uniforms.value0;     // after, with the division in the preamble
 
-`mobility` says what may move, and `passes.regroup` and `series` expose more of it. `graph` prices it, `estimate` values
-it as Mesa does, and `cut` finds the values whose storing saves the most. `program` builds the preamble.
-`passes.uniforms` drives these steps, since the values compete for space with promoted constants. The idea and the first
-estimate come from the authors of Mesa's `nir_opt_preamble`, and of its compiler for Apple's GPUs.
+`steps` runs these in order, for all stages of a pipeline together:
+
+    expose    `exposure` and `regroup` edit a function so that its uniform values stand alone
+    analyse   `inputs` and `mobility` say what may move, `series` what may per loop trip, `prices` what it costs
+    decide    `choice` and `promote` pick what to store, `storage.layout` where, and `payoff` whether a stage gains
+    rewrite   `codegen` builds the preamble, and `storage.writing` has the shaders read its results
+
+The idea and the first estimate come from the authors of Mesa's `nir_opt_preamble` and its compiler for Apple's GPUs.
 """
 
 from predraw.passes.context import PipelineContext
 
 
 def run(pipeline: PipelineContext) -> None:
-    grants = pipeline.storage.grants
-    if grants.uniforms or grants.push or pipeline.settings.explain:
-        from predraw.passes.preamble.filling import fill_uniforms
+    settings, grants = pipeline.settings, pipeline.storage.grants
+    has_storage = bool(grants.uniforms or grants.push)
+    if {"preamble", "promote"}.isdisjoint(settings.enabled) or not (has_storage or settings.explain):
+        return
+    from predraw.passes.preamble.steps import dry_run, hoist
 
-        changes, pipeline.preamble = fill_uniforms(pipeline.stages)
-        for stage, names in zip(pipeline.stages, changes, strict=True):
-            if names:
-                pipeline.commit(stage, *names)
+    if has_storage:
+        hoist(pipeline)
+    else:
+        dry_run(pipeline)

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from predraw.passes.preamble.graph import Graph
+from predraw.support.graphs import reachable
 
 _SLACK = 1e-9
 
@@ -17,42 +18,30 @@ _SLACK = 1e-9
 def cheapest_cut(graph: Graph, costs: Sequence[float], reading: Sequence[float]) -> list[int]:
     """The nodes to store. `reading` is infinite for one that cannot be stored, and a tie leaves work in the shader."""
     # Vertex 2n says that node n is needed, and 2n + 1 that it is computed. Flow runs from roots to costs.
-    room: list[dict[int, float]] = [{} for _ in range(2 * len(costs))]
+    capacity: list[dict[int, float]] = [{} for _ in range(2 * len(costs))]
     for node, inputs in enumerate(graph.inputs):
-        room[2 * node][2 * node + 1] = reading[node]
-        room[2 * node + 1][2 * node] = 0.0
+        capacity[2 * node][2 * node + 1] = reading[node]
+        capacity[2 * node + 1][2 * node] = 0.0
         for operand in inputs:
             if operand != node:
-                room[2 * node + 1][2 * operand] = math.inf
-                room[2 * operand][2 * node + 1] = 0.0
-    unpaid = [0.0] * len(room)
+                capacity[2 * node + 1][2 * operand] = math.inf
+                capacity[2 * operand][2 * node + 1] = 0.0
+    unpaid = [0.0] * len(capacity)
     unpaid[1::2] = costs
     exhausted: set[int] = set()
     for root in graph.roots:
         while 2 * root not in exhausted:
-            _augment(2 * root, room, unpaid, exhausted)
+            _augment(2 * root, capacity, unpaid, exhausted)
     # What can still reach an unpaid cost is better left out of the shader. Everything else stays.
-    leaving = {vertex for vertex, cost in enumerate(unpaid) if cost > _SLACK}
-    pending = list(leaving)
-    while pending:
-        vertex = pending.pop()
-        for neighbour in room[vertex]:
-            if neighbour not in leaving and room[neighbour][vertex] > _SLACK:
-                leaving.add(neighbour)
-                pending.append(neighbour)
-    stored, seen = [], set(graph.roots)
-    pending = list(graph.roots)
-    while pending:
-        node = pending.pop()
-        if 2 * node + 1 in leaving:
-            stored.append(node)
-        else:
-            pending += (operand for operand in graph.inputs[node] if operand not in seen)
-            seen.update(graph.inputs[node])
-    return sorted(stored)
+    leaving = reachable(
+        (vertex for vertex, cost in enumerate(unpaid) if cost > _SLACK),
+        lambda vertex: (neighbour for neighbour in capacity[vertex] if capacity[neighbour][vertex] > _SLACK),
+    )
+    needed = reachable(graph.roots, lambda node: () if 2 * node + 1 in leaving else graph.inputs[node])
+    return sorted(node for node in needed if 2 * node + 1 in leaving)
 
 
-def _augment(source: int, room: list[dict[int, float]], unpaid: list[float], exhausted: set[int]) -> None:
+def _augment(source: int, capacity: list[dict[int, float]], unpaid: list[float], exhausted: set[int]) -> None:
     """Send flow along one shortest path. If there is none, nothing that the search met will ever have one."""
     came_from = {source: source}
     queue = deque([source])
@@ -63,13 +52,13 @@ def _augment(source: int, room: list[dict[int, float]], unpaid: list[float], exh
             while path[-1] != source:
                 path.append(came_from[path[-1]])
             edges = list(zip(path[1:], path, strict=False))
-            amount = min(unpaid[vertex], *(room[start][end] for start, end in edges))
+            amount = min(unpaid[vertex], *(capacity[start][end] for start, end in edges))
             unpaid[vertex] -= amount
             for start, end in edges:
-                room[start][end] -= amount
-                room[end][start] += amount
+                capacity[start][end] -= amount
+                capacity[end][start] += amount
             return
-        for neighbour, left in room[vertex].items():
+        for neighbour, left in capacity[vertex].items():
             if left > _SLACK and neighbour not in came_from and neighbour not in exhausted:
                 came_from[neighbour] = vertex
                 queue.append(neighbour)

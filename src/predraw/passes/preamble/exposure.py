@@ -5,6 +5,7 @@ from predraw.analysis.specialization import DIVISIONS
 from predraw.analysis.uniformity import UNIFORM, Uniformity
 from predraw.passes.cleanup.composites import simplify_extract, source_of
 from predraw.passes.cleanup.replacing import is_plain
+from predraw.passes.preamble.mobility import Mobility
 from predraw.semantics import COMPONENTWISE
 from predraw.spirv import REMOVED, Builder, Decoration, Function, Instruction, Module, Op
 from predraw.spirv.ir import BRANCHES
@@ -13,7 +14,18 @@ LANEWISE = COMPONENTWISE | {Op.VectorTimesScalar, Op.Select}
 _ASSEMBLIES = frozenset({Op.CompositeConstruct, Op.CompositeInsert, Op.VectorShuffle})
 
 
-def narrow_loads(module: Module, function: Function, inputs: dict[Instruction, int]) -> None:
+def expose(module: Module, function: Function, inputs: dict[Instruction, int], mobility: Mobility) -> Uniformity:
+    """Respell the function, and give the uniformity of what results."""
+    _narrow_loads(module, function, inputs)
+    uniformity = Uniformity(module, function, inputs, mobility)
+    if _split_mixed_vectors(module, uniformity, mobility.frozen):
+        uniformity = Uniformity(module, function, inputs, mobility)
+    if _name_loop_results(module, uniformity):
+        uniformity = Uniformity(module, function, inputs, mobility)
+    return uniformity
+
+
+def _narrow_loads(module: Module, function: Function, inputs: dict[Instruction, int]) -> None:
     """Load members one by one where a front end loads a whole structure or array and then takes it apart."""
     for extract in function.find_all(Op.CompositeExtract):
         load = extract.args[0]
@@ -35,7 +47,7 @@ def has_mixed_lanes(uniformity: Uniformity, operands: list[Instruction], length:
     """Whether an operation on these is uniform in some components, and constant or varying in others."""
     kinds = set()
     for index in range(length):
-        sources = (each if each.type.is_scalar else source_of(each, (index,))[0] for each in operands)
+        sources = (operand if operand.type.is_scalar else source_of(operand, (index,))[0] for operand in operands)
         states = [uniformity.states.get(source) for source in sources]
         kinds.add(None if None in states else any((state or 0) & UNIFORM for state in states))
     return True in kinds and len(kinds) > 1
@@ -45,10 +57,10 @@ def emit_by_lanes(builder: Builder, op: int, model: Instruction, operands: list[
     """The components of an operation whose result is like `model`."""
     op = Op.FMul if op == Op.VectorTimesScalar else op
     lanes = range(model.type.components)
-    return [builder.emit(op, model.type.scalar, *(lane(builder, each, at) for each in operands)) for at in lanes]
+    return [builder.emit(op, model.type.scalar, *(lane(builder, arg, at) for arg in operands)) for at in lanes]
 
 
-def split_mixed_vectors(module: Module, uniformity: Uniformity, frozen: set[Instruction]) -> bool:
+def _split_mixed_vectors(module: Module, uniformity: Uniformity, frozen: set[Instruction]) -> bool:
     """Split vector operations that are uniform in part. GPUs split them anyway, except those on 16 bits."""
     stale: set[Instruction] = set()
     for value in uniformity.function.instructions():
@@ -93,7 +105,7 @@ def _should_split(uniformity: Uniformity, value: Instruction) -> bool:
     return has_mixed_lanes(uniformity, value.args, value.type.components)
 
 
-def name_loop_results(module: Module, uniformity: Uniformity) -> bool:
+def _name_loop_results(module: Module, uniformity: Uniformity) -> bool:
     """Copy a value where its loop ends, for the users beyond. The copy has one result per draw, and can be stored.
 
     True if a branch has a new condition, which leaves `uniformity` out of date.

@@ -1,12 +1,14 @@
 """The uniform work of a function, as plain numbers for the steps that decide."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from predraw.analysis.liveness import Liveness, effects
 from predraw.analysis.specialization import Defaults
 from predraw.analysis.uniformity import UNIFORM, Uniformity
 from predraw.spirv import NO_BLOCK, Instruction
+from predraw.support.graphs import reachable
 
 
 class Graph(NamedTuple):
@@ -19,16 +21,14 @@ class Graph(NamedTuple):
     roots: list[int]
     """Those with a use that stays in the shader, which a branch's condition can be."""
 
-    def needed_by(self, nodes: Iterable[int], given: Iterable[int] = ()) -> set[int]:
-        """`nodes` and all that they need, up to and without the `given` ones."""
-        found = set(given)
-        stops = set(found)
-        pending = list(nodes)
-        while pending:
-            if (node := pending.pop()) not in found:
-                found.add(node)
-                pending += self.inputs[node]
-        return found - stops
+    def needed_by(self, nodes: Iterable[int]) -> set[int]:
+        """`nodes` and all that they need."""
+        return set(reachable(nodes, self.inputs.__getitem__))
+
+    def left_in_shader(self, stored: Iterable[int]) -> set[int]:
+        """What the shader still computes if it reads these nodes from storage."""
+        stops = set(stored)
+        return reachable(self.roots, lambda node: () if node in stops else self.inputs[node]).keys() - stops
 
 
 def build_graph(uniformity: Uniformity, cost: Callable[[Instruction], float]) -> tuple[Graph, set[Instruction]]:
@@ -40,17 +40,9 @@ def build_graph(uniformity: Uniformity, cost: Callable[[Instruction], float]) ->
         return bool(states.get(value, 0) & UNIFORM) and value.block is not NO_BLOCK
 
     roots = {value for value in live if value in states and is_node(value)}
-    reached, pending = set(roots), list(roots)
-    while pending:
-        for operand in uniformity.inputs(pending.pop()):
-            if operand not in reached and is_node(operand):
-                reached.add(operand)
-                pending.append(operand)
-    values = in_program_order(uniformity, reached)
+    values = in_program_order(uniformity, reachable(roots, lambda value: filter(is_node, uniformity.inputs(value))))
     numbers = {value: number for number, value in enumerate(values)}
-    inputs = [
-        [numbers[each] for each in dict.fromkeys(uniformity.inputs(value)) if each in numbers] for value in values
-    ]
+    inputs = [[numbers[arg] for arg in dict.fromkeys(uniformity.inputs(value)) if arg in numbers] for value in values]
     graph = Graph(values, inputs, [cost(value) for value in values], sorted(numbers[value] for value in roots))
     return graph, live - roots
 
@@ -69,6 +61,19 @@ def at_defaults(graph: Graph, defaults: Defaults) -> Graph:
     )
 
 
-def in_program_order(uniformity: Uniformity, values: set[Instruction]) -> list[Instruction]:
+def estimate_values(graph: Graph, candidates: Collection[int]) -> dict[int, float]:
+    """Mesa's estimate of what storing each candidate is worth, before the cost of reading it back.
+
+    A node is worth its own cost plus a share of each operand's worth. One that is not a candidate shares its worth
+    equally among its uses, and a candidate keeps it. The shares may count savings that do not happen; `cut` does not.
+    """
+    uses = Counter(operand for inputs in graph.inputs for operand in inputs)
+    worth = list(graph.costs)
+    for node, inputs in enumerate(graph.inputs):
+        worth[node] += sum(worth[operand] / uses[operand] for operand in inputs if operand not in candidates)
+    return {node: worth[node] for node in candidates}
+
+
+def in_program_order(uniformity: Uniformity, values: Collection[Instruction]) -> list[Instruction]:
     blocks = sorted({value.block for value in values}, key=uniformity.structure.index.__getitem__)
     return [value for block in blocks for value in block if value in values]

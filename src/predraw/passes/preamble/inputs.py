@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from predraw.analysis.memory import accesses_of, is_constant_buffer, is_storage_buffer, without_arrays
 from predraw.analysis.uniformity import INEXACT, UNIFORM
-from predraw.passes.context import Context
+from predraw.passes.context import Context, PipelineContext
 from predraw.passes.grants import place_of
 from predraw.passes.settings import Settings
 from predraw.semantics import TEXTURE_READS
@@ -16,22 +16,22 @@ _IMAGE_TYPES = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
 _CHANGEABLE = (Decoration.Volatile, Decoration.Coherent)
 
 
-def readable_globals(contexts: Sequence[Context], pipeline: Sequence[Context]) -> list[dict[Instruction, int]]:
+def readable_globals(pipeline: PipelineContext, stages: Sequence[Context]) -> list[dict[Instruction, int]]:
     """For some of a pipeline's stages, the states of the specialization constants and variables a preamble reads."""
     written = {
         place_of(variable)
-        for context in pipeline
-        for variable in context.module.variables()
-        if context.settings.preamble_inputs is not None and _may_be_written(variable)
+        for stage in pipeline.stages
+        for variable in stage.module.variables()
+        if pipeline.settings.preamble_inputs is not None and _may_be_written(variable)
     }
     # One preamble has one block of push constants and one constant for each id, so the first stage's spelling holds.
     spellings: dict[int | None, object] = {}
     found = []
-    for context in contexts:
+    for stage in stages:
         states: dict[Instruction, int] = {}
         # The tables are ours, and the application does not expect to pass them to the preamble.
-        tables = context.storage.grants.tables if "tables" in context.roles else None
-        for value in context.module.globals:
+        tables = pipeline.storage.grants.tables if "tables" in stage.roles else None
+        for value in stage.module.globals:
             if value.op in SPEC_CONSTANTS:
                 number = value.decoration(Decoration.SpecId)
                 is_alike = not number or spellings.setdefault(number[0], signature(value)) == signature(value)
@@ -42,7 +42,7 @@ def readable_globals(contexts: Sequence[Context], pipeline: Sequence[Context]) -
                 ):
                     is_quantized = value.op == Op.SpecConstantOp and value.literals[0] == Op.QuantizeToF16
                     states[value] = INEXACT if is_quantized else 0
-            elif value.op == Op.Variable and value.users and _is_input(value, context.settings):
+            elif value.op == Op.Variable and value.users and _is_input(value, pipeline.settings):
                 if value.literals[0] != StorageClass.PushConstant:
                     is_table = tables is not None and place_of(value) == (tables.set, tables.binding)
                     if not is_table and (is_constant_buffer(value) or place_of(value) not in written):
@@ -50,7 +50,7 @@ def readable_globals(contexts: Sequence[Context], pipeline: Sequence[Context]) -
                 elif spellings.setdefault(None, signature(value.type)) == signature(value.type):
                     states[value] = UNIFORM
                 else:
-                    context.explain("preamble", value, "not read: an earlier stage declares other push constants")
+                    stage.explain("preamble", value, "not read: an earlier stage declares other push constants")
         found.append(states)
     return found
 
@@ -82,7 +82,10 @@ def _is_input(variable: Instruction, settings: Settings) -> bool:
         return False
     if type.op in _IMAGE_TYPES:
         image = type.element if type.op == Op.TypeSampledImage else type
-        return settings.preamble == "spirv" and image.literals[:1] not in ((Dim.SubpassData,), (Dim.TileImageDataEXT,))
+        return settings.preamble.reads_images and image.literals[:1] not in (
+            (Dim.SubpassData,),
+            (Dim.TileImageDataEXT,),
+        )
     return (
         type.op == Op.TypeStruct
         and (is_constant_buffer(variable) or is_storage_buffer(variable))

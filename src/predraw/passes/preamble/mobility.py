@@ -49,7 +49,7 @@ class Mobility:
         self.controlled_widths = controlled_widths(context.module)
         self.obstacles: dict[Instruction, str] = {}
         self._module = context.module
-        self._needs_exact_results = settings.exact and settings.preamble != "spirv"
+        self._needs_exact_results = settings.exact and settings.preamble.runs_on_cpu
         self._evaluable: dict[tuple[object, ...], bool] = {}
 
     def __call__(self, value: Instruction) -> int | None:
@@ -85,7 +85,7 @@ class Mobility:
         if value in self.frozen:
             return "it feeds an invariant output"
         if self.controlled_widths and (
-            any(each.type.is_float and each.type.width in self.controlled_widths for each in (value, *value.args))
+            any(part.type.is_float and part.type.width in self.controlled_widths for part in (value, *value.args))
             or (value.op in (Op.GlslPackHalf2x16, Op.GlslUnpackHalf2x16) and 16 in self.controlled_widths)
         ):
             return "the module sets float controls for its width"

@@ -11,15 +11,15 @@ compiler for Apple's GPUs.
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from predraw.analysis.uniformity import Uniformity
-from predraw.passes.context import Context
-from predraw.passes.preamble.mobility import PRODUCTS, SUMS, Mobility
-from predraw.passes.preamble.prices import Prices
+from predraw.passes.preamble.analysis import Analysis
+from predraw.passes.preamble.mobility import PRODUCTS, SUMS
+from predraw.passes.settings import Settings
 from predraw.spirv import (
     Builder,
     Decoration,
     ImageOperands,
     Instruction,
+    Module,
     Op,
     Type,
     bits_to_float,
@@ -62,10 +62,17 @@ class Promotion(NamedTuple):
     rank: float
     """The weighted number of uses, which orders constants of equal benefit."""
 
+    @property
+    def key(self) -> tuple[Type, int]:
+        return self.type, self.bits
 
-def find_promotions(context: Context, uniformity: Uniformity, mobility: Mobility, prices: Prices) -> list[Promotion]:
-    costs, is_forced = context.settings.target.promote, "promote" in context.settings.forced
-    per_use = costs.per_use_size if context.settings.prefer == "size" else costs.per_use
+
+def find_promotions(analysis: Analysis) -> list[Promotion]:
+    settings = analysis.stage.settings
+    uniformity, mobility, prices = analysis.uniformity, analysis.mobility, analysis.prices
+    if not may_promote(settings):
+        return []
+    costs = settings.target.promote
     uses: dict[tuple[Type, int], list[Use]] = {}
     for user in uniformity.function.instructions():
         if user.op not in _TAKE_UNIFORMS or user in uniformity.states or user in mobility.frozen or not user.users:
@@ -74,23 +81,23 @@ def find_promotions(context: Context, uniformity: Uniformity, mobility: Mobility
             type, bits = user.args[operand].type.scalar, constant_bits(user.args[operand])
             if type.width != 32 or type.width in mobility.controlled_widths:
                 continue
-            for component, each in enumerate(bits if isinstance(bits, tuple) else (bits,)):
-                if isinstance(each, int) and not _is_free(costs, type, each, role):
-                    is_negated = type.is_float and bool(each >> 31) and role != _LOD
+            for component, word in enumerate(bits if isinstance(bits, tuple) else (bits,)):
+                if isinstance(word, int) and not _is_free(costs, type, word, role):
+                    is_negated = type.is_float and bool(word >> 31) and role != _LOD
                     use = Use(user, operand, component, is_negated, costs.lod_reach if role == _LOD else None)
-                    uses.setdefault((type, each ^ is_negated << 31), []).append(use)
+                    uses.setdefault((type, word ^ is_negated << 31), []).append(use)
     found = []
     for (type, bits), places in uses.items():
         rank = sum(prices.weight(use.user) for use in places)
-        benefit = costs.per_constant + per_use * rank - prices.storage.load
-        if benefit > prices.storage.min_benefit or is_forced:
+        benefit = costs.per_constant + _gain_per_use(settings) * rank - prices.storage.load
+        if benefit > prices.storage.min_benefit or "promote" in settings.forced:
             found.append(Promotion(type, bits, places, max(benefit, 0), rank))
     return found
 
 
-def apply_promotion(context: Context, uses: list[Use], read: Callable[[Builder], Instruction]) -> None:
+def apply_promotion(module: Module, uses: list[Use], read: Callable[[Builder], Instruction]) -> None:
     for user, operand, component, is_negated, _ in uses:
-        builder = Builder(context.module, user)
+        builder = Builder(module, user)
         value = read(builder)
         if is_negated:
             value = builder.emit(Op.FNegate, value.type, value)
@@ -100,11 +107,14 @@ def apply_promotion(context: Context, uses: list[Use], read: Callable[[Builder],
         user.set_arg(operand, value)
 
 
-def may_promote(context: Context) -> bool:
+def may_promote(settings: Settings) -> bool:
     """Whether the target's costs leave anything to gain."""
-    costs, settings = context.settings.target.promote, context.settings
-    per_use = costs.per_use_size if settings.prefer == "size" else costs.per_use
-    return "promote" in settings.enabled and ("promote" in settings.forced or costs.per_constant + per_use > 0)
+    gain = settings.target.promote.per_constant + _gain_per_use(settings)
+    return "promote" in settings.enabled and ("promote" in settings.forced or gain > 0)
+
+
+def _gain_per_use(settings: Settings) -> float:
+    return settings.target.promote.per_use_size if settings.prefer == "size" else settings.target.promote.per_use
 
 
 def _constant_operands(user: Instruction) -> Iterator[tuple[int, int]]:
@@ -123,7 +133,7 @@ def _constant_operands(user: Instruction) -> Iterator[tuple[int, int]]:
         elif op in SUMS or op in PRODUCTS:
             other = args[1 - index]
             # The driver merges `(x + a) + b` and `(x * a) * b`, if it can see both constants.
-            if not any(_is_like(user, each) and _has_constant(each) for each in (other, *user.users)):
+            if not any(_is_like(user, neighbour) and _has_constant(neighbour) for neighbour in (other, *user.users)):
                 yield index, _fused_role(user, other)
         else:
             yield index, _ORDINARY
@@ -137,13 +147,17 @@ def _has_constant(value: Instruction) -> bool:
     return any(arg.op in CONSTANTS for arg in value.args)
 
 
+def _feeds_only_sums(value: Instruction) -> bool:
+    return all(user.op in SUMS for user in value.users)
+
+
 def _fused_role(user: Instruction, other: Instruction) -> int:
     """The role that a constant in a sum or a product has once the driver has made multiply-adds."""
     if user.has(Decoration.NoContraction):
         return _ORDINARY
     if user.op in SUMS:
-        return _ADDEND if other.op in PRODUCTS and all(each.op in SUMS for each in other.users) else _ORDINARY
-    return _FACTOR if all(each.op in SUMS for each in user.users) else _ORDINARY
+        return _ADDEND if other.op in PRODUCTS and _feeds_only_sums(other) else _ORDINARY
+    return _FACTOR if _feeds_only_sums(user) else _ORDINARY
 
 
 def _is_free(costs: PromoteCosts, type: Type, bits: int, role: int) -> bool:
@@ -159,5 +173,5 @@ def _is_free(costs: PromoteCosts, type: Type, bits: int, role: int) -> bool:
         return True
     if costs.half_addends and role == _ADDEND and bits_to_float(float_to_bits(size, 16), 16) == size:
         return True
-    is_listed = any(float_to_bits(each, 32) == bits & 0x7FFFFFFF for each in costs.free_floats)
+    is_listed = any(float_to_bits(number, 32) == bits & 0x7FFFFFFF for number in costs.free_floats)
     return is_listed or (costs.free_minifloats and size in _MINIFLOATS)

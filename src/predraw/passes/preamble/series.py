@@ -14,7 +14,7 @@ from typing import NamedTuple
 from predraw.analysis.dominance import Dominance
 from predraw.analysis.structure import Construct
 from predraw.analysis.uniformity import INEXACT, UNIFORM, UNSAFE, Uniformity
-from predraw.passes.preamble.disputes import can_jump
+from predraw.passes.preamble.rounding import can_jump
 from predraw.spirv import Builder, Instruction, Module, Op
 from predraw.spirv.builder import add_phi
 
@@ -80,12 +80,14 @@ class SeriesFinder:
             elif len(steps) + len(pending) > _MOST_STEPS:
                 return None
             elif missing := [
-                a for a in uniformity.inputs(top) if a not in steps and a not in loops and not uniformity.is_per_draw(a)
+                arg
+                for arg in uniformity.inputs(top)
+                if not (arg in steps or arg in loops or uniformity.is_per_draw(arg))
             ]:
                 pending.append(missing[0])
             else:
                 steps[pending.pop()] = None
-        # A counter counts as uniform if a uniform can end its loop, but the driver folds what needs nothing more.
+        # What depends on counters and constants alone is left to the driver, which folds it when it unrolls.
         if not any(states[arg] & UNIFORM for step in steps for arg in step.args if uniformity.is_per_draw(arg)):
             return None
         # The preamble may also run the loop, for a sum of these values, and must not round them another way there.

@@ -9,6 +9,7 @@ from predraw.passes.settings import PushRange
 from predraw.spirv import Builder, Decoration, Instruction, Module, Op, StorageClass, Type
 from predraw.spirv.ir import ACCESS_CHAINS
 from predraw.spirv.layout import Placed, align, place_member
+from predraw.support.graphs import reachable
 
 
 class Member(NamedTuple):
@@ -29,16 +30,16 @@ def new_block(module: Module, members: Sequence[Member], base: Type | None = Non
     return block
 
 
-def usable_push_range(contexts: Sequence[Context], granted: PushRange) -> PushRange | None:
+def usable_push_range(stages: Sequence[Context], granted: PushRange) -> PushRange | None:
     """The part of the grant that every stage's block can be extended with."""
     start = granted.offset
-    for context in contexts:
-        variables = context.module.variables(StorageClass.PushConstant)
+    for stage in stages:
+        variables = stage.module.variables(StorageClass.PushConstant)
         users = (user for variable in variables for user in variable.users)
         if len(variables) > 1 or not all(
             user.op == Op.Load or (user.op in ACCESS_CHAINS and user.args[1:]) for user in users
         ):
-            context.explain("preamble", None, "push constants are not used: the module's own cannot be extended")
+            stage.explain("preamble", None, "push constants are not used: the module's own cannot be extended")
             return None
         for variable in variables:
             block = Placed(variable.type.element)
@@ -79,11 +80,7 @@ def _declare_before(module: Module, variable: Instruction) -> None:
     """Move what a variable's new type needs ahead of it. The variable stays, since debug information may follow it."""
     position = module.globals.index(variable)
     later = set(module.globals[position:])
-    needed: set[Instruction] = set()
-    pending: list[Instruction] = [variable.type]
-    while pending:
-        if (value := pending.pop()) in later and value not in needed:
-            needed.add(value)
-            pending += (value.type, *value.args)
+    roots: list[Instruction] = [variable.type]
+    needed = reachable(roots, lambda value: (value.type, *value.args) if value in later else ())
     tail = sorted(module.globals[position:], key=lambda value: value not in needed)
     module.set_globals(module.globals[:position] + tail)

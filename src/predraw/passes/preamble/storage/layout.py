@@ -1,17 +1,19 @@
 """Shares the push constants and the `uniforms` buffer among hoisted values and promoted constants."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from predraw.allocate import Item, allocate
-from predraw.passes.preamble.hoisting import Hoisting
+from predraw.passes.forms import Form
+from predraw.passes.preamble.choice import Choice
+from predraw.passes.preamble.payoff import StagePlan
 from predraw.passes.preamble.promote import Promotion
+from predraw.passes.preamble.storage.slots import slot_extent
 from predraw.passes.settings import PushRange
-from predraw.spirv import Instruction
+from predraw.spirv import Instruction, Module
 
 
-@dataclass
-class Slot:
+class Slot(NamedTuple):
     """Something to store once, for all the stages that want it."""
 
     size: int
@@ -19,31 +21,56 @@ class Slot:
     computed: tuple[Instruction, ...] = ()
     """The preamble's value, or one for each trip of a loop. Empty for a constant."""
     benefit: float = 0.0
-    values: list[tuple[Hoisting, Instruction]] = field(default_factory=list)
-    promotions: list[tuple[Hoisting, Promotion]] = field(default_factory=list)
+    values: tuple[tuple[Choice, Instruction], ...] = ()
+    promotions: tuple[tuple[Choice, Promotion], ...] = ()
     role: str = ""
-    """`push` or `uniforms`, and empty if it found no room."""
+    """`push` or `uniforms`, and empty if it has no room."""
     offset: int = 0
     """From the start of all push constants, or of the buffer."""
 
 
-def place_slots(slots: Sequence[Slot], push: PushRange | None, budget: int, *, preamble_fills_push: bool) -> None:
-    """Fill the push constants first, since they need no descriptor."""
-    if push is not None:
-        eligible = [slot for slot in slots if not slot.computed or preamble_fills_push]
-        _fill(eligible, "push", push.offset, push.offset + push.size)
-    _fill([slot for slot in slots if not slot.role], "uniforms", 0, budget)
+def gather_slots(
+    preamble: Module, plans: Sequence[StagePlan], results: Mapping[Choice, Sequence[tuple[Instruction, ...]]]
+) -> list[Slot]:
+    """One slot for each distinct constant, and each distinct result that the preamble has for the stored values."""
+    slots: dict[object, Slot] = {}
+    for plan in plans:
+        for choice in plan.choices:
+            for (value, benefit), result in zip(choice.stored.items(), results[choice], strict=True):
+                slot = slots.get(result) or Slot(*slot_extent(preamble, result[0].type, len(result)), result)
+                slots[result] = slot._replace(benefit=slot.benefit + benefit, values=(*slot.values, (choice, value)))
+        for choice in plan.choices:
+            for promotion in choice.promotions:
+                key = promotion.type.op, promotion.type.literals, promotion.bits
+                slot = slots.get(key) or Slot(4, 4)
+                benefit = slot.benefit + (promotion.benefit + promotion.rank * 1e-3)
+                slots[key] = slot._replace(benefit=benefit, promotions=(*slot.promotions, (choice, promotion)))
+    return list(slots.values())
 
 
-def _fill(slots: list[Slot], role: str, start: int, end: int) -> None:
+def place_slots(slots: list[Slot], push: PushRange | None, budget: int, form: Form) -> list[Slot]:
+    """The slots with their roles and offsets. Push constants are filled first, since they need no descriptor."""
+    slots = slots.copy()
+    areas = {"push": (push.offset, push.offset + push.size)} if push else {}
+    for role, (start, end) in (areas | {"uniforms": (0, budget)}).items():
+        takes_results = role == "uniforms" or form.fills_push_constants
+        eligible = [at for at, slot in enumerate(slots) if not slot.role and (takes_results or not slot.computed)]
+        for index, offset in _pack([slots[at] for at in eligible], start, end).items():
+            slots[eligible[index]] = slots[eligible[index]]._replace(role=role, offset=offset)
+    return slots
+
+
+def slots_in(slots: Sequence[Slot], role: str) -> list[Slot]:
+    return sorted((slot for slot in slots if slot.role == role), key=lambda slot: slot.offset)
+
+
+def _pack(slots: list[Slot], start: int, end: int) -> dict[int, int]:
+    """The offsets of those that find room, by their indices."""
     items = [Item(slot.benefit, slot.size, slot.alignment) for slot in slots]
-    has_short_reach = any(use.reach for slot in slots for _, each in slot.promotions for use in each.uses)
+    has_short_reach = any(use.reach for slot in slots for _, promotion in slot.promotions for use in promotion.uses)
     offsets = {}
     if not has_short_reach and sum(slot.size for slot in slots) <= end - start:
         # With room for all, program order keeps values that are used together next to each other, for wide loads.
         in_order = [Item(item.size * (2 - at / len(items)), item.size, item.alignment) for at, item in enumerate(items)]
         offsets = allocate(in_order, end, start)
-    if len(offsets) < len(items):
-        offsets = allocate(items, end, start)
-    for index, offset in offsets.items():
-        slots[index].role, slots[index].offset = role, offset
+    return offsets if len(offsets) == len(items) else allocate(items, end, start)

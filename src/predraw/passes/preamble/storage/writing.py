@@ -1,50 +1,31 @@
-"""Rewrites the shaders to read their slots, and the preamble to fill them."""
+"""Rewrites a shader to read its slots."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import islice
 
 from predraw.passes.cleanup.dead_code import remove_dead_code
-from predraw.passes.cleanup.unreachable import remove_unreachable
 from predraw.passes.context import Context
-from predraw.passes.preamble.program import Program
+from predraw.passes.preamble.choice import Choice
+from predraw.passes.preamble.prices import words_of
 from predraw.passes.preamble.promote import apply_promotion
 from predraw.passes.preamble.storage.blocks import Member, extend_push_constants, new_block
-from predraw.passes.preamble.storage.layout import Slot
-from predraw.passes.preamble.storage.slots import from_slot, member_type, series_path, series_stride, slot_type, to_slot
-from predraw.passes.settings import Binding, Grants
-from predraw.spirv import NO_TYPE, Builder, Instruction, Op, Type
-from predraw.spirv.interface import declare_buffer
+from predraw.passes.preamble.storage.layout import Slot, slots_in
+from predraw.passes.preamble.storage.slots import from_slot, member_type, series_path
+from predraw.spirv import Builder, Decoration, Instruction, Op, Type
 
-# Where the outputs of a preamble that only the CPU runs are declared. Its evaluators go by their names.
-_UNBOUND_SET = 0xFFFF
-
-
-def write_preamble(program: Program, grants: Grants, slots: Sequence[Slot]) -> None:
-    module = program.module
-    places = {"uniforms": grants.preamble_output or Binding(_UNBOUND_SET, 0), "push": Binding(_UNBOUND_SET, 1)}
-    for role, place in places.items():
-        start = grants.push.offset if role == "push" and grants.push else 0
-        results = [
-            (slot.offset - start + at * series_stride(slot_type(module, value.type)), value)
-            for slot in _in_role(slots, role)
-            for at, value in enumerate(slot.computed)
-        ]
-        if results:
-            members = [Member(offset, slot_type(module, value.type), f"at{offset}") for offset, value in results]
-            output = declare_buffer(module, f"predraw_{role}", new_block(module, members), *place)
-            for index, (_, value) in enumerate(results):
-                program.store(program.access(output, index), to_slot(program, value))
-    program.emit(Op.Return, NO_TYPE)
-    remove_unreachable(module, program.function)
+# This many are read together at the start, where drivers merge the loads and branches stay free of them. More would
+# hold too many registers.
+_EARLY_WORDS = 32
 
 
-def write_shader(context: Context, slots: Sequence[Slot]) -> tuple[str, ...]:
+def write_shader(stage: Context, slots: Sequence[Slot]) -> tuple[str, ...]:
     """Rewrite one stage, and give the names of the passes that changed it."""
-    module, grants = context.module, context.storage.grants
+    module, grants = stage.module, stage.storage.grants
     passes = set()
     for role in ("push", "uniforms"):
         start = grants.push.offset if role == "push" and grants.push else 0
-        own = [(slot, type) for slot in _in_role(slots, role) if (type := _type_in(context, slot))]
+        own = [(slot, type) for slot in slots_in(slots, role) if (type := _type_in(stage, slot))]
         if not own:
             continue
         members = [
@@ -52,28 +33,53 @@ def write_shader(context: Context, slots: Sequence[Slot]) -> tuple[str, ...]:
             for slot, type in own
         ]
         if role == "uniforms" and grants.uniforms is not None:
-            variable, first = context.add_buffer("predraw_uniforms", new_block(module, members), grants.uniforms), 0
+            variable, first = stage.add_buffer("predraw_uniforms", new_block(module, members), grants.uniforms), 0
         else:
             variable, first = extend_push_constants(module, members)
-        context.roles.add(role)
-        data = context.storage.push if role == "push" else context.storage.uniforms
+        stage.roles.add(role)
+        data = stage.storage.push if role == "push" else stage.storage.uniforms
         for index, (slot, type) in enumerate(own, first):
             offset = slot.offset - start
             data += bytes(max(offset + slot.size - len(data), 0))
             read = functools.partial(_read, variable=variable, member=index, type=type)
-            for hoisting, value in slot.values:
-                if hoisting.context is context:
-                    hoisting.rewrite(value, read)
+            for choice, value in slot.values:
+                if choice.analysis.stage is stage:
+                    _replace_by_read(choice, value, read)
                     passes.add("preamble")
-            for hoisting, promotion in slot.promotions:
-                if hoisting.context is context:
+            for choice, promotion in slot.promotions:
+                if choice.analysis.stage is stage:
                     data[offset : offset + 4] = promotion.bits.to_bytes(4, "little")
                     reachable = [use for use in promotion.uses if use.reach is None or offset + 4 <= use.reach]
-                    apply_promotion(context, reachable, read)
+                    apply_promotion(module, reachable, read)
                     passes.add("promote")
     for function in module.functions:
         remove_dead_code(module, function)
     return tuple(sorted(passes))
+
+
+def _replace_by_read(
+    choice: Choice, value: Instruction, read: Callable[[Builder, Instruction | None], Instruction]
+) -> None:
+    """Have the users of a stored value read it from storage. For a series, `read` also takes the index."""
+    analysis, index = choice.analysis, None
+    module = analysis.stage.module
+    if series := analysis.series.of(value):
+        anchor = value
+        index = analysis.series.index(Builder(module, anchor), series)
+    elif sum(words_of(stored.type) for stored in islice(choice.stored, _EARLY_WORDS + 1)) <= _EARLY_WORDS:
+        anchor = analysis.uniformity.function.blocks[0].head
+    elif analysis.regroupings and value in analysis.regroupings.made:
+        # Regroupings share the values that they make, so such a value may not dominate its users.
+        for user in list(value.users):
+            user.replace_arg(value, read(Builder(module, user), None))
+        return
+    else:
+        anchor = value.block.head if value.op == Op.Phi else value
+    loaded = read(Builder(module, anchor), index)
+    if value.has(Decoration.RelaxedPrecision):
+        loaded.decorate(Decoration.RelaxedPrecision)
+    loaded.names = value.names
+    value.replace_uses(loaded)
 
 
 def _read(
@@ -83,12 +89,8 @@ def _read(
     return from_slot(builder, builder.load(variable, member, *path), type)
 
 
-def _in_role(slots: Sequence[Slot], role: str) -> list[Slot]:
-    return sorted((slot for slot in slots if slot.role == role), key=lambda slot: slot.offset)
-
-
-def _type_in(context: Context, slot: Slot) -> Type | None:
+def _type_in(stage: Context, slot: Slot) -> Type | None:
     """The slot's type in a stage's module, if that stage reads it."""
-    types = [(hoisting, value.type) for hoisting, value in slot.values]
-    types += ((hoisting, promotion.type) for hoisting, promotion in slot.promotions)
-    return next((type for hoisting, type in types if hoisting.context is context), None)
+    types = [(choice, value.type) for choice, value in slot.values]
+    types += ((choice, promotion.type) for choice, promotion in slot.promotions)
+    return next((type for choice, type in types if choice.analysis.stage is stage), None)

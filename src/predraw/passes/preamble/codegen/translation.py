@@ -5,16 +5,18 @@ flow: a loop, which runs at least once and tests at its end, and an unsafe read,
 Divisors and indices are made harmless, since the shader may have had a guard that differs between invocations.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from predraw.analysis.memory import path_of, root_of
 from predraw.analysis.paths import Route
 from predraw.analysis.specialization import DIVISIONS
 from predraw.analysis.structure import Construct
 from predraw.analysis.uniformity import UNSAFE, Uniformity
+from predraw.passes.preamble.analysis import Analysis
+from predraw.passes.preamble.codegen.builder import PreambleBuilder
 from predraw.passes.preamble.graph import in_program_order
 from predraw.passes.preamble.mobility import IMPLICIT_SAMPLES, PRODUCTS, SUMS
-from predraw.passes.preamble.program import Program
 from predraw.passes.preamble.series import Series
 from predraw.semantics import can_speculate, fold
 from predraw.spirv import (
@@ -31,24 +33,22 @@ from predraw.spirv import (
 )
 from predraw.spirv.builder import add_phi
 from predraw.spirv.ir import ACCESS_CHAINS
+from predraw.support.graphs import reachable
 
 _GRADIENT_LENGTHS = {Dim.Dim1D: 1, Dim.Dim3D: 3, Dim.Cube: 3}
 
 
-def compute(
-    program: Program, uniformity: Uniformity, wanted: Mapping[Instruction, Series | None]
+def translate(
+    builder: PreambleBuilder, analysis: Analysis, values: Iterable[Instruction]
 ) -> list[tuple[Instruction, ...]]:
     """Add the computation of some of a function's uniform values to the preamble. A series has a result per trip."""
-    needed: set[Instruction] = set()
-    pending = [value for value, series in wanted.items() if series is None]
+    uniformity, wanted = analysis.uniformity, {value: analysis.series.of(value) for value in values}
+    roots = [value for value, series in wanted.items() if series is None]
     steps = (step for series in wanted.values() if series for step in series.steps)
-    pending += (arg for step in steps for arg in uniformity.inputs(step) if uniformity.is_per_draw(arg))
-    while pending:
-        value = pending.pop()
-        if value not in needed and value.block is not NO_BLOCK:
-            needed.add(value)
-            pending += uniformity.inputs(value)
-    translation = _Translation(program, uniformity)
+    roots += (arg for step in steps for arg in uniformity.inputs(step) if uniformity.is_per_draw(arg))
+    reached = reachable(roots, lambda value: () if value.block is NO_BLOCK else uniformity.inputs(value))
+    needed = {value for value in reached if value.block is not NO_BLOCK}
+    translation = _Translation(builder, uniformity)
     for value in in_program_order(uniformity, needed):
         translation.add(value)
     translation.close_loops(None)
@@ -56,17 +56,17 @@ def compute(
 
 
 class _Translation:
-    def __init__(self, program: Program, uniformity: Uniformity) -> None:
-        self.program = program
+    def __init__(self, builder: PreambleBuilder, uniformity: Uniformity) -> None:
+        self.builder = builder
         self.uniformity = uniformity
         self.copies: dict[Instruction, Instruction] = {}
         self.open_loops: list[_OpenLoop] = []
 
     def get(self, value: Instruction) -> Instruction:
-        return self.copies.get(value) or self.program.globals.copy(value)
+        return self.copies.get(value) or self.builder.globals.copy(value)
 
     def add(self, value: Instruction) -> None:
-        program = self.program
+        builder = self.builder
         self.close_loops(value.block)
         if value.op in ACCESS_CHAINS:
             return
@@ -75,32 +75,31 @@ class _Translation:
         elif self.uniformity.states[value] & UNSAFE and (
             condition := self.reached(self.uniformity.guards[value.block])
         ):
-            guard = program.begin_guard(condition)
-            copy = program.end_guard(guard, self.operation(value))
+            copy = builder.guarded(condition, lambda: self.operation(value))
         else:
             copy = self.operation(value)
         self.copies[value] = copy
 
     def tabulate(self, series: Series) -> tuple[Instruction, ...]:
         """The steps' other operands must have been added, and all loops closed."""
-        program, results = self.program, []
+        builder, results = self.builder, []
         for counters in series.trips():
             for counter, bits in counters.items():
-                self.copies[counter] = program.module.constant(program.globals.type(counter.type), bits)
+                self.copies[counter] = builder.module.constant(builder.globals.type(counter.type), bits)
             for step in series.steps:
                 self.add(step)
                 # Guards that the counters settle then need no branch.
                 copy = self.copies.get(step)
                 if copy and copy.type.is_bool and copy.args:
-                    self.copies[step] = fold(program.module, copy, floats=False) or copy
+                    self.copies[step] = fold(builder.module, copy, floats=False) or copy
             results.append(self.copies[series.steps[-1]])
         return tuple(results)
 
     def operation(self, value: Instruction) -> Instruction:
-        program, op = self.program, value.op
+        builder, op = self.builder, value.op
         if op == Op.Load:
             return self.load(value.args[0])
-        type, args = program.globals.type(value.type), [self.get(arg) for arg in value.args]
+        type, args = builder.globals.type(value.type), [self.get(arg) for arg in value.args]
         if op in IMPLICIT_SAMPLES:
             return self.sample_without_gradients(value, type, args)
         if op == Op.CopyLogical and type is args[0].type:
@@ -109,8 +108,8 @@ class _Translation:
             args[1] = self.harmless_divisor(op, *args)
         elif op in (Op.VectorExtractDynamic, Op.VectorInsertDynamic):
             args[-1] = self.clamped(args[-1], args[0].type.components)
-        copy = program.emit(op, type, *args, literals=value.literals)
-        if value.has(Decoration.NoContraction) or (program.is_exact and (op in SUMS or op in PRODUCTS)):
+        copy = builder.emit(op, type, *args, literals=value.literals)
+        if value.has(Decoration.NoContraction) or (builder.is_exact and (op in SUMS or op in PRODUCTS)):
             copy.decorate(Decoration.NoContraction)
         return copy
 
@@ -122,115 +121,114 @@ class _Translation:
             number = index.integer
             indices.append(self.clamped(self.get(index), length) if number is None else min(number, length - 1))
             type = type.child(number or 0)
-        return self.program.load(self.get(root_of(pointer)), *indices)
+        return self.builder.load(self.get(root_of(pointer)), *indices)
 
     def clamped(self, index: Instruction, length: int) -> Instruction:
         if length > 1 << index.type.width:
             return index
-        return self.program.binary(Op.GlslUMin, index, length - 1)
+        return self.builder.binary(Op.GlslUMin, index, length - 1)
 
     def harmless_divisor(self, op: int, dividend: Instruction, divisor: Instruction) -> Instruction:
         """Put 1 for a divisor with which the shader's own division would be undefined."""
-        program = self.program
-        is_harmful = program.compare(Op.IEqual, divisor, 0)
+        builder = self.builder
+        is_harmful = builder.compare(Op.IEqual, divisor, 0)
         if op not in (Op.UDiv, Op.UMod):
-            is_lowest = program.compare(Op.IEqual, dividend, 1 << (dividend.type.width - 1))
-            overflows = program.binary(Op.LogicalAnd, is_lowest, program.compare(Op.IEqual, divisor, -1))
-            is_harmful = program.binary(Op.LogicalOr, is_harmful, overflows)
-        return program.select(is_harmful, program.module.constant(divisor.type, 1), divisor)
+            is_lowest = builder.compare(Op.IEqual, dividend, 1 << (dividend.type.width - 1))
+            overflows = builder.binary(Op.LogicalAnd, is_lowest, builder.compare(Op.IEqual, divisor, -1))
+            is_harmful = builder.binary(Op.LogicalOr, is_harmful, overflows)
+        return builder.select(is_harmful, builder.module.constant(divisor.type, 1), divisor)
 
     def sample_without_gradients(self, sample: Instruction, type: Type, args: list[Instruction]) -> Instruction:
         """Neighbouring pixels had the same coordinate, so the implicit gradients were zero."""
-        module = self.program.module
+        module = self.builder.module
         mask = sample.literals[0] if sample.literals else 0
         length = _GRADIENT_LENGTHS.get(args[0].type.element.literals[0], 2)
         zero = module.constant(module.vector_type(args[1].type.scalar, length), 0)
         split = len(args) - bool(mask & (ImageOperands.ConstOffset | ImageOperands.Offset))
         operands = (*args[:split], zero, zero, *args[split:])
-        return self.program.emit(IMPLICIT_SAMPLES[sample.op], type, *operands, literals=(mask | ImageOperands.Grad,))
+        return self.builder.emit(IMPLICIT_SAMPLES[sample.op], type, *operands, literals=(mask | ImageOperands.Grad,))
 
     def join_phi(self, phi: Instruction) -> Instruction:
         predicates = self.predicates(self.uniformity.routes[phi.block], until=phi.block)
         *others, (last, _) = [(value, source) for value, source in phi.incoming() if source in predicates]
         result = self.get(last)
         for value, source in others:
-            taken = self.program.both(predicates[source], self.branches_to(source, phi.block))
-            result = self.program.choose(taken, self.get(value), result) if taken else self.get(value)
+            taken = self.builder.both(predicates[source], self.branches_to(source, phi.block))
+            result = self.builder.choose(taken, self.get(value), result) if taken else self.get(value)
         return result
 
     def loop_phi(self, phi: Instruction) -> Instruction:
-        program, loop = self.program, self.uniformity.structure.headed_by[phi.block]
+        builder, loop = self.builder, self.uniformity.structure.headed_by[phi.block]
         if not self.open_loops or self.open_loops[-1].loop is not loop:
-            entry, header, body = program.anchor.block, program.add_block(), program.add_block()
-            program.branch(header)
-            program.anchor = body
-            self.open_loops.append(_OpenLoop(loop, entry, header, body))
+            entry, header, body = builder.anchor.block, builder.add_block(), builder.add_block()
+            builder.branch(header)
+            builder.anchor = body
+            self.open_loops.append(_OpenLoop(loop, entry, header, body, []))
         self.open_loops[-1].phis.append(phi)
-        return add_phi(self.open_loops[-1].header, program.globals.type(phi.type))
+        return add_phi(self.open_loops[-1].header, builder.globals.type(phi.type))
 
     def close_loops(self, block: Block | None) -> None:
         """End the loops that `block` is not in."""
-        program, structure = self.program, self.uniformity.structure
+        builder, structure = self.builder, self.uniformity.structure
         while self.open_loops and not (block and structure.contains(self.open_loops[-1].loop, block)):
             current = self.open_loops.pop()
             plan = self.uniformity.loops[current.loop]
             assert plan is not None, "a loop's phi only has a state if the loop has a plan"
-            repeats = program.both(self.reached(plan.repeats), self.branches_to(plan.latch, current.loop.header))
-            repeats = program.both(repeats, self.reached(plan.guard))
-            latch, after = program.add_block(), program.add_block()
-            program.branch(latch)
-            always = program.module.constant(program.module.bool_type(), 1)
-            Builder(program.module, latch).branch_if(repeats or always, current.header, after)
-            opening = Builder(program.module, current.header)
+            repeats = builder.both(self.reached(plan.repeats), self.branches_to(plan.latch, current.loop.header))
+            repeats = builder.both(repeats, self.reached(plan.guard))
+            latch, after = builder.add_block(), builder.add_block()
+            builder.branch(latch)
+            always = builder.module.constant(builder.module.bool_type(), 1)
+            Builder(builder.module, latch).branch_if(repeats or always, current.header, after)
+            opening = Builder(builder.module, current.header)
             opening.emit(Op.LoopMerge, NO_TYPE, after, latch, literals=(0,))
             opening.branch(current.body)
             for phi in current.phis:
                 pairs = ((value, latch if source is plan.latch else current.entry) for value, source in phi.incoming())
                 self.copies[phi].set_incoming((self.get(value), source) for value, source in pairs)
-            program.anchor = after
+            builder.anchor = after
 
     def reached(self, route: Route | None) -> Instruction | None:
         return self.predicates(route)[route.end] if route else None
 
     def predicates(self, route: Route, until: Block | None = None) -> dict[Block, Instruction | None]:
-        program = self.program
+        builder = self.builder
         found: dict[Block, Instruction | None] = {route.start: None}
         for block, sources in route.steps.items():
             if block is not until:
-                found[block] = program.either(
+                found[block] = builder.either(
                     [
-                        program.both(found[source], self.branches_to(source, block) if is_branch else None)
+                        builder.both(found[source], self.branches_to(source, block) if is_branch else None)
                         for source, is_branch in sources
                     ]
                 )
         return found
 
     def branches_to(self, source: Block, target: Block) -> Instruction | None:
-        program, branch = self.program, source.terminator
+        builder, branch = self.builder, source.terminator
         if branch.op == Op.Branch or len(source.successors) == 1:
             return None
         selector = self.get(branch.args[0])
         if branch.op == Op.BranchConditional:
             if selector.op == (Op.ConstantTrue if branch.args[1] is target else Op.ConstantFalse):
                 return None
-            return selector if branch.args[1] is target else program.emit(Op.LogicalNot, selector.type, selector)
+            return selector if branch.args[1] is target else builder.emit(Op.LogicalNot, selector.type, selector)
         step = len(branch.literals) // (len(branch.args) - 2)
         is_default = branch.args[1] is target
         matches = [
-            program.compare(
+            builder.compare(
                 Op.IEqual, selector, sum(branch.literals[at * step + word] << 32 * word for word in range(step))
             )
             for at, label in enumerate(branch.args[2:])
             if (label is target) != is_default
         ]
-        found = program.either(matches)
-        return program.emit(Op.LogicalNot, found.type, found) if found and is_default else found
+        found = builder.either(matches)
+        return builder.emit(Op.LogicalNot, found.type, found) if found and is_default else found
 
 
-class _OpenLoop:
-    def __init__(self, loop: Construct, entry: Block, header: Block, body: Block) -> None:
-        self.loop = loop
-        self.entry = entry
-        self.header = header
-        self.body = body
-        self.phis: list[Instruction] = []
+class _OpenLoop(NamedTuple):
+    loop: Construct
+    entry: Block
+    header: Block
+    body: Block
+    phis: list[Instruction]

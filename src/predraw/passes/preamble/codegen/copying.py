@@ -3,19 +3,24 @@
 from typing import cast
 
 from predraw.analysis.memory import is_storage_buffer
+from predraw.passes.hoisted import ResourceInput
 from predraw.passes.preamble.inputs import signature
 from predraw.spirv import NO_TYPE, Annotation, Decoration, Instruction, Module, Op, StorageClass, Type
 from predraw.spirv.interface import declare_buffer, place_of
 from predraw.spirv.ir import CONSTANTS
+from predraw.spirv.reflection import descriptor_of
 
 _LAYOUT = frozenset(
     {Decoration.Offset, Decoration.ArrayStride, Decoration.MatrixStride, Decoration.RowMajor, Decoration.ColMajor}
 )
+_PUSH_CONSTANTS = ResourceInput("push-constants")
 
 
 class GlobalCopier:
     def __init__(self, module: Module) -> None:
         self.module = module
+        self.inputs: dict[Instruction, ResourceInput] = {}
+        """What the application must pass for each variable that was copied."""
         self._copies: dict[Instruction, Instruction] = {NO_TYPE: NO_TYPE}
         self._by_spelling: dict[object, Instruction] = {}
 
@@ -28,7 +33,7 @@ class GlobalCopier:
         while pending:
             top = pending[-1]
             is_leaf = top.op in (Op.Variable, Op.TypePointer)
-            if missing := [] if is_leaf else [each for each in (top.type, *top.args) if each not in self._copies]:
+            if missing := [] if is_leaf else [part for part in (top.type, *top.args) if part not in self._copies]:
                 pending += missing
             elif pending.pop() not in self._copies:
                 self._copies[top] = self._make(top)
@@ -42,7 +47,9 @@ class GlobalCopier:
         if value.op == Op.Variable:
             key: object = (value.literals, place_of(value), signature(value.type))
             if key not in self._by_spelling:
-                self._by_spelling[key] = self._make_variable(value)
+                copy = self._by_spelling[key] = self._make_variable(value)
+                found = descriptor_of(copy) if place_of(copy) else None
+                self.inputs[copy] = ResourceInput(found.kind, found.set, found.binding) if found else _PUSH_CONSTANTS
             return self._by_spelling[key]
         type, args = self.type(value.type), [self._copies[arg] for arg in value.args]
         if value.op == Op.Undef:

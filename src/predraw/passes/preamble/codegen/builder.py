@@ -1,8 +1,8 @@
-"""The preamble under construction: a compute shader for one invocation, from which the C and NumPy forms come too."""
+"""The module of a preamble under construction, and the ways to add to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from predraw.passes.preamble.copying import GlobalCopier
+from predraw.passes.preamble.codegen.copying import GlobalCopier
 from predraw.spirv import (
     NO_TYPE,
     Block,
@@ -19,15 +19,15 @@ from predraw.spirv import (
     Type,
 )
 from predraw.spirv.builder import add_phi
-from predraw.spirv.ir import SPEC_CONSTANTS
 
 
-class Program(Builder):
+class PreambleBuilder(Builder):
     """Emits at the end of the preamble, and gives an earlier instruction in place of an equal one."""
 
     def __init__(self, shaders: Sequence[Module], *, is_exact: bool) -> None:
         module = Module(max(shader.version for shader in shaders))
-        module.capabilities = list(dict.fromkeys([Capability.Shader, *(c for m in shaders for c in m.capabilities)]))
+        declared = (capability for shader in shaders for capability in shader.capabilities)
+        module.capabilities = list(dict.fromkeys([Capability.Shader, *declared]))
         module.extensions = list(dict.fromkeys(name for shader in shaders for name in shader.extensions))
         module.memory_model = max(shader.memory_model for shader in shaders)
         self.function = Function(module.type(Op.TypeFunction, [module.void_type()]))
@@ -68,23 +68,13 @@ class Program(Builder):
             result = predicate if at == 0 else result and predicate and self.binary(Op.LogicalOr, result, predicate)
         return result
 
-    def begin_guard(self, condition: Instruction) -> tuple[Block, Block, dict[tuple[object, ...], Instruction]]:
+    def guarded(self, condition: Instruction, compute: Callable[[], Instruction]) -> Instruction:
+        """The value that `compute` emits, run only if the condition holds, and zero otherwise."""
         before, inside, after = self.anchor.block, self.add_block(), self.add_block()
         self.branch_if(condition, inside, after, merge=after)
-        self.anchor = inside
-        outer, self._emitted = self._emitted, {}
-        return before, after, outer
-
-    def end_guard(
-        self, guard: tuple[Block, Block, dict[tuple[object, ...], Instruction]], value: Instruction
-    ) -> Instruction:
-        before, after, self._emitted = guard
+        # Nothing is shared across the branch: what is emitted inside it does not dominate what follows.
+        outer, self._emitted, self.anchor = self._emitted, {}, inside
+        value = compute()
         self.branch(after)
-        inside, self.anchor = self.anchor.block, after
+        inside, self.anchor, self._emitted = self.anchor.block, after, outer
         return add_phi(after, value.type, [(value, inside), (self.module.null(value.type), before)])
-
-    def remove_unread_inputs(self) -> None:
-        """An application must supply whatever the preamble declares."""
-        for value in reversed(self.module.globals):
-            if (value.op == Op.Variable or value.op in SPEC_CONSTANTS) and not value.users:
-                value.remove()

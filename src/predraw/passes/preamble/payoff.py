@@ -1,0 +1,55 @@
+"""Decides whether what a stage would store is worth a binding, and work for each draw."""
+
+import math
+from typing import NamedTuple
+
+from predraw.passes.context import Context
+from predraw.passes.preamble.choice import Choice
+from predraw.spirv import ExecutionModel, Op
+
+
+class StagePlan(NamedTuple):
+    stage: Context
+    choices: tuple[Choice, ...]
+    """One for each function."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(choice.stored or choice.promotions for choice in self.choices)
+
+    @property
+    def hoisted_saving(self) -> float:
+        return sum(choice.saving for choice in self.choices)
+
+    @property
+    def saving(self) -> float:
+        """Of hoisted values and promoted constants together."""
+        return self.hoisted_saving + sum(
+            promotion.benefit for choice in self.choices for promotion in choice.promotions
+        )
+
+
+def objection(plan: StagePlan, *, needs_binding: bool) -> str | None:
+    """Why the stage is better left alone. None if the plan pays, or is forced."""
+    settings = plan.stage.settings
+    for choice in plan.choices:
+        if (choice.stored and "preamble" in settings.forced) or (choice.promotions and "promote" in settings.forced):
+            return None
+    costs, saving = settings.target.preamble, plan.saving
+    if needs_binding:
+        is_compute = plan.stage.module.entry_points[0].model == ExecutionModel.GLCompute
+        waits = settings.prefer == "latency"
+        saving -= costs.binding + costs.compute_binding * is_compute + costs.latency_binding * waits
+    total = sum(map(_cost_before, plan.choices)) if saving > 0 else 0.0
+    if saving > costs.min_saving * total:
+        return None
+    share = f"{saving / total:.1%} of the shader's cost" if total else "nothing once the binding is paid for"
+    return f"storing values would save {share}"
+
+
+def _cost_before(choice: Choice) -> float:
+    """What one invocation pays for a function if nothing is stored."""
+    analysis = choice.analysis
+    values = analysis.uniformity.function.instructions() if choice.staying is None else choice.staying
+    costs = (analysis.prices.in_shader(value) for value in values if value.args and value.block.op == Op.Label)
+    return math.fsum(costs) + choice.uniform_cost

@@ -1,0 +1,127 @@
+"""Takes a pipeline through the steps of the pass.
+
+A stage's bytes change only when it is committed. One that does not pay has its regroupings undone, so a later pass
+finds it normalized and respelled, with the same arithmetic.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from predraw.passes.cleanup.normalize import normalize
+from predraw.passes.context import Context, PipelineContext
+from predraw.passes.preamble.analysis import Analysis, expose_and_analyse
+from predraw.passes.preamble.choice import Choice, choose_values
+from predraw.passes.preamble.codegen.builder import PreambleBuilder
+from predraw.passes.preamble.codegen.finishing import finish_preamble
+from predraw.passes.preamble.codegen.translation import translate
+from predraw.passes.preamble.explaining import explain_break_even, explain_obstacles, explain_slots
+from predraw.passes.preamble.inputs import has_inputs, readable_globals
+from predraw.passes.preamble.mobility import Mobility
+from predraw.passes.preamble.payoff import StagePlan, objection
+from predraw.passes.preamble.promote import find_promotions, may_promote
+from predraw.passes.preamble.storage.blocks import usable_push_range
+from predraw.passes.preamble.storage.layout import Slot, gather_slots, place_slots
+from predraw.passes.preamble.storage.writing import write_shader
+from predraw.spirv import ExecutionModel
+from predraw.spirv.clone import clone
+
+
+def hoist(pipeline: PipelineContext) -> None:
+    """Fill the granted storage, and commit the stages that gain from it."""
+    settings, grants = pipeline.settings, pipeline.storage.grants
+    plans = _keep_paying(_plan_stages(pipeline), needs_binding=grants.push is None)
+    push = grants.push and usable_push_range([plan.stage for plan in plans], grants.push)
+    budget = settings.target.preamble.budget if grants.uniforms else 0
+    while plans:
+        # Translating comes before placing, because it shows which values are equal and can share a slot.
+        builder = PreambleBuilder([plan.stage.module for plan in plans], is_exact=settings.exact)
+        choices = [choice for plan in plans for choice in plan.choices]
+        results = {choice: translate(builder, choice.analysis, choice.stored) for choice in choices}
+        slots = place_slots(gather_slots(builder.module, plans, results), push, budget, settings.preamble)
+        if all(slot.role for slot in slots):
+            _rewrite(pipeline, plans, builder, slots)
+            return
+        plans = _keep_paying(_plan_again(plans, slots), needs_binding=any(slot.role == "uniforms" for slot in slots))
+
+
+def dry_run(pipeline: PipelineContext) -> None:
+    """Say what storage would save. The copies share the stages' explanations, but not their modules."""
+    copy = replace(pipeline, stages=[replace(stage, module=clone(stage.module)) for stage in pipeline.stages])
+    for plan in _keep_paying(_plan_stages(copy), needs_binding=True):
+        plan.stage.explain("preamble", None, f"--bind or --push would let it save {plan.saving:.1f} in each invocation")
+
+
+def _is_candidate(stage: Context) -> bool:
+    module, settings = stage.module, stage.settings
+    if not may_promote(settings) and not ("preamble" in settings.enabled and has_inputs(module, settings)):
+        return False
+    models = [entry.model for entry in module.entry_points]
+    if len(models) > 1 and (len(set(models)) < len(models) or ExecutionModel.GLCompute in models):
+        stage.explain("preamble", None, "left alone: the module's entry points cannot all be in one pipeline")
+        return False
+    return True
+
+
+def _plan_stages(pipeline: PipelineContext) -> list[StagePlan]:
+    """What each stage would store if there were room for all."""
+    stages = list(filter(_is_candidate, pipeline.stages))
+    for stage in stages:
+        normalize(stage)
+    plans = []
+    for stage, inputs in zip(stages, readable_globals(pipeline, stages), strict=True):
+        mobility = Mobility(stage)
+        analyses = [expose_and_analyse(stage, function, inputs, mobility) for function in stage.module.functions]
+        plans.append(StagePlan(stage, tuple(map(_decide, analyses))))
+        for analysis in analyses:
+            explain_obstacles(analysis)
+    return plans
+
+
+def _plan_again(plans: list[StagePlan], slots: list[Slot]) -> list[StagePlan]:
+    """Choose among what found room. A value without room keeps its operands in the shader, so others save less."""
+    placed: set[object] = set()
+    for slot in slots:
+        if slot.role:
+            placed.update((value for _, value in slot.values), (promotion.key for _, promotion in slot.promotions))
+        else:
+            for choice, value in slot.values:
+                choice.analysis.stage.explain("preamble", value, f"stays: no room for its {slot.size} bytes")
+    return [StagePlan(stage, tuple(_decide(choice.analysis, placed) for choice in choices)) for stage, choices in plans]
+
+
+def _decide(analysis: Analysis, allowed: Collection[object] | None = None) -> Choice:
+    """Choose until no regrouping is left that needs a value which was not chosen."""
+    choice = choose_values(analysis, allowed)
+    while analysis.regroupings and choice.failed_regroupings:
+        for regrouping in reversed(choice.failed_regroupings):
+            analysis.regroupings.undo(regrouping)
+        choice = choose_values(analysis, allowed)
+    promotions = (promotion for promotion in find_promotions(analysis) if allowed is None or promotion.key in allowed)
+    return replace(choice, promotions=tuple(promotions))
+
+
+def _keep_paying(plans: list[StagePlan], *, needs_binding: bool) -> list[StagePlan]:
+    paying = []
+    for plan in plans:
+        if not plan.is_empty:
+            if (reason := objection(plan, needs_binding=needs_binding)) is None:
+                paying.append(plan)
+                continue
+            plan.stage.explain("preamble", None, f"left alone: {reason}")
+        for choice in plan.choices:
+            if choice.analysis.regroupings:
+                choice.analysis.regroupings.undo_all()
+    return paying
+
+
+def _rewrite(pipeline: PipelineContext, plans: list[StagePlan], builder: PreambleBuilder, slots: list[Slot]) -> None:
+    for plan in plans:
+        explain_slots(plan, slots)
+    if any(slot.computed for slot in slots):
+        # Stages have different numbers of invocations, so the one that saves the most stands for all.
+        saving = max(plan.hoisted_saving for plan in plans)
+        pipeline.preamble = finish_preamble(pipeline, builder, slots, saving)
+        explain_break_even(plans[0].stage, pipeline.preamble)
+    for plan in plans:
+        if passes := write_shader(plan.stage, slots):
+            pipeline.commit(plan.stage, *passes)

@@ -75,7 +75,7 @@ def test_no_choice_is_cheaper_than_the_cut(seed):
     reading = [source.choice([math.inf, 1, 2, 4, 9]) for _ in nodes]
 
     def cost(stored):
-        computed = graph.needed_by(graph.roots, given=stored)
+        computed = graph.left_in_shader(stored)
         return sum(graph.costs[node] for node in computed) + sum(reading[node] for node in stored)
 
     best = min(cost(stored) for count in range(9) for stored in itertools.combinations(nodes, count))

@@ -5,14 +5,22 @@ import hashlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from predraw.host.manifest import PUSH_CONSTANTS, Manifest, ModuleEntry, Preamble, Resource
+from predraw.host.manifest import (
+    PUSH_CONSTANTS,
+    Manifest,
+    ModuleEntry,
+    Preamble,
+    PreambleInput,
+    Resource,
+    Specialization,
+)
 from predraw.passes.context import Context, Storage
 from predraw.passes.settings import FEATURES, Grants, Settings
 from predraw.spirv.layout import align
 from predraw.spirv.stages import scan_entry_points
 
 if TYPE_CHECKING:
-    from predraw.passes.preamble.filling import Hoisted
+    from predraw.passes.hoisted import Hoisted
 
 SIDE_SUFFIXES = (".tables.bin", ".uniforms.bin", ".push.bin", ".preamble.spv", ".preamble.h")
 """Every file that can go with a manifest is named by its stem and one of these."""
@@ -62,9 +70,9 @@ def _add_preamble(
     """Describe the preamble, and add its forms to `files`."""
     # Most runs have no preamble, and a build starts a process for each shader.
     from predraw.host.c_header import c_header, c_symbol
-    from predraw.optimizer.preamble_interface import describe_interface
 
-    inputs, specialization = describe_interface(hoisted.module)
+    inputs = tuple(PreambleInput(*resource) for resource in hoisted.inputs)
+    specialization = tuple(Specialization(*constant) for constant in hoisted.specialization)
     preamble = Preamble(inputs, specialization, cost=hoisted.cost, saving=hoisted.saving, break_even=hoisted.break_even)
     if not settings.preamble.runs_on_gpu or grants.preamble_output is None:
         preamble = preamble._replace(program=base64.b64encode(hoisted.spirv).decode())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from predraw.passes.settings import ROLES, Binding, Grants, PushRange
 from predraw.spirv import Instruction, Module, Op, StorageClass
-from predraw.spirv.interface import place_of as place_of
+from predraw.spirv.interface import place_of
 from predraw.spirv.layout import Placed
 from predraw.support.errors import PredrawError
 

@@ -2,11 +2,8 @@
 
 from typing import NamedTuple
 
-<<<<<<< HEAD
-from predraw.passes.order import PASS_NAMES
-=======
 from predraw.passes.forms import FORMS, Form
->>>>>>> 92dd437 (Describe the preamble's forms in one table)
+from predraw.passes.order import PASS_NAMES
 from predraw.targets import Target
 
 PASSES = PASS_NAMES

@@ -17,13 +17,8 @@ from predraw.passes.context import PipelineContext
 
 
 def run(pipeline: PipelineContext) -> None:
-    settings, grants = pipeline.settings, pipeline.storage.grants
-    has_storage = bool(grants.uniforms or grants.push)
-    if {"preamble", "promote"}.isdisjoint(settings.enabled) or not (has_storage or settings.explain):
-        return
-    from predraw.passes.preamble.steps import dry_run, hoist
+    grants = pipeline.storage.grants
+    if grants.uniforms or grants.push or pipeline.settings.explain:
+        from predraw.passes.preamble.steps import run_steps
 
-    if has_storage:
-        hoist(pipeline)
-    else:
-        dry_run(pipeline)
+        run_steps(pipeline)

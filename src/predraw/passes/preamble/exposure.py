@@ -1,17 +1,13 @@
 """Respells a function, with no change in its results or its cost, so that uniform values stand alone."""
 
 from predraw.analysis.memory import root_of
-from predraw.analysis.specialization import DIVISIONS
 from predraw.analysis.uniformity import UNIFORM, Uniformity
 from predraw.passes.cleanup.composites import simplify_extract, source_of
 from predraw.passes.cleanup.replacing import is_plain
 from predraw.passes.preamble.mobility import Mobility
-from predraw.semantics import COMPONENTWISE
+from predraw.semantics import ASSEMBLIES, DIVISIONS, LANEWISE
 from predraw.spirv import REMOVED, Builder, Decoration, Function, Instruction, Module, Op
 from predraw.spirv.ir import BRANCHES
-
-LANEWISE = COMPONENTWISE | {Op.VectorTimesScalar, Op.Select}
-_ASSEMBLIES = frozenset({Op.CompositeConstruct, Op.CompositeInsert, Op.VectorShuffle})
 
 
 def expose(module: Module, function: Function, inputs: dict[Instruction, int], mobility: Mobility) -> Uniformity:
@@ -71,7 +67,7 @@ def _split_mixed_vectors(module: Module, uniformity: Uniformity, frozen: set[Ins
                 value.replace(part)
                 continue
             uniformity.update(value)
-            if value in uniformity.states or op in _ASSEMBLIES:
+            if value in uniformity.states or op in ASSEMBLIES:
                 stale.update(value.users)
         if (
             op not in LANEWISE
@@ -91,7 +87,7 @@ def _split_mixed_vectors(module: Module, uniformity: Uniformity, frozen: set[Ins
             uniformity.update(before)
         # A vector that is no longer needed would still count as a use of its parts, and keep them from regrouping.
         for operand in operands:
-            if operand.op in _ASSEMBLIES and not operand.users:
+            if operand.op in ASSEMBLIES and not operand.users:
                 operand.remove()
         stale.update(value.users)
     return bool(stale)
@@ -100,7 +96,7 @@ def _split_mixed_vectors(module: Module, uniformity: Uniformity, frozen: set[Ins
 def _should_split(uniformity: Uniformity, value: Instruction) -> bool:
     if value.op in DIVISIONS and value not in uniformity.states and uniformity.is_uniform(value.args[1]):
         return value.type.width == 32 and is_plain(value)
-    if not any(arg.op in _ASSEMBLIES for arg in value.args) or value.type.width == 16 or not is_plain(value):
+    if not any(arg.op in ASSEMBLIES for arg in value.args) or value.type.width == 16 or not is_plain(value):
         return False
     return has_mixed_lanes(uniformity, value.args, value.type.components)
 

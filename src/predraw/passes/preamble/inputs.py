@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from predraw.analysis.memory import accesses_of, is_constant_buffer, is_storage_buffer, without_arrays
 from predraw.analysis.uniformity import INEXACT, UNIFORM
 from predraw.passes.context import Context, PipelineContext
-from predraw.passes.grants import place_of
 from predraw.passes.settings import Settings
 from predraw.semantics import TEXTURE_READS
 from predraw.semantics.queries import can_hold
 from predraw.spirv import Decoration, Dim, Instruction, Module, Op, StorageClass, Type
+from predraw.spirv.interface import place_of
 from predraw.spirv.ir import CONSTANTS, SPEC_CONSTANTS
 
 _IMAGE_TYPES = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)

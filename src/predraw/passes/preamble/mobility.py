@@ -8,36 +8,26 @@ from predraw.analysis.uniformity import INEXACT, UNIFORM, UNSAFE
 from predraw.passes.cleanup.replacing import is_plain
 from predraw.passes.cleanup.ssa import is_promotable_type
 from predraw.passes.context import Context
-from predraw.semantics import PURE, TEXTURE_READS, can_evaluate, is_exact
+from predraw.semantics import (
+    HANDLES,
+    IMAGE_READS,
+    IMPLICIT_SAMPLES,
+    MOVES,
+    PRODUCTS,
+    PURE,
+    SUMS,
+    can_evaluate,
+    is_exact,
+)
 from predraw.semantics.queries import can_hold
 from predraw.spirv import Decoration, ImageOperands, Instruction, Op, StorageClass, Type
-from predraw.spirv.ir import ACCESS_CHAINS
 
-MOVES = frozenset(
-    {
-        Op.CompositeConstruct,
-        Op.CompositeExtract,
-        Op.CompositeInsert,
-        Op.VectorShuffle,
-        Op.CopyObject,
-        Op.CopyLogical,
-        Op.Transpose,
-        Op.Bitcast,
-    }
-)
-PRODUCTS = frozenset({Op.FMul, Op.VectorTimesScalar, Op.MatrixTimesScalar})
-SUMS = frozenset({Op.FAdd, Op.FSub})
-IMPLICIT_SAMPLES = {
-    Op.ImageSampleImplicitLod: Op.ImageSampleExplicitLod,
-    Op.ImageSampleDrefImplicitLod: Op.ImageSampleDrefExplicitLod,
-    Op.ImageSampleProjImplicitLod: Op.ImageSampleProjExplicitLod,
-    Op.ImageSampleProjDrefImplicitLod: Op.ImageSampleProjDrefExplicitLod,
-}
-_HANDLES = ACCESS_CHAINS | {Op.SampledImage, Op.Image}
-_IMAGE_READS = TEXTURE_READS | {Op.ImageRead, *IMPLICIT_SAMPLES}
 _SIMPLE_IMAGE_OPERANDS = (
     ImageOperands.ConstOffset | ImageOperands.Offset | ImageOperands.SignExtend | ImageOperands.ZeroExtend
 )
+
+
+__all__ = ["PRODUCTS", "SUMS", "Mobility"]
 
 
 class Mobility:
@@ -54,7 +44,7 @@ class Mobility:
 
     def __call__(self, value: Instruction) -> int | None:
         op = value.op
-        if op in _HANDLES:
+        if op in HANDLES:
             return 0
         if op == Op.Load:
             # A guarded read ends in a phi, which 8- and 16-bit storage alone does not allow.
@@ -62,12 +52,12 @@ class Mobility:
             return None if state and state & UNSAFE and not is_promotable_type(self._module, value.type) else state
         if op == Op.Phi:
             return 0 if can_hold(value.type) and value not in self.frozen and is_plain(value) else None
-        if op not in PURE and op not in _IMAGE_READS:
+        if op not in PURE and op not in IMAGE_READS:
             return None
         if op not in MOVES and (obstacle := self._obstacle(value)):
             self.obstacles[value] = obstacle
             return None
-        if op in _IMAGE_READS:
+        if op in IMAGE_READS:
             return _image_read(value)
         if not is_plain(value):
             return None

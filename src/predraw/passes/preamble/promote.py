@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from predraw.passes.preamble.analysis import Analysis
-from predraw.passes.preamble.mobility import PRODUCTS, SUMS
 from predraw.passes.settings import Settings
+from predraw.semantics import PRODUCTS, SUMS
 from predraw.spirv import (
     Builder,
     Decoration,

@@ -7,15 +7,9 @@ harm to a sum of smooth weights. But after a comparison or a `fract`, the two si
 from collections.abc import Collection, Iterable
 
 from predraw.analysis.uniformity import INEXACT, Mobility, Uniformity
-from predraw.spirv import NO_BLOCK, Instruction, Op
+from predraw.semantics import can_jump
+from predraw.spirv import NO_BLOCK, Instruction
 from predraw.support.graphs import reachable
-
-_JUMPS = frozenset(
-    {
-        Op.GlslFloor, Op.GlslCeil, Op.GlslTrunc, Op.GlslRound, Op.GlslRoundEven, Op.GlslFract, Op.FMod, Op.FRem,
-        Op.GlslStep, Op.GlslFSign, Op.GlslFaceForward,
-    }
-)  # fmt: skip
 
 
 def rounding_hazards(
@@ -44,8 +38,3 @@ def rounding_hazards(
             users[operand].append(value)
     dependents = reachable(shared, users.__getitem__)
     return reachable(filter(can_jump, dependents), users.__getitem__)
-
-
-def can_jump(value: Instruction) -> bool:
-    """Whether the least change in a float operand can change the result by much."""
-    return value.op in _JUMPS or not value.type.is_float

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from predraw.analysis.dominance import Dominance
 from predraw.analysis.structure import Construct
 from predraw.analysis.uniformity import INEXACT, UNIFORM, UNSAFE, Uniformity
-from predraw.passes.preamble.rounding import can_jump
+from predraw.semantics import can_jump
 from predraw.spirv import Builder, Instruction, Module, Op
 from predraw.spirv.builder import add_phi
 

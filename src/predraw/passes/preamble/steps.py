@@ -23,13 +23,18 @@ from predraw.passes.preamble.storage.blocks import usable_push_range
 from predraw.passes.preamble.storage.layout import Slot, gather_slots, place_slots
 from predraw.passes.preamble.storage.writing import write_shader
 from predraw.spirv import ExecutionModel
-from predraw.spirv.clone import clone
 
 
-def hoist(pipeline: PipelineContext) -> None:
+def run_steps(pipeline: PipelineContext) -> None:
     """Fill the granted storage, and commit the stages that gain from it."""
     settings, grants = pipeline.settings, pipeline.storage.grants
     plans = _keep_paying(_plan_stages(pipeline), needs_binding=grants.push is None)
+    if not grants.uniforms and not grants.push:
+        # Only `--explain` comes this far without storage, and it runs on a clone.
+        for plan in plans:
+            advice = f"--bind or --push would let it save {plan.saving:.1f} in each invocation"
+            plan.stage.explain("preamble", None, advice)
+        return
     push = grants.push and usable_push_range([plan.stage for plan in plans], grants.push)
     budget = settings.target.preamble.budget if grants.uniforms else 0
     while plans:
@@ -42,13 +47,6 @@ def hoist(pipeline: PipelineContext) -> None:
             _rewrite(pipeline, plans, builder, slots)
             return
         plans = _keep_paying(_plan_again(plans, slots), needs_binding=any(slot.role == "uniforms" for slot in slots))
-
-
-def dry_run(pipeline: PipelineContext) -> None:
-    """Say what storage would save. The copies share the stages' explanations, but not their modules."""
-    copy = replace(pipeline, stages=[replace(stage, module=clone(stage.module)) for stage in pipeline.stages])
-    for plan in _keep_paying(_plan_stages(copy), needs_binding=True):
-        plan.stage.explain("preamble", None, f"--bind or --push would let it save {plan.saving:.1f} in each invocation")
 
 
 def _is_candidate(stage: Context) -> bool:

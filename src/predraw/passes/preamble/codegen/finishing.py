@@ -6,7 +6,7 @@ from predraw.analysis.memory import accesses_of, path_of
 from predraw.passes.cleanup.dead_code import remove_dead_code
 from predraw.passes.cleanup.finish import finish
 from predraw.passes.cleanup.unreachable import remove_unreachable
-from predraw.passes.context import PipelineContext, declare_buffer
+from predraw.passes.context import PipelineContext
 from predraw.passes.hoisted import Hoisted, ResourceInput, SpecializationInput
 from predraw.passes.preamble.codegen.builder import PreambleBuilder
 from predraw.passes.preamble.prices import PriceList
@@ -15,6 +15,7 @@ from predraw.passes.preamble.storage.layout import Slot, slots_in
 from predraw.passes.preamble.storage.slots import series_stride, slot_type, to_slot
 from predraw.passes.settings import Binding, Grants
 from predraw.spirv import NO_TYPE, Instruction, Op, bits_to_float, to_signed
+from predraw.spirv.interface import declare_buffer
 from predraw.spirv.ir import SPEC_CONSTANTS
 from predraw.spirv.layout import Placed
 from predraw.spirv.reflection import SpecializationConstant, specialization_constants
@@ -53,7 +54,7 @@ def _store_results(builder: PreambleBuilder, grants: Grants, slots: Sequence[Slo
         ]
         if results:
             members = [Member(offset, slot_type(module, value.type), f"at{offset}") for offset, value in results]
-            output = declare_buffer(module, f"predraw_{role}", new_block(module, members), place)
+            output = declare_buffer(module, f"predraw_{role}", new_block(module, members), *place)
             for index, (_, value) in enumerate(results):
                 builder.store(builder.access(output, index), to_slot(builder, value))
 

@@ -10,15 +10,13 @@ from typing import NamedTuple
 
 from predraw.analysis.memory import path_of, root_of
 from predraw.analysis.paths import Route
-from predraw.analysis.specialization import DIVISIONS
 from predraw.analysis.structure import Construct
 from predraw.analysis.uniformity import UNSAFE, Uniformity
 from predraw.passes.preamble.analysis import Analysis
 from predraw.passes.preamble.codegen.builder import PreambleBuilder
 from predraw.passes.preamble.graph import in_program_order
-from predraw.passes.preamble.mobility import IMPLICIT_SAMPLES, PRODUCTS, SUMS
 from predraw.passes.preamble.series import Series
-from predraw.semantics import can_speculate, fold
+from predraw.semantics import DIVISIONS, IMPLICIT_SAMPLES, PRODUCTS, SUMS, can_speculate, fold
 from predraw.spirv import (
     NO_BLOCK,
     NO_TYPE,

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from predraw.analysis.uniformity import Uniformity
-from predraw.passes.preamble.exposure import LANEWISE, emit_by_lanes, has_mixed_lanes
-from predraw.passes.preamble.mobility import MOVES
+from predraw.passes.preamble.exposure import emit_by_lanes, has_mixed_lanes
 from predraw.passes.preamble.prices import Prices, words_of
+from predraw.semantics import LANEWISE, MOVES
 from predraw.spirv import Builder, Instruction, Module, Op, Type
 
 

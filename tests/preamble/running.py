@@ -37,7 +37,7 @@ def hoist(spirv, *, forced=("preamble",), **options):
 
 
 def operations(spirv):
-    return [op_name(each.op) for function in decode(spirv).functions for each in function.instructions()]
+    return [op_name(value.op) for function in decode(spirv).functions for value in function.instructions()]
 
 
 def preamble_operations(result):
@@ -54,8 +54,10 @@ def buffers_for(seed):
 
 
 def initial_data(result, role="uniforms"):
-    resources = (each for each in result.manifest.resources if each.role == role and each.offset is None)
-    return next((result.files[each.data] for each in resources), b"")
+    resources = (
+        resource for resource in result.manifest.resources if resource.role == role and resource.offset is None
+    )
+    return next((result.files[resource.data] for resource in resources), b"")
 
 
 def uniforms_from_gpu(result, buffers, **options):
@@ -77,7 +79,9 @@ def assert_same_bits(spirv, result, *, seeds=3, specialization=None, make_buffer
         options = {"groups": (2, 1, 1), "specialization": specialization}
         expected = run_compute(spirv, buffers, **options)[1]
         assert expected != buffers[1]
-        known = {each.id for each in result.manifest.preamble.specialization} if result.manifest.preamble else ()
+        known = (
+            {constant.id for constant in result.manifest.preamble.specialization} if result.manifest.preamble else ()
+        )
         own = {key: value for key, value in (specialization or {}).items() if key in known}
         forms = uniforms_from_gpu(result, buffers, specialization=own), uniforms_from_cpu(result, buffers, own)
         for uniforms in dict.fromkeys(forms):

@@ -13,19 +13,28 @@ from tests.preamble.running import (
     kernel,
     operations,
     preamble_operations,
-    uniforms_from_cpu,
 )
 from tests.preamble.test_regrouping import REGROUPED
 from tests.support.dispatch import run_compute
 from tests.support.tools import assemble, disassemble, glsl
 
 
-def assert_close(spirv, result):
+def assert_close(spirv, result, buffers=None, compared=slice(128, 192)):
     """`verify` takes a kernel's `x` for an integer that rounding moves, and so would excuse any value."""
-    buffers = buffers_for(0)
-    expected = run_compute(spirv, buffers)[1]
-    found = run_compute(result.spirv, buffers | {UNIFORMS: uniforms_from_cpu(result, buffers)})[1]
-    np.testing.assert_allclose(*(np.frombuffer(each, "f4")[128:192] for each in (found, expected)), 1e-4, 1e-4)
+    buffers = buffers or buffers_for(0)
+    given = {(0, binding): data for binding, data in buffers.items()}
+    stored = predraw.run_preamble(result.manifest, given, files=result.files)
+    found = run_compute(result.spirv, buffers | {UNIFORMS: stored.uniforms.tobytes()}, push=stored.push.tobytes())[1]
+    before, expected, found = (
+        np.frombuffer(data, "f4")[compared] for data in (buffers[1], run_compute(spirv, buffers)[1], found)
+    )
+    assert np.isfinite(expected).all()
+    assert (expected != before).any()
+    np.testing.assert_allclose(found, expected, 1e-4, 1e-4)
+
+
+def floats(*values):
+    return np.array(values, "f4").tobytes()
 
 
 @pytest.mark.parametrize("body", [body for body in REGROUPED if body.startswith("x")])
@@ -47,7 +56,7 @@ def test_a_regrouping_that_reaches_inside_another_is_taken_back_with_it():
         float d = u.f[0].x;
         if (r > 7u) x /= d;
         else { vec3 v = vec3(x) / d; x = dot(v * tan(u.f[1].x) * acos(u.f[1].y), v.zyx + vec3(id, r, 1)); }""")
-    hoist(spirv, bind=None, push="0:4")
+    assert_close(spirv, hoist(spirv, bind=None, push="0:4"))
 
 
 def test_a_branch_on_the_result_of_a_loop():
@@ -69,24 +78,40 @@ def test_a_branch_on_the_result_of_a_loop():
         "for (mediump float t = 0.0; t < 1.0; t += m) { x += t * x; total += 1.0; }",
     ],
 )
-def test_a_loop_that_rounding_can_sway_runs_on_one_side_only(loop):
+def test_a_loop_that_depends_on_rounding_runs_on_one_side_only(loop):
     source = f"""#version 310 es
         layout(binding = 0) uniform U {{ vec4 f[8]; float last; }} u;
         layout(binding = 2) uniform V {{ mediump float m; }};
         layout(binding = 1) buffer B {{ float x; }};
         void main() {{ float total = 0.0; {loop} x = x * sqrt(u.f[1].x) / total; }}"""
-    assert "OpLoopMerge" not in preamble_operations(hoist(glsl(source)))
+    spirv = glsl(source)
+    result = hoist(spirv)
+    assert "OpLoopMerge" not in preamble_operations(result)
+    assert_close(spirv, result, {0: floats(*[0.7] * 36), 1: floats(0.5), 2: floats(0.125)}, slice(1))
 
 
 def test_smooth_weights_may_be_summed_on_both_sides():
     loop = "for (int i = 0; i < 8; i++) { float w = exp(i * u.f[0].x); x += w * x; total += w; }"
-    assert "OpLoopMerge" in preamble_operations(hoist(kernel(f"float total = 0.0; {loop} x /= total;")))
+    spirv = kernel(f"float total = 0.0; {loop} x /= total;")
+    result = hoist(spirv)
+    assert "OpLoopMerge" in preamble_operations(result)
+    assert_close(spirv, result)
+
+
+@pytest.mark.parametrize("jump", ["atan(w, -1.0)", "refract(vec2(w, 1), vec2(0, 1), 1.5).x", "floor(w)"])
+def test_no_discontinuous_function_of_a_weight_is_summed_on_the_other_side(jump):
+    loop = f"for (float w = u.f[0].x, i = 0.0; i < 8.0; i++) {{ w = sin(w * 3.0); x += w * x; total += {jump}; }}"
+    spirv = kernel(f"float total = 0.0; {loop} x = x * sqrt(abs(u.f[1].x)) + total;")
+    result = hoist(spirv)
+    assert "OpLoopMerge" not in preamble_operations(result)
+    assert_close(spirv, result)
 
 
 def test_an_inexact_value_without_room_keeps_what_jumps_with_it():
     spirv = kernel("vec4 t = sin(u.f[0]); x = x * exp(floor(t.x * 8.0)) + dot(fract(t * x), vec4(1));")
     result = hoist(spirv, bind=None, push="0:4")
     assert "Floor" in operations(result.spirv)
+    assert_close(spirv, result)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +126,7 @@ def test_an_inexact_value_without_room_keeps_what_jumps_with_it():
         ),
     ],
 )
-def test_what_sways_an_invariant_output_from_afar_stays(stage, head, body):
+def test_what_affects_an_invariant_output_indirectly_stays(stage, head, body):
     source = f"""#version 450
         {head}
         layout(binding = 0) uniform U {{ float angle; }};
@@ -120,7 +145,11 @@ def test_a_guarded_read_of_a_type_that_is_only_stored(value):
         layout(binding = 2) readonly buffer S {{ float16_t h[4]; u8vec2 b[4]; f16vec4 h4[4]; }};
         layout(binding = 1) buffer B {{ float x; }};
         void main() {{ if (n > 0) x *= sqrt({value}) * cos(n); }}"""
-    assert "Cos" in preamble_operations(hoist(glsl(source), preamble_inputs="0:0,0:2"))
+    spirv = glsl(source)
+    result = hoist(spirv, preamble_inputs="0:0,0:2")
+    assert "Cos" in preamble_operations(result)
+    halves = np.linspace(1.1, 3.3, 24).astype("f2").tobytes()
+    assert_close(spirv, result, {0: np.int32([2, 0, 0, 0]).tobytes(), 1: floats(0.5), 2: halves}, slice(1))
 
 
 def test_a_buffer_that_a_stage_without_inputs_writes_is_not_read():
@@ -155,4 +184,5 @@ def test_the_application_need_not_pass_our_tables_to_the_preamble(options):
     table = ", ".join(f"{number * 2654435761 % 2**32}u" for number in range(64))
     spirv = kernel("r ^= T[r & 63u] + T[u.i[0].x] / 7u;", f"const uint T[] = {{{table}}};")
     result = hoist(spirv, forced=("tables", "preamble"), **options)
-    assert not result.manifest.preamble or all(each.binding == 0 for each in result.manifest.preamble.inputs)
+    assert not result.manifest.preamble or all(entry.binding == 0 for entry in result.manifest.preamble.inputs)
+    assert_same_bits(spirv, result, seeds=1)

@@ -81,7 +81,7 @@ def test_push_constants_extend_the_shaders_block(declaration, assert_equal):
 def test_push_constants_fill_before_the_buffer(assert_equal):
     spirv = kernel(WAVES)
     result = hoist(spirv, push="0:4", preamble="c")
-    assert [(each.descriptor, each.size) for each in result.manifest.resources] == [
+    assert [(resource.descriptor, resource.size) for resource in result.manifest.resources] == [
         ("uniform-buffer", 16),
         ("push-constants", 4),
     ]
@@ -105,10 +105,10 @@ layout(binding = 3) readonly buffer Exposure { float gain; };"""
 
 def test_images_and_storage_buffers_are_read_only_when_listed(assert_equal):
     spirv = kernel("x *= textureLod(picture, u.f[0].xy, 0.0).x; if (u.last > 0.0) x *= exp(gain);", RESOURCES)
-    assert [each.binding for each in hoist(spirv).manifest.preamble.inputs] == [0]
+    assert [entry.binding for entry in hoist(spirv).manifest.preamble.inputs] == [0]
     assert "OpImageSampleExplicitLod" in operations(hoist(spirv, preamble_inputs="0:*").spirv)
     result = hoist(spirv, preamble_inputs="0:*", preamble="spirv")
-    kinds = [each.descriptor for each in result.manifest.preamble.inputs]
+    kinds = [entry.descriptor for entry in result.manifest.preamble.inputs]
     assert kinds == ["uniform-buffer", "combined-image-sampler", "storage-buffer"]
     assert not {"OpImageSampleExplicitLod", "Exp"} & set(operations(result.spirv))
     assert "OpBranchConditional" in preamble_operations(result)

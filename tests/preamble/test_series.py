@@ -149,4 +149,6 @@ def test_the_weights_can_be_push_constants(tmp_path):
     (original := tmp_path / "blur.spv").write_bytes(glsl(BLUR, "frag"))
     (result,) = predraw.optimize_files(original, tmp_path / "out.spv", push="4:124", explain=True).files
     assert any("15 trips, moves to offset 16 of the push" in line for line in result.explanation)
-    assert [each.outcome for each in predraw.verify(original, tmp_path / "out.spv").verdicts.values()] == ["equal"]
+    assert [verdict.outcome for verdict in predraw.verify(original, tmp_path / "out.spv").verdicts.values()] == [
+        "equal"
+    ]

@@ -8,6 +8,8 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Every run of the passes, in this process or a child, then checks the IR after each step.
+os.environ.setdefault("PREDRAW_VALIDATE", "1")
 
 
 @pytest.fixture(scope="session")

@@ -5,14 +5,11 @@ import struct
 
 import numpy as np
 
-from predraw.passes.cleanup.debug_info import detach_debug_info
 from predraw.passes.cleanup.finish import finish
 from predraw.passes.cleanup.normalize import normalize
-from predraw.passes.context import Context, Storage
-from predraw.passes.settings import Grants, Settings
 from predraw.spirv import decode
-from predraw.targets import load_target
 from tests.support.dispatch import run_compute
+from tests.support.rewriting import context_for
 from tests.support.tools import assemble, glsl, validate
 
 HEADER = """#version 450
@@ -83,8 +80,7 @@ def framed(body="%result = OpCopyObject %uint %x", **sections):
 
 
 def normalized_module(spirv, **settings):
-    context = Context(decode(spirv), Settings(load_target("generic"), **settings), Storage(Grants()))
-    detach_debug_info(context.module)
+    context = context_for(spirv, **settings)
     normalize(context)
     return context.module
 

@@ -9,8 +9,9 @@ from predraw.build.sources import MAX_MODULE_BYTES
 from predraw.host.manifest import Manifest
 from predraw.optimizer.options import Options, Request, check_options
 from predraw.optimizer.packaging import Named, deliver
-from predraw.passes.context import Context, Observer, PipelineContext, Storage
+from predraw.passes.context import Context, PipelineContext, Storage
 from predraw.passes.grants import settle_grants
+from predraw.passes.monitor import Observer
 from predraw.passes.runner import run_passes
 from predraw.passes.settings import Grants
 from predraw.spirv import AddressingModel, Capability, Module, UnsupportedModule, decode

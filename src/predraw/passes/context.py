@@ -1,13 +1,14 @@
 """What a pass is given: a module, the settings, the storage it may fill, and a place for its explanations."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from predraw.passes.cleanup.finish import finish
+from predraw.passes.monitor import Monitor
 from predraw.passes.settings import Binding, Grants, Settings
-from predraw.spirv import Decoration, Instruction, Module, Type
+from predraw.spirv import Decoration, Function, Instruction, Module, Type
 from predraw.spirv.interface import declare_buffer
+from predraw.support.text import printable
 
 if TYPE_CHECKING:
     from predraw.passes.preamble.filling import Hoisted
@@ -26,22 +27,7 @@ class Decision(NamedTuple):
     def __str__(self) -> str:
         place = f"{self.file or 'line '}{':' * bool(self.file)}{self.line}: " if self.line else ""
         subject = f"`{self.name}`: " if self.name else ""
-        text = f"{self.step}: {place}{subject}{self.message}"
-        # Names come from the module, and must not be able to start a line or steer a terminal.
-        return "".join(letter if letter.isprintable() else "?" for letter in text)
-
-
-class Step(NamedTuple):
-    """A stage's module, as a pass or a clean-up step left it."""
-
-    name: str
-    stage: int
-    text: str
-    spirv: bytes | None
-    """The new output, if the step is a pass that paid."""
-
-
-Observer = Callable[[Step], None]
+        return printable(f"{self.step}: {place}{subject}{self.message}")
 
 
 @dataclass
@@ -76,12 +62,10 @@ class Context:
     """Which of `tables`, `uniforms` and `push` this module reads."""
     is_normalized: bool = False
     """Whether everything has been inlined and cleaned up already."""
-    observer: Observer | None = None
-    index: int = 0
-    """Its place among the pipeline's stages."""
+    monitor: Monitor | None = None
 
     def clone(self, storage: Storage | None = None) -> "Context":
-        """A copy to try rewrites on, with no decisions yet and no observer. It gets `storage`, or a copy of ours."""
+        """A copy to try rewrites on, with no decisions yet and unobserved. It gets `storage`, or a copy of ours."""
         from predraw.spirv.clone import clone
 
         return replace(
@@ -92,13 +76,13 @@ class Context:
             decisions=[],
             requires=self.requires.copy(),
             roles=self.roles.copy(),
-            observer=None,
+            monitor=self.monitor and replace(self.monitor, observe=None),
         )
 
-    def checkpoint(self, step: str, spirv: bytes | None = None) -> None:
-        """Mark the end of a step, after which the module must be well formed."""
-        if self.observer is not None and spirv is not None:
-            self.observer(Step(step, self.index, "", spirv))
+    def checkpoint(self, step: str, only: Function | None = None) -> None:
+        """Mark the end of a step, after which the IR must be valid. `only` says that it changed just one function."""
+        if self.monitor is not None:
+            self.monitor.after_step(step, self.module, only)
 
     def explain(self, step: str, subject: Instruction | None, message: str, *, name: str = "") -> None:
         """Record what was done and saved, or what blocked it. Test `settings.explain` before any costly wording."""
@@ -126,9 +110,11 @@ class PipelineContext:
 
     def commit(self, stage: Context, *names: str) -> None:
         """Say that the passes of these names paid, which makes the stage's module its output."""
+        stage.checkpoint("rewrite")
         stage.paid += names
         stage.output = finish(stage.module)
-        stage.checkpoint("+".join(names), stage.output)
+        if stage.monitor is not None:
+            stage.monitor.report("+".join(names), stage.module, spirv=stage.output)
 
     def clone(self) -> "PipelineContext":
         """A copy to try passes on. Nothing that is done to it reaches this one."""

@@ -4,12 +4,15 @@ Each pass works on the modules that the one before left, normalized or not. A st
 commits them, so a stage that nothing helps keeps the bytes that it came with.
 """
 
+import os
 from collections.abc import Callable
 from importlib import import_module
 
 from predraw.passes.cleanup.debug_info import detach_debug_info
-from predraw.passes.context import Observer, PipelineContext
+from predraw.passes.context import PipelineContext
+from predraw.passes.monitor import Monitor, Observer
 from predraw.passes.order import PASSES
+from predraw.support.errors import PredrawError
 
 
 def run_passes(pipeline: PipelineContext, observe: Observer | None = None) -> None:
@@ -20,22 +23,39 @@ def run_passes(pipeline: PipelineContext, observe: Observer | None = None) -> No
     """
     settings = pipeline.settings
     pipeline.use_settings(settings._replace(explain=False))
+    validates = os.environ.get("PREDRAW_VALIDATE") == "1"
     for index, stage in enumerate(pipeline.stages):
         detach_debug_info(stage.module)
-        stage.observer, stage.index = observe, index
+        if observe or validates:
+            stage.monitor = Monitor(index, observe, validates)
+            stage.checkpoint("input")
     for entry in PASSES:
         if any(name in settings.enabled for name in entry.names):
-            run = import_module(f"{__package__}.{entry.package}").run
-            if settings.explain:
-                _explain(run, pipeline)
-            run(pipeline)
+            _run_pass(entry.package, pipeline, explain=settings.explain)
     pipeline.use_settings(settings)
 
 
-def _explain(run: Callable[[PipelineContext], None], pipeline: PipelineContext) -> None:
+def _run_pass(name: str, pipeline: PipelineContext, *, explain: bool) -> None:
+    run = import_module(f"{__package__}.{name}").run
+    monitored = [(stage, stage.monitor, len(stage.paid)) for stage in pipeline.stages if stage.monitor]
+    for _, monitor, _ in monitored:
+        monitor.current_pass = name
+    if explain:
+        _explain(name, run, pipeline)
+    run(pipeline)
+    for stage, monitor, commits in monitored:
+        if len(stage.paid) == commits:
+            monitor.report(name, stage.module)
+
+
+def _explain(name: str, run: Callable[[PipelineContext], None], pipeline: PipelineContext) -> None:
     trial = pipeline.clone()
     trial.use_settings(pipeline.settings._replace(explain=True))
-    run(trial)
+    try:
+        run(trial)
+    except PredrawError as error:
+        # Explaining may look at code that the real run never reads. If that does read it, it fails by itself.
+        trial.stages[0].explain(name, None, f"cannot say more: {error}")
     for stage, tried in zip(pipeline.stages, trial.stages, strict=True):
         # Several passes may each normalize their clone, and so say the same about inlining.
         known = set(stage.decisions)

@@ -23,21 +23,26 @@ def normalize(context: Context, inline: Callable[[Function], bool] | None = None
     for function in module.functions:
         remove_unreachable(module, function)
         check_structure(function)
+    context.checkpoint("unreachable")
     if len(module.functions) > 1:
         inline_calls(context, inline or (lambda _: True))
+        context.checkpoint("inline")
     localize_private_variables(module)
+    context.checkpoint("localize")
     for function in module.functions:
         promote_variables(module, function)
-    clean_up(context)
+    clean_up(context, after="ssa")
     # Folding can leave a variable with constant indices alone.
     for function in module.functions:
         if function.variables() and promote_variables(module, function):
+            context.checkpoint("ssa", function)
             _clean_up_function(context, function)
     context.is_normalized = inline is None or len(module.functions) == 1
 
 
-def clean_up(context: Context) -> None:
-    """Fold, merge equal expressions and remove dead code, as a pass should after rewriting."""
+def clean_up(context: Context, after: str = "rewrite") -> None:
+    """Fold, merge equal expressions and remove dead code, as a pass should. `after` names the step just done."""
+    context.checkpoint(after)
     for function in context.module.functions:
         _clean_up_function(context, function)
 
@@ -45,6 +50,8 @@ def clean_up(context: Context) -> None:
 def _clean_up_function(context: Context, function: Function) -> None:
     module = context.module
     # The driver may round a constant expression differently, which an invariant output must not show.
-    is_delicate = has_float_controls(module) or invariant_outputs(module, context.settings.invariant_position)
-    simplify(module, function, fold_floats=not is_delicate)
+    must_keep_rounding = has_float_controls(module) or invariant_outputs(module, context.settings.invariant_position)
+    simplify(module, function, fold_floats=not must_keep_rounding)
+    context.checkpoint("simplify", function)
     remove_dead_code(module, function)
+    context.checkpoint("dead-code", function)

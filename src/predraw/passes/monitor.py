@@ -1,0 +1,44 @@
+"""Watches a stage between steps: prints it for `--dump-passes`, and validates it if `PREDRAW_VALIDATE` is 1."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from predraw.spirv import Function, Module
+
+
+class Step(NamedTuple):
+    """A stage's module, as one step left it."""
+
+    name: str
+    """`input`, a pass such as `tables`, or a step inside a pass such as `tables.inline`."""
+    stage: int
+    text: str
+    spirv: bytes | None
+    """The new output, if the step is a pass that paid."""
+
+
+Observer = Callable[[Step], None]
+
+
+@dataclass
+class Monitor:
+    stage: int
+    observe: Observer | None
+    validates: bool
+    current_pass: str = ""
+
+    def after_step(self, step: str, module: Module, only: Function | None) -> None:
+        self.report(f"{self.current_pass}.{step}".lstrip("."), module, only)
+
+    def report(self, name: str, module: Module, only: Function | None = None, spirv: bytes | None = None) -> None:
+        from predraw.analysis.validator import find_fault
+        from predraw.spirv.printer import module_text
+
+        if self.observe is not None:
+            self.observe(Step(name, self.stage, module_text(module, only), spirv))
+        if self.validates and (fault := find_fault(module, only)):
+            if name != "input":
+                raise AssertionError(f"the step {name} broke the IR: {fault}")
+            # No step is to blame for what was wrong from the start.
+            self.validates = False

@@ -119,7 +119,7 @@ def test_the_cache_is_by_content_and_gpu_and_survives_damage(compiler, tmp_path)
     assert first.driver_seconds > 0
     assert compiler.compile({"b": module}, amd)["b"] == first._replace(driver_seconds=0)
     assert compiler.compile({"a": module}, load_target("amd-vega"))["a"].driver_seconds > 0
-    for entry in (tmp_path / "cache" / "statistics").rglob("*.json"):
+    for entry in (tmp_path / "cache" / "statistics").glob("*/*"):
         entry.write_text('{"statistics": [')
     again = compiler.compile({"a": module}, amd)["a"]
     assert (again.statistics, again.driver_seconds > 0) == (first.statistics, True)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import pytest
 
 from predraw import PredrawError
+from predraw.support.schema import from_toml
 from predraw.targets import load_target, target_names
-from predraw.targets.checking import build_section
 from tests.support.tools import ROOT, predraw
 
 GPUS = (
@@ -100,7 +100,7 @@ def test_a_new_section_needs_only_a_class():
         slots: int = 0
         by_class: Mapping[str, float] = {}
 
-    assert repr(build_section(Section, {"weight": 2, "by_class": {"a": 1}})) == repr(Section(2.0, 0, {"a": 1.0}))
+    assert repr(from_toml(Section, {"weight": 2, "by_class": {"a": 1}})) == repr(Section(2.0, 0, {"a": 1.0}))
     for table in ({"weight": True}, {"weight": float("nan")}, {"slots": 1.5}, {"slots": False}):
         with pytest.raises(PredrawError, match="must be a"):
-            build_section(Section, table)
+            from_toml(Section, table)

@@ -9,7 +9,7 @@ from pathlib import Path
 from predraw.amdgpu.gpus import find_gpu
 from predraw.amdgpu.pipeline import optimize
 from predraw.build.paths import PIPE, Input, StrPath, find_inputs, output_locator
-from predraw.support.errors import PredrawError, describe
+from predraw.support.errors import PredrawError, describe, errors_about
 from predraw.support.files import write_atomically
 
 MAX_ASSEMBLY_BYTES = 256 << 20
@@ -89,10 +89,8 @@ def _select(files: list[Path]) -> list[Path]:
 def _optimize_file(item: Input, destination: Path, mcpu: str | None, promote: bool) -> AssemblyResult:
     # Bytes that are not UTF-8, in a comment say, come back out as they went in.
     text = item.read(MAX_ASSEMBLY_BYTES).decode(errors="surrogateescape")
-    try:
+    with errors_about(item.label):
         optimized = optimize(text, mcpu, promote)
-    except PredrawError as error:
-        raise PredrawError(f"{item.label}: {error}") from None
     data = optimized.text.encode(errors="surrogateescape")
     if destination == PIPE:
         sys.stdout.buffer.write(data)

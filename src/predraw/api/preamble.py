@@ -16,7 +16,7 @@ from predraw.host.manifest import (
     Specialization,
     read_manifest,
 )
-from predraw.support.errors import PredrawError
+from predraw.support.errors import PredrawError, errors_about
 
 if TYPE_CHECKING:
     import numpy as np
@@ -57,7 +57,7 @@ class LoadedPreamble:
     ) -> PreambleOutput:
         """Compute the outputs. The arguments are those of `run_preamble`."""
         given = specialization or {}
-        try:
+        with errors_about(self._name):
             rows = {key: _rows(key, data) for key, data in inputs.items()}
             if missing := [key for key in self.inputs if key not in rows]:
                 raise PredrawError(f"the preamble needs the input {missing[0]!r}")
@@ -66,8 +66,6 @@ class LoadedPreamble:
                 raise PredrawError(f"the inputs disagree on the number of draws: {batches[0]} and {batches[-1]}")
             constants = enumerate(self._preamble.specialization)
             bits = {position: _bits(entry, given[entry.id]) for position, entry in constants if entry.id in given}
-        except PredrawError as error:
-            raise PredrawError(f"{self._name}: {error}") from None
         uniforms, push = self._evaluator.run([rows[key] for key in self.inputs], bits, batches[0] if batches else 1)
         return PreambleOutput(uniforms, push) if batches else PreambleOutput(uniforms[0], push[0])
 
@@ -91,10 +89,8 @@ def load_preamble(
             raise PredrawError(f"{path!r} is not among the given files")
         return files[path]
 
-    try:
+    with errors_about(name):
         return LoadedPreamble(name, manifest.preamble or Preamble(), _program(manifest, read))
-    except PredrawError as error:
-        raise PredrawError(f"{name}: {error}") from None
 
 
 def run_preamble(

@@ -13,8 +13,8 @@ from predraw.report.comparison import Comparison, Regression, statistic_names
 from predraw.report.roles import assign_roles
 from predraw.report.statistics_file import StatisticsFile, read_statistics
 from predraw.report.summary import gate_finding
-from predraw.report.wording import count, printable
 from predraw.support.errors import PredrawError
+from predraw.support.text import counted, printable
 from predraw.targets import Target, load_target, target_names
 
 if TYPE_CHECKING:
@@ -163,9 +163,9 @@ def _check_gate(both: str, comparison: Comparison, known: Target | None) -> list
             raise PredrawError(cause)
         warnings.append(cause)
     if removed := [shader for shader in comparison.lost if shader not in comparison.after.failed]:
-        warnings.append(f"{count(len(removed), 'shader')} not judged, being only in the first file: {_some(removed)}")
+        warnings.append(f"{counted(len(removed), 'shader')} not judged, being only in the first file: {_some(removed)}")
     if broken := sorted(comparison.after.failed.keys() - comparison.before.shaders.keys()):
-        warnings.append(f"{count(len(broken), 'shader')} not judged, having compiled in neither: {_some(broken)}")
+        warnings.append(f"{counted(len(broken), 'shader')} not judged, having compiled in neither: {_some(broken)}")
     return warnings
 
 

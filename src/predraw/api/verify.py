@@ -2,20 +2,18 @@
 
 import functools
 import hashlib
-import queue
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from predraw.build.paths import PIPE, Input, StrPath, named_path
 from predraw.build.sources import MAX_MODULE_BYTES, find_shaders, read_shader
-from predraw.device.compiler import usable_cores
 from predraw.host.manifest import Manifest, read_manifest
 from predraw.spirv import MalformedModule, UnsupportedModule, decode
 from predraw.spirv.reflection import Reflection, reflect
-from predraw.support.errors import PredrawError, describe
+from predraw.support.errors import PredrawError, describe, errors_about
+from predraw.support.pool import Pool, usable_cores
 from predraw.verifier.request import DEFAULT_INPUT_SETS, PUSH, Difference, Timing, Verdict, place_name
 from predraw.verifier.run.job import Place
 from predraw.verifier.run.launch import LAVAPIPE
@@ -99,10 +97,10 @@ def verify(
     data = {PUSH if key == "push" else key: _contents(value) for key, value in (buffers or {}).items()}
     manifests = _Manifests(None if manifest is None else Path(manifest), Path(optimized))
 
-    def check(verifier: Verifier, pair: _Pair) -> _Checked:
+    def compare(verifier: Verifier, pair: _Pair) -> _Checked:
         (before, reflection), (after, _) = _read(pair.original), _read(pair.optimized)
         found, files, warning = manifests.load(pair.optimized, after, preamble)
-        try:
+        with errors_about(pair.optimized.label):
             verdict = verifier.verify(
                 before,
                 after,
@@ -118,19 +116,21 @@ def verify(
                 specialization=specialization,
                 time=time,
             )
-        except PredrawError as error:
-            raise PredrawError(f"{pair.optimized.label}: {error}") from None
         return _Checked(verdict, warning, _declared(reflection))
+
+    def check(verifier: Verifier, pair: _Pair) -> _Checked:
+        try:
+            return compare(verifier, pair)
+        except (PredrawError, OSError) as error:
+            return _Checked(None, describe(error))
 
     # Timings would measure one another.
     count = 1 if time else min(jobs or usable_cores(), len(pairs))
-    verifiers = [Verifier(device=device, time_limit=timeout) for _ in range(count)]
-    try:
-        description = verifiers[0].describe_device(subgroup_size, time)
-        results = _check_all(pairs, verifiers, check, progress)
-    finally:
-        for verifier in verifiers:
-            verifier.close()
+    with Pool(Verifier(device=device, time_limit=timeout) for _ in range(count)) as pool:
+        with pool.borrow() as verifier:
+            description = verifier.describe_device(subgroup_size, time)
+        checked = pool.map(check, pairs.values(), progress and (lambda done: progress(done, len(pairs))))
+        results = dict(zip(pairs, checked, strict=True))
     verdicts = {name: each.verdict for name, each in results.items() if each.verdict}
     errors += [each.message for each in results.values() if each.message and not each.verdict]
     warnings += [each.message for each in results.values() if each.message and each.verdict]
@@ -167,39 +167,6 @@ def _pair_up(original: Path, optimized: Path) -> tuple[dict[str, _Pair], list[st
         f"{item.label}: {original} has no shader of this name" for name, item in news.items() if name not in olds
     ]
     return pairs, errors, warnings
-
-
-def _check_all(
-    pairs: Mapping[str, _Pair],
-    verifiers: list[Verifier],
-    check: Callable[[Verifier, _Pair], _Checked],
-    progress: Callable[[int, int], None] | None,
-) -> dict[str, _Checked]:
-    idle: queue.SimpleQueue[Verifier] = queue.SimpleQueue()
-    for verifier in verifiers:
-        idle.put(verifier)
-
-    def check_one(pair: _Pair) -> _Checked:
-        verifier = idle.get()
-        try:
-            return check(verifier, pair)
-        except (PredrawError, OSError) as error:
-            return _Checked(None, describe(error))
-        finally:
-            idle.put(verifier)
-
-    with ThreadPoolExecutor(len(verifiers)) as threads:
-        try:
-            futures = {name: threads.submit(check_one, pair) for name, pair in pairs.items()}
-            for done, _ in enumerate(as_completed(futures.values()), 1):
-                if progress:
-                    progress(done, len(futures))
-        except BaseException:
-            threads.shutdown(wait=False, cancel_futures=True)
-            for verifier in verifiers:
-                verifier.interrupt()
-            raise
-    return {name: future.result() for name, future in futures.items()}
 
 
 def _read(item: Input) -> tuple[bytes, Reflection | None]:
@@ -242,10 +209,8 @@ class _Manifests:
         if (found := self._find(item.path)) is None:
             return None, {}, None
         path, manifest = found
-        try:
+        with errors_about(path):
             names = side_files(manifest, form)
-        except PredrawError as error:
-            raise PredrawError(f"{path}: {error}") from None
         files = {name: Input(name, path.parent.absolute() / name).read(MAX_MODULE_BYTES) for name in names}
         is_stale = all(entry.sha256 != hashlib.sha256(spirv).hexdigest() for entry in manifest.modules)
         return manifest, files, f"{item.label}: has changed since {path} was written" if is_stale else None

@@ -6,6 +6,7 @@ import typer
 
 from predraw.api.amdgpu import AssemblyResult, optimize_assembly_files
 from predraw.cli.console import BAD_INPUT, progress_bar, say
+from predraw.support.text import counted
 
 app = typer.Typer()
 
@@ -41,5 +42,5 @@ def _summary(results: list[AssemblyResult]) -> str:
         ("deleted", sum(result.deleted for result in results), "move"),
         ("promoted", sum(result.promoted for result in results), "literal"),
     )
-    done = [f"{verb} {count} {noun}{'s' * (count > 1)}" for verb, count, noun in counts if count]
+    done = [f"{verb} {counted(count, noun)}" for verb, count, noun in counts if count]
     return f"{', '.join(done)}; saved {sum(result.bytes_saved for result in results)} bytes" if done else "unchanged"

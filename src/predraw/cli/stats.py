@@ -9,6 +9,7 @@ from predraw.api.stats import DEFAULT_TIMEOUT, StatsResult, stats
 from predraw.cli.console import BAD_INPUT, progress_bar, say
 from predraw.cli.drivers import MesaOption
 from predraw.support.errors import PredrawError
+from predraw.support.text import printable
 
 app = typer.Typer()
 
@@ -87,8 +88,8 @@ def _table(result: StatsResult, every: bool) -> str:
     height = max(map(len, labels))
     rows = [list(row) for row in zip(*([""] * (height - len(label)) + label for label in labels), strict=True)]
     for name, statistics in result.shaders.items():
-        shown = name if name.isprintable() else ascii(name)
-        rows.append([shown, *(str(round(statistics[key], 2)) if key in statistics else "-" for key in columns)])
+        cells = (str(round(statistics[key], 2)) if key in statistics else "-" for key in columns)
+        rows.append([printable(name), *cells])
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]).rstrip() for row in rows)
     return "\n".join([f"{result.target} ({result.driver})", *lines])

@@ -11,6 +11,7 @@ from predraw.api.verify import DEFAULT_INPUT_SETS, DEFAULT_TIMEOUT, LAVAPIPE, Ti
 from predraw.cli.console import BAD_INPUT, FINDING, INCONCLUSIVE, progress_bar, say
 from predraw.cli.stats import parse_constant
 from predraw.support.errors import PredrawError
+from predraw.support.text import counted, printable
 
 app = typer.Typer()
 
@@ -68,10 +69,9 @@ def verify_command(
             progress=progress,
         )
     for name, verdict in result.verdicts.items():
-        shown = name if name.isprintable() else ascii(name)
-        print(f"{shown}: {_summary(verdict)}")
+        print(f"{printable(name)}: {_summary(verdict)}")
         if verdict.timing:
-            print(f"{shown}: {_timing(verdict.timing)} on {result.device}")
+            print(f"{printable(name)}: {_timing(verdict.timing)} on {result.device}")
     counts = Counter(verdict.outcome for verdict in result.verdicts.values())
     if len(result.verdicts) > 1:
         print(f"{counts['equal']} equal, {counts['differs']} differing, {counts['inconclusive']} inconclusive")
@@ -98,10 +98,9 @@ def _parse_dispatch(argument: str) -> tuple[int, int, int]:
 
 def _summary(verdict: Verdict) -> str:
     if verdict.outcome != "equal":
-        reason = verdict.reason if verdict.reason.isprintable() else ascii(verdict.reason)[1:-1]
-        return f"{verdict.outcome}: {reason}"
+        return f"{verdict.outcome}: {printable(verdict.reason)}"
     excused = f", {verdict.excused} of them only within the original's own spread" if verdict.excused else ""
-    sets = f"{verdict.input_sets} input set{'s' * (verdict.input_sets != 1)}"
+    sets = counted(verdict.input_sets, "input set")
     reached = f"{100 * verdict.blocks_reached // verdict.blocks}% of blocks reached"
     return (
         f"equal: {verdict.values} values on {sets}{excused}; {reached} ({verdict.blocks_reached} of {verdict.blocks})"

@@ -5,16 +5,17 @@ with Compiler() as compiler:
 """
 
 import os
-import queue
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Self
 
-from predraw.device.adapter import open_adapter
+from predraw.device.adapter import Adapter, open_adapter
 from predraw.device.drivers.mesa import find_mesa
-from predraw.device.outcome import Outcome, OutcomeCache, cache_key
+from predraw.device.outcome import FORMAT, Outcome, load_outcome, save_outcome
+from predraw.support.cache_folder import cache_folder
 from predraw.support.errors import PredrawError
+from predraw.support.pool import Pool, usable_cores
+from predraw.support.store import Store, content_key
 from predraw.support.worker import Launch, Worker, WorkerLost, WorkerTimedOut
 from predraw.targets import Target
 
@@ -24,6 +25,8 @@ Specialization = Mapping[int | str, bool | int | float]
 DEVICE = Target(name="device", digest="", description="This machine's GPU")
 DEFAULT_TIME_LIMIT = 300.0
 _START_TIME_LIMIT = 120.0
+# An outcome takes one disk block, so this holds about 260,000.
+_CACHE_BYTES = 1 << 30
 
 
 class Compiler:
@@ -40,8 +43,8 @@ class Compiler:
         self._jobs = jobs or usable_cores()
         self._time_limit = time_limit
         self._mesa = mesa
-        self._cache = OutcomeCache() if cache else None
-        self._pools: dict[str, _Pool] = {}
+        self._cache = Store(cache_folder() / "statistics", _CACHE_BYTES) if cache else None
+        self._pools: dict[str, _DriverPool] = {}
 
     def driver(self, target: Target) -> str:
         """The name and version of the target's driver. Raises `PredrawError` if it is missing or will not start."""
@@ -57,22 +60,18 @@ class Compiler:
         """Each shader's outcome, under its name. A shader that fails, crashes or hangs does not stop the others."""
         pool, values = self._pool(target), dict(specialization or {})
         settings = repr(sorted(map(repr, values.items())))
-        keys = {name: cache_key(pool.key, settings, spirv) for name, spirv in shaders.items()}
+        keys = {name: content_key(pool.key, settings, spirv) for name, spirv in shaders.items()}
         modules = {key: shaders[name] for name, key in keys.items()}
-        outcomes = {key: hit for key in modules if self._cache and (hit := self._cache.outcome(key))}
+        outcomes = {key: hit for key in modules if self._cache and (hit := load_outcome(self._cache, key))}
         # Largest first, so that the run does not end with one worker busy and the rest idle.
         missing = sorted((key for key in modules if key not in outcomes), key=lambda key: -len(modules[key]))
-        with ThreadPoolExecutor(self._jobs) as threads:
-            try:
-                futures = {threads.submit(self._compile_one, pool, key, modules[key], values): key for key in missing}
-                for future in as_completed(futures):
-                    outcomes[futures[future]] = future.result()
-                    if progress:
-                        progress(len(outcomes), len(modules))
-            except BaseException:
-                threads.shutdown(wait=False, cancel_futures=True)
-                pool.interrupt()
-                raise
+        hits = len(outcomes)
+        compiled = pool.map(
+            lambda worker, key: self._compile_one(pool, worker, key, modules[key], values),
+            missing,
+            progress and (lambda done: progress(hits + done, len(modules))),
+        )
+        outcomes.update(zip(missing, compiled, strict=True))
         return {name: outcomes[key] for name, key in keys.items()}
 
     def close(self) -> None:
@@ -86,34 +85,35 @@ class Compiler:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _pool(self, target: Target) -> "_Pool":
+    def _pool(self, target: Target) -> "_DriverPool":
         # Targets that differ only in their costs share workers and cached results.
         settings = "device" if target == DEVICE else repr(target.driver)
-        if settings not in self._pools or self._pools[settings].interrupted:
+        if settings not in self._pools or self._pools[settings].is_interrupted:
             if stale := self._pools.pop(settings, None):
                 stale.close()
             try:
-                self._pools[settings] = _Pool(target, self._jobs, self._mesa, self._cache)
+                self._pools[settings] = _DriverPool(target, self._jobs, self._mesa, self._cache)
             except PredrawError as error:
                 raise type(error)(f"{target.name}: {error}") from None
         return self._pools[settings]
 
-    def _compile_one(self, pool: "_Pool", key: str, spirv: bytes, specialization: Specialization) -> Outcome:
+    def _compile_one(
+        self, pool: "_DriverPool", worker: Worker, key: str, spirv: bytes, values: Specialization
+    ) -> Outcome:
         try:
-            outcome = pool.compile(spirv, specialization, self._time_limit)
+            outcome = pool.compile(worker, spirv, values, self._time_limit)
         except WorkerLost as error:
             # Not cached: a busy machine, or one short of memory, can be the cause.
             return Outcome({}, str(error))
         if self._cache and not outcome.bad_input and "_MEMORY" not in (outcome.failure or ""):
-            self._cache.store_outcome(key, outcome)
+            save_outcome(self._cache, key, outcome)
         return outcome
 
 
-class _Pool:
+class _DriverPool(Pool[Worker]):
     """The workers of one driver. `key` stands for the driver's build and the GPU that it compiles for."""
 
-    def __init__(self, target: Target, jobs: int, prefix: Path | None, cache: OutcomeCache | None) -> None:
-        self.interrupted = False
+    def __init__(self, target: Target, jobs: int, prefix: Path | None, cache: Store | None) -> None:
         self._hardware = target == DEVICE
         settings = target.driver
         if self._hardware:
@@ -123,59 +123,43 @@ class _Pool:
             launch, build = mesa.launch(settings.icd, settings.shim, settings.environment), mesa.build(settings.icd)
         else:
             raise PredrawError("this target has no driver; name a GPU from `predraw targets`, or `all`")
-        self._workers = [Worker(launch) for _ in range(jobs)]
-        # Last in, first out, so that a light load keeps to the workers that are already warm.
-        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
-        for worker in reversed(self._workers):
-            self._idle.put(worker)
+        super().__init__(Worker(launch) for _ in range(jobs))
+        environment = repr(sorted(settings.environment.items()))
+        self.key = content_key(str(FORMAT), build, settings.icd, settings.shim, environment)
+        if not settings.shim:
+            # Without a shim the driver finds real hardware, which may have changed since last time.
+            adapter = self._identify()
+            self.key, self.driver = content_key(self.key, *adapter), f"{adapter.driver} ({adapter.name})"
+        elif cache and (remembered := cache.load(self.key)):
+            self.driver = remembered.decode()
+        else:
+            self.driver = self._identify().driver
+            if cache:
+                cache.save(self.key, self.driver.encode())
 
-        self.key = cache_key(build, settings.icd, settings.shim, repr(sorted(settings.environment.items())))
-        # Without a shim the driver finds real hardware, which may have changed since last time.
-        remembered = cache.driver(self.key) if cache and settings.shim else None
-        self.driver = remembered or self._identify(shimmed=bool(settings.shim), cache=cache)
-
-    def compile(self, spirv: bytes, specialization: Specialization, time_limit: float) -> Outcome:
-        worker = self._idle.get()
+    def compile(self, worker: Worker, spirv: bytes, specialization: Specialization, time_limit: float) -> Outcome:
+        was_used = worker.running
         try:
-            was_used = worker.running
-            try:
-                return self._compile_on(worker, spirv, specialization, time_limit)
-            except WorkerLost as error:
-                if not was_used or isinstance(error, WorkerTimedOut):
-                    raise
-            # An earlier shader may have corrupted the driver, so only a crash in a new process is this one's fault.
-            return self._compile_on(worker, spirv, specialization, time_limit)
-        finally:
-            self._idle.put(worker)
+            return self._attempt(worker, spirv, specialization, time_limit)
+        except WorkerLost as error:
+            if not was_used or isinstance(error, WorkerTimedOut):
+                raise
+        # An earlier shader may have corrupted the driver, so only a crash in a new process is this one's fault.
+        return self._attempt(worker, spirv, specialization, time_limit)
 
-    def interrupt(self) -> None:
-        self.interrupted = True
-        for worker in self._workers:
-            worker.interrupt()
-
-    def close(self) -> None:
-        for worker in self._workers:
-            worker.close()
-
-    def _identify(self, *, shimmed: bool, cache: OutcomeCache | None) -> str:
+    def _identify(self) -> Adapter:
         try:
-            adapter = self._workers[0].call(open_adapter, self._hardware, time_limit=_START_TIME_LIMIT)
+            with self.borrow() as worker:
+                return worker.call(open_adapter, self._hardware, time_limit=_START_TIME_LIMIT)
         except BaseException:
             self.close()
             raise
-        if not shimmed:
-            self.key = cache_key(self.key, *adapter)
-            return f"{adapter.driver} ({adapter.name})"
-        if cache:
-            cache.store_driver(self.key, adapter.driver)
-        return adapter.driver
 
-    def _compile_on(self, worker: Worker, spirv: bytes, specialization: Specialization, time_limit: float) -> Outcome:
-        if not worker.running and not self.interrupted:
+    def _attempt(self, worker: Worker, spirv: bytes, specialization: Specialization, time_limit: float) -> Outcome:
+        if not worker.running and not self.is_interrupted:
             # Starting the driver does not count against the shader's time.
             worker.call(open_adapter, self._hardware, time_limit=_START_TIME_LIMIT)
-        if self.interrupted:
-            raise WorkerLost("interrupted")
+        self.refuse_if_interrupted()
         return worker.call(_measure, spirv, specialization, self._hardware, time_limit=time_limit)
 
 
@@ -185,7 +169,3 @@ def _measure(spirv: bytes, specialization: Specialization, hardware: bool) -> Ou
     from predraw.device.vulkan.measure import measure
 
     return measure(open_device(hardware=hardware), spirv, specialization)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,17 +1,13 @@
-"""What came of compiling one shader, and the cache that keeps it on disk."""
+"""What came of compiling one shader, and how the cache keeps it."""
 
-import contextlib
-import hashlib
 import json
-from pathlib import Path
 from typing import NamedTuple
 
-from predraw.support.cache_folder import cache_folder
-from predraw.support.files import write_atomically
+from predraw.support.store import Store
 from predraw.version import __version__
 
 # Part of every key. Raise it when the entries' layout changes, or the pipelines that shaders are compiled in.
-FORMAT = 1
+FORMAT = 2
 
 
 class Outcome(NamedTuple):
@@ -27,56 +23,15 @@ class Outcome(NamedTuple):
     """CPU time inside the driver. Zero for an outcome from the cache."""
 
 
-def cache_key(*parts: bytes | str) -> str:
-    digest = hashlib.sha256(b"%d" % FORMAT)
-    for part in parts:
-        data = part.encode(errors="surrogateescape") if isinstance(part, str) else part
-        digest.update(b":%d:" % len(data))
-        digest.update(data)
-    return digest.hexdigest()
-
-
-class OutcomeCache:
-    """One small file per entry, so that any number of processes can share it. A damaged entry is a miss."""
-
-    def __init__(self) -> None:
-        self._folder = cache_folder() / "statistics"
-
-    def outcome(self, key: str) -> Outcome | None:
-        match self._read(key):
-            case {"statistics": dict(statistics), "failure": None, "specialized": list(names)}:
-                if all(type(value) in (int, float) for value in statistics.values()):
-                    return Outcome(statistics, specialized=tuple(names))
-            # Another release may compile what this one refuses.
-            case {"failure": str(failure), "specialized": list(names), "predraw": version} if version == __version__:
-                return Outcome({}, failure, specialized=tuple(names))
+def load_outcome(cache: Store, key: str) -> Outcome | None:
+    if (entry := cache.load(key)) is None:
         return None
-
-    def store_outcome(self, key: str, outcome: Outcome) -> None:
-        self._write(key, {name: getattr(outcome, name) for name in ("statistics", "failure", "specialized")})
-
-    def driver(self, key: str) -> str | None:
-        """The name and version that a driver gave last time, which saves starting it."""
-        match self._read(key):
-            case {"driver": str(name)}:
-                return name
+    version, statistics, failure, specialized = json.loads(entry)
+    # Another release may compile what this one refuses.
+    if failure is not None and version != __version__:
         return None
+    return Outcome(statistics, failure, specialized=tuple(specialized))
 
-    def store_driver(self, key: str, name: str) -> None:
-        self._write(key, {"driver": name})
 
-    def _path(self, key: str) -> Path:
-        return self._folder / f"{key[:2]}/{key[2:]}.json"
-
-    def _read(self, key: str) -> object:
-        try:
-            return json.loads(self._path(key).read_bytes())
-        except (OSError, ValueError):
-            return None
-
-    def _write(self, key: str, entry: dict[str, object]) -> None:
-        # A cache that is full or read-only only makes the next run slower.
-        with contextlib.suppress(OSError):
-            write_atomically(
-                {self._path(key): json.dumps({"format": FORMAT, "predraw": __version__, **entry}).encode()}
-            )
+def save_outcome(cache: Store, key: str, outcome: Outcome) -> None:
+    cache.save(key, json.dumps([__version__, outcome.statistics, outcome.failure, outcome.specialized]).encode())

@@ -2,11 +2,12 @@
 
 import json
 import os
-from collections.abc import Callable, Collection, Mapping
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Mapping
+from typing import Annotated, NamedTuple
 
 from predraw.support.documents import parse_json, read_bounded
-from predraw.support.errors import PredrawError
+from predraw.support.errors import errors_about
+from predraw.support.schema import Check, Count, from_json, is_count, is_number, one_of
 
 FORMAT = 1
 ROLES = ("tables", "uniforms")
@@ -19,7 +20,17 @@ IMAGE_DESCRIPTORS = (
 SPECIALIZATION_TYPES = ("bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64")
 _MAX_BYTES = 64 << 20
 
-_Item = TypeVar("_Item")
+# JSON has no numbers for infinities and NaN, so they are strings.
+_DEFAULT = Check(
+    "a number",
+    lambda value: is_number(value) or value in (True, False, "inf", "-inf", "nan"),
+    lambda value: float(value) if isinstance(value, str) else value,
+)
+_SET_AND_BINDING = Check(
+    "an object with a set and a binding",
+    lambda value: isinstance(value, dict) and is_count(value.get("set")) and is_count(value.get("binding")),
+    lambda value: (int(value["set"]), int(value["binding"])),
+)
 
 
 class ModuleEntry(NamedTuple):
@@ -34,33 +45,41 @@ class ModuleEntry(NamedTuple):
 class Resource(NamedTuple):
     """A buffer or a range of push constants that predraw added. Push constants have `offset`, and no binding."""
 
-    role: str
-    descriptor: str
+    role: Annotated[str, one_of(ROLES)]
+    descriptor: Annotated[str, one_of(BUFFER_DESCRIPTORS)]
     stages: tuple[str, ...]
-    size: int
+    size: Count
     data: str
     """The file with the initial bytes."""
-    set: int | None = None
-    binding: int | None = None
-    offset: int | None = None
+    set: Count | None = None
+    binding: Count | None = None
+    offset: Count | None = None
+
+    def _variant_keys(self) -> dict[str, bool]:
+        is_bound = self.descriptor != PUSH_CONSTANTS
+        return {"set": is_bound, "binding": is_bound, "offset": not is_bound}
 
 
 class PreambleInput(NamedTuple):
     """Something of the application's that the preamble reads. Push constants have no set or binding."""
 
-    descriptor: str
-    set: int | None = None
-    binding: int | None = None
-    ranges: tuple[tuple[int, int], ...] = ()
+    descriptor: Annotated[str, one_of(BUFFER_DESCRIPTORS + IMAGE_DESCRIPTORS)]
+    set: Count | None = None
+    binding: Count | None = None
+    ranges: tuple[tuple[Count, Count], ...] = ()
     """The offsets and lengths of the bytes that it may read. Images and samplers have none."""
+
+    def _variant_keys(self) -> dict[str, bool]:
+        is_bound = self.descriptor != PUSH_CONSTANTS
+        return {"set": is_bound, "binding": is_bound, "ranges": self.descriptor in BUFFER_DESCRIPTORS}
 
 
 class Specialization(NamedTuple):
     """A specialization constant that the preamble reads."""
 
-    id: int
-    type: str
-    default: bool | int | float
+    id: Count
+    type: Annotated[str, one_of(SPECIALIZATION_TYPES)]
+    default: Annotated[bool | int | float, _DEFAULT]
 
 
 class Preamble(NamedTuple):
@@ -69,7 +88,7 @@ class Preamble(NamedTuple):
     inputs: tuple[PreambleInput, ...] = ()
     specialization: tuple[Specialization, ...] = ()
     spirv: str | None = None
-    output: tuple[int, int] | None = None
+    output: Annotated[tuple[int, int], _SET_AND_BINDING] | None = None
     """The set and binding at which `spirv` writes the `uniforms` buffer."""
     c: str | None = None
     symbol: str | None = None
@@ -77,10 +96,13 @@ class Preamble(NamedTuple):
     """The work of one run, in the target's cost units."""
     saving: float | None = None
     """The work that leaves each invocation, in the same units."""
-    break_even: int | None = None
+    break_even: Count | None = None
     """The number of invocations from which a run pays."""
     program: str | None = None
     """The preamble's SPIR-V in base64, when there is no `spirv` file."""
+
+    def _variant_keys(self) -> dict[str, bool]:
+        return {"inputs": True}
 
 
 class Manifest(NamedTuple):
@@ -91,6 +113,9 @@ class Manifest(NamedTuple):
     requires: tuple[str, ...] = ()
     resources: tuple[Resource, ...] = ()
     preamble: Preamble | None = None
+
+    def _variant_keys(self) -> dict[str, bool]:
+        return {"resources": True}
 
     def to_json(self) -> str:
         """The file's text."""
@@ -107,24 +132,13 @@ class Manifest(NamedTuple):
 
 def read_manifest(path: str | os.PathLike[str]) -> Manifest:
     """Read and check a manifest. Unknown keys are ignored, and an unknown role or format is an error."""
-    try:
+    with errors_about(os.fspath(path)):
         return parse_manifest(read_bounded(path, _MAX_BYTES))
-    except PredrawError as error:
-        raise PredrawError(f"{os.fspath(path)}: {error}") from None
 
 
 def parse_manifest(text: str | bytes) -> Manifest:
     """The manifest in this text. The caller adds the file's name to an error."""
-    top = _Object(parse_json(text, "a manifest"), "")
-    if (version := top.count("format")) != FORMAT:
-        raise PredrawError(f"the manifest has format {version}, and this predraw reads only format {FORMAT}")
-    return Manifest(
-        top.text("target"),
-        tuple(ModuleEntry(*map(entry.text, ModuleEntry._fields)) for entry in top.objects("modules")),
-        top.optional(top.texts, "requires") or (),
-        tuple(map(_read_resource, top.objects("resources"))),
-        top.optional(lambda key: _read_preamble(top.object(key)), "preamble"),
-    )
+    return from_json(Manifest, parse_json(text, "a manifest", FORMAT))
 
 
 def _present(members: Mapping[str, object]) -> dict[str, object]:
@@ -142,7 +156,6 @@ def _preamble_document(preamble: Preamble) -> dict[str, object]:
         _present(entry._asdict() | {"ranges": entry.ranges if entry.descriptor in BUFFER_DESCRIPTORS else None})
         for entry in preamble.inputs
     ]
-    # JSON has no numbers for infinities and NaN.
     document["specialization"] = [
         entry._asdict() | ({} if entry.default - entry.default == 0 else {"default": str(entry.default)})
         for entry in preamble.specialization
@@ -150,103 +163,3 @@ def _preamble_document(preamble: Preamble) -> dict[str, object]:
     if preamble.output is not None:
         document["output"] = {"set": preamble.output[0], "binding": preamble.output[1]}
     return _present(document)
-
-
-class _Object:
-    """A JSON object, whose errors give the path of the key at fault."""
-
-    def __init__(self, members: dict[str, Any], path: str) -> None:
-        self.members = members
-        self.path = path
-
-    def checked(self, key: str, wanted: str, is_right: Callable[[Any], bool]) -> Any:
-        if key not in self.members:
-            raise PredrawError(f"{self.path}{key} is missing")
-        if not is_right(value := self.members[key]):
-            raise PredrawError(f"{self.path}{key} must be {wanted}, not {json.dumps(value)[:60]}")
-        return value
-
-    def optional(self, read: Callable[[str], _Item], key: str) -> _Item | None:
-        return None if self.members.get(key) is None else read(key)
-
-    def text(self, key: str) -> str:
-        return str(self.checked(key, "a string", _is_text))
-
-    def texts(self, key: str) -> tuple[str, ...]:
-        return tuple(self.checked(key, "a list of strings", _list_of(_is_text)))
-
-    def choice(self, key: str, choices: Collection[str]) -> str:
-        return str(self.checked(key, f"one of {', '.join(choices)}", lambda value: value in choices))
-
-    def count(self, key: str) -> int:
-        return int(self.checked(key, "a whole number from 0", _is_count))
-
-    def number(self, key: str) -> float:
-        return float(self.checked(key, "a number", _is_number))
-
-    def object(self, key: str) -> "_Object":
-        return _Object(self.checked(key, "an object", lambda value: isinstance(value, dict)), f"{self.path}{key}.")
-
-    def objects(self, key: str) -> "list[_Object]":
-        items = self.checked(key, "a list of objects", _list_of(lambda value: isinstance(value, dict)))
-        return [_Object(item, f"{self.path}{key}[{index}].") for index, item in enumerate(items)]
-
-    def place(self) -> tuple[int, int]:
-        return self.count("set"), self.count("binding")
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and "\0" not in value
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) <= 1.7976931348623157e308
-
-
-def _is_count(value: Any) -> bool:
-    return _is_number(value) and 0 <= value < 1 << 64 and value == int(value)
-
-
-def _list_of(is_right: Callable[[Any], bool]) -> Callable[[Any], bool]:
-    return lambda value: isinstance(value, list) and all(map(is_right, value))
-
-
-def _read_resource(entry: _Object) -> Resource:
-    role, descriptor = entry.choice("role", ROLES), entry.choice("descriptor", BUFFER_DESCRIPTORS)
-    resource = Resource(role, descriptor, entry.texts("stages"), entry.count("size"), entry.text("data"))
-    if descriptor == PUSH_CONSTANTS:
-        return resource._replace(offset=entry.count("offset"))
-    return resource._replace(set=entry.count("set"), binding=entry.count("binding"))
-
-
-def _read_input(entry: _Object) -> PreambleInput:
-    descriptor = entry.choice("descriptor", BUFFER_DESCRIPTORS + IMAGE_DESCRIPTORS)
-    place = (None, None) if descriptor == PUSH_CONSTANTS else entry.place()
-    if descriptor in IMAGE_DESCRIPTORS:
-        return PreambleInput(descriptor, *place)
-    are_ranges = _list_of(lambda pair: _list_of(_is_count)(pair) and len(pair) == 2)
-    ranges = entry.checked("ranges", "a list of [offset, length]", are_ranges)
-    return PreambleInput(descriptor, place[0], place[1], tuple((int(offset), int(length)) for offset, length in ranges))
-
-
-def _read_specialization(entry: _Object) -> Specialization:
-    default = entry.checked(
-        "default", "a number", lambda value: _is_number(value) or value in (True, False, "inf", "-inf", "nan")
-    )
-    value = float(default) if isinstance(default, str) else default
-    return Specialization(entry.count("id"), entry.choice("type", SPECIALIZATION_TYPES), value)
-
-
-def _read_preamble(entry: _Object) -> Preamble:
-    return Preamble(
-        inputs=tuple(map(_read_input, entry.objects("inputs"))),
-        specialization=tuple(map(_read_specialization, entry.optional(entry.objects, "specialization") or ())),
-        spirv=entry.optional(entry.text, "spirv"),
-        output=entry.optional(lambda key: entry.object(key).place(), "output"),
-        c=entry.optional(entry.text, "c"),
-        symbol=entry.optional(entry.text, "symbol"),
-        cost=entry.optional(entry.number, "cost"),
-        saving=entry.optional(entry.number, "saving"),
-        break_even=entry.optional(entry.count, "break_even"),
-        program=entry.optional(entry.text, "program"),
-    )

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from predraw.report.comparison import Comparison, Statistic
 from predraw.report.roles import executable_of
 from predraw.report.summary import text_summary
-from predraw.report.wording import number, printable, relative_change
+from predraw.report.wording import number, relative_change
+from predraw.support.text import printable
 
 # The format's own short names for the driver's statistics, in the order in which it prints them. Others follow.
 _SHORT_NAMES = {

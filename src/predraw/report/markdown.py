@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from predraw.report.comparison import Change, Comparison, Statistic
 from predraw.report.summary import MOST, gate_finding, geometric_mean, setting
-from predraw.report.wording import count, number, printable, relative_change, signed_percent
+from predraw.report.wording import number, relative_change, signed_percent
+from predraw.support.text import counted, printable
 
 _LONGEST_LIST = 20
 _LONGEST_TEXT = 300
@@ -19,7 +20,7 @@ def render(comparison: Comparison) -> str:
     gated = ", ".join(map(_text, comparison.roles.gated))
     blocks = [
         f"### Shader statistics for {_code(target)}",
-        f"**{gate_finding(comparison)}** {len(comparison.affected)} of {count(len(comparison.shared), 'shader')}"
+        f"**{gate_finding(comparison)}** {len(comparison.affected)} of {counted(len(comparison.shared), 'shader')}"
         f" changed. Compiled by {_code(driver)}." + (f" The gate checks {gated}." if gated else ""),
         _totals(comparison),
         *_regressions(comparison),
@@ -67,7 +68,7 @@ def _names(title: str, shaders: Sequence[str]) -> list[str]:
     if not shaders:
         return []
     return [
-        f"<details><summary>{title}: {count(len(shaders), 'shader')}</summary>",
+        f"<details><summary>{title}: {counted(len(shaders), 'shader')}</summary>",
         "\n".join(f"- {_code(shader)}" for shader in shaders[:_LONGEST_LIST]),
         *_remainder(len(shaders)),
         "</details>",

@@ -9,7 +9,8 @@ from importlib import resources
 from predraw.report.comparison import Change, Comparison, Statistic
 from predraw.report.scatter import scatter_plot
 from predraw.report.summary import MOST, gate_finding, geometric_mean, setting
-from predraw.report.wording import count, number, printable, relative_change, signed_percent
+from predraw.report.wording import number, relative_change, signed_percent
+from predraw.support.text import counted, printable
 
 _ASSETS = ("page.css", "page.js")
 
@@ -46,7 +47,7 @@ def _cards(comparison: Comparison) -> str:
     state = "hurt" if comparison.regressions else "helped" if comparison.has_cost else "same"
     cards = [
         _card("Gate", gate_finding(comparison).rstrip("."), f"checks {gated}" if gated else "", state),
-        _card("Changed", str(len(comparison.affected)), f"of {count(len(comparison.shared), 'shader')} in both runs"),
+        _card("Changed", str(len(comparison.affected)), f"of {counted(len(comparison.shared), 'shader')} in both runs"),
     ]
     for statistic in comparison.featured[:2]:
         change = signed_percent(relative_change(statistic.before, statistic.after))
@@ -104,7 +105,7 @@ def _plots(comparison: Comparison) -> str:
         return f'<div class="plots">{"".join(figures)}</div>'
 
     unchanged = [statistic for statistic in comparison.by_importance if not statistic.affected]
-    folded = f"<details><summary>{count(len(unchanged), 'unchanged statistic')}</summary>{grid(unchanged)}</details>"
+    folded = f"<details><summary>{counted(len(unchanged), 'unchanged statistic')}</summary>{grid(unchanged)}</details>"
     return (
         '<h2>Before and after</h2><p class="note">Each point is a shader: <span class="helped">● helped</span>,'
         ' <span class="hurt">● hurt</span> or <span class="same">● unchanged</span>.'

@@ -5,7 +5,8 @@ import math
 from collections.abc import Callable
 
 from predraw.report.comparison import Statistic
-from predraw.report.wording import number, printable, transition
+from predraw.report.wording import number, transition
+from predraw.support.text import printable
 
 _SIDE = 220
 _LEFT, _TOP, _RIGHT, _BOTTOM = 46, 8, 14, 34

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from predraw.report.comparison import Change, Comparison, Statistic
 from predraw.report.roles import is_spill_or_fill
 from predraw.report.summary import text_summary
-from predraw.report.wording import number, printable
+from predraw.report.wording import number
+from predraw.support.text import printable
 
 _ENOUGH_FOR_SIZES = 3
 _ENOUGH_FOR_VERDICT = 4

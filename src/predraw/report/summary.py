@@ -1,7 +1,8 @@
 """What every format adds to the totals: geometric means, the most helped and hurt shaders, and the gate's finding."""
 
 from predraw.report.comparison import Comparison, Statistic
-from predraw.report.wording import count, printable, signed_percent, transition
+from predraw.report.wording import signed_percent, transition
+from predraw.support.text import counted, printable
 
 MOST = 5
 """How many of the most helped, and of the most hurt, shaders are named."""
@@ -21,7 +22,7 @@ def gate_finding(comparison: Comparison) -> str:
     """One sentence, which says no more than the gate could check."""
     beyond = f" by more than {comparison.tolerance:g}%" if comparison.tolerance else ""
     if comparison.regressions:
-        return f"{count(len(comparison.regressions), 'shader')} hurt{beyond}."
+        return f"{counted(len(comparison.regressions), 'shader')} hurt{beyond}."
     if comparison.has_cost:
         return f"No shader is hurt{beyond}."
     return "Not judged, since no cost statistic is known."

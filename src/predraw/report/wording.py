@@ -21,14 +21,3 @@ def signed_percent(share: float) -> str:
 def transition(before: float, after: float) -> str:
     """Such as `100 -> 90 (-10.00%)`."""
     return f"{number(before)} -> {number(after)} ({signed_percent(relative_change(before, after))})"
-
-
-def count(amount: int, noun: str) -> str:
-    return f"{amount} {noun}{'' if amount == 1 else 's'}"
-
-
-def printable(text: str) -> str:
-    """Spell out line breaks, terminal escapes and the bytes of a file name that are not UTF-8."""
-    if text.isprintable():
-        return text
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -7,6 +7,7 @@ from collections import Counter
 from typing import Any
 
 from predraw.support.errors import PredrawError
+from predraw.support.schema import is_count, shown
 
 
 def read_bounded(path: str | os.PathLike[str], limit: int) -> bytes:
@@ -18,14 +19,17 @@ def read_bounded(path: str | os.PathLike[str], limit: int) -> bytes:
     return data
 
 
-def parse_json(text: str | bytes, kind: str) -> dict[str, Any]:
-    """An object that has a `format`. `kind` is what the file should be, as in `a manifest`."""
+def parse_json(text: str | bytes, kind: str, format: int) -> dict[str, Any]:
+    """An object whose `format` is at most the one given. `kind` is what the file should be, as in `a manifest`."""
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise PredrawError(f"not {kind}, since it is not valid JSON: {error}") from None
     if not isinstance(document, dict) or "format" not in document:
         raise PredrawError(f'not {kind}, since it has no "format"')
+    if not is_count(version := document["format"]) or version < 1:
+        raise PredrawError(f'"format" must be a version number such as {format}, not {shown(version)}')
+    _refuse_newer(version, format)
     return document
 
 
@@ -38,11 +42,11 @@ def parse_toml(data: bytes, kind: str, format: int) -> dict[str, Any]:
     version = document.get("format")
     if type(version) is not int or version < 1:
         raise PredrawError(f"{kind} must start with `format = {format}`")
-    refuse_newer(version, format)
+    _refuse_newer(version, format)
     return document
 
 
-def refuse_newer(version: float, format: int) -> None:
+def _refuse_newer(version: float, format: int) -> None:
     if version > format:
         raise PredrawError(f"format {version} is newer than format {format}, which this predraw reads; upgrade predraw")
 

@@ -1,6 +1,6 @@
 """Builds records from parsed JSON or TOML, checking each value against its field's annotation.
 
-A record is a NamedTuple or a TypedDict. A field is a `bool`, `int`, `float`, `str`, `Literal`, `tuple`,
+A record is a NamedTuple or TypedDict. A field is a `bool`, `int`, `float`, `str`, `Literal`, `tuple`,
 `Mapping[str, T]`, record, or union of these, and `Annotated[T, Check(...)]` reads it in a way of its own. A field with
 a default may be left out, or be JSON's null. A NamedTuple may also have these methods:
 
@@ -80,12 +80,14 @@ def _read_document(check: Check, document: object) -> Any:
     except _Invalid as error:
         message = error.message.format(key=repr(error.path[1:])) if error.path else ""
         raise PredrawError(message + error.detail) from None
+    except RecursionError:
+        raise PredrawError("its values are nested too deeply") from None
 
 
 def _read(check: Check, value: object, step: str) -> Any:
     try:
         if not check.accepts(value):
-            raise _Invalid("{key} ", f"must be {check.wanted}, not {_shown(value)}")
+            raise _Invalid("{key} ", f"must be {check.wanted}, not {shown(value)}")
         return check.convert(value)
     except _Invalid as error:
         error.path = step + error.path
@@ -167,7 +169,7 @@ def _is_table(value: object) -> bool:
     return type(value) is dict
 
 
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
     """Encodes only the start of the value, which may be huge or nested very deeply."""
     text = "".join(itertools.islice(json.JSONEncoder(default=str).iterencode(value), _SHOWN_LENGTH + 1))
     return text if len(text) <= _SHOWN_LENGTH else f"{text[: _SHOWN_LENGTH - 3]}..."

@@ -1,4 +1,4 @@
-"""Makes users' text safe to show."""
+"""Wording that the messages of all commands share."""
 
 
 def printable(text: str) -> str:
@@ -6,3 +6,8 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def counted(amount: int, noun: str) -> str:
+    """Such as `1 shader` or `2 shaders`."""
+    return f"{amount} {noun}{'' if amount == 1 else 's'}"

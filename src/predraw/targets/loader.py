@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from predraw.support.documents import parse_toml, read_bounded
-from predraw.support.errors import PredrawError
-from predraw.targets.checking import build_section
+from predraw.support.errors import PredrawError, errors_about
+from predraw.support.schema import from_toml
 from predraw.targets.sections import Target
 
 FORMAT = 1
@@ -57,20 +57,16 @@ def _resolve(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], Ta
         raise PredrawError(f"{path}: it extends itself")
     if len(children) > _MAX_DEPTH:
         raise PredrawError(f"{path}: more than {_MAX_DEPTH} files extend one another")
-    try:
+    with errors_about(path):
         table = _read(path)
         extends = table.pop("extends", None)
         if not isinstance(extends, str | None):
             raise PredrawError("'extends' must be a target's name or a file's path")
         parent = None if extends is None else _locate(extends, path.parent)
-    except PredrawError as error:
-        raise PredrawError(f"{path}: {error}") from None
     if parent is not None:
         table = _overlaid(_resolve(parent, (*children, path.resolve()))[0], table)
-    try:
-        return table, build_section(Target, table, name="", digest="")
-    except PredrawError as error:
-        raise PredrawError(f"{path}: {error}") from None
+    with errors_about(path):
+        return table, from_toml(Target, table, name="", digest="")
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from verify_corpus import arguments_parser, by_set, each_shader
 
+from predraw.analysis.memory import root_of
 from predraw.spirv import (
     NO_TYPE,
     Function,
@@ -29,7 +30,7 @@ from predraw.spirv import (
     encode,
     op_name,
 )
-from predraw.verifier.instrument.editing import reachable_functions, root_of
+from predraw.spirv.calls import reached_functions
 from predraw.verifier.session import Verifier
 
 GOAL = 0.9
@@ -110,7 +111,7 @@ def _changes(module: Module, instruction: Instruction) -> Iterator[tuple[str, Ca
 
 def _live(module: Module) -> list[Instruction]:
     """The instructions that an output or a branch depends on, taking each variable as a whole."""
-    functions = reachable_functions(module.entry_points[0].function)
+    functions = reached_functions(module, module.entry_points[0].function)
     instructions = [instruction for function in functions for instruction in function.instructions()]
     stores: dict[Instruction, list[Instruction]] = {}
     pending = []

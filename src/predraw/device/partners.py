@@ -8,28 +8,26 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from predraw.spirv import (
     NO_TYPE,
-    Block,
     Builder,
     BuiltIn,
     Capability,
     Decoration,
     ExecutionMode,
     ExecutionModel,
-    Function,
     Instruction,
-    Mode,
     Module,
     Op,
     StorageClass,
     Type,
     UnsupportedModule,
 )
-from predraw.spirv import EntryPoint as Declaration
 from predraw.spirv.constants import default_bits
+from predraw.spirv.interface import declare_main, decoration_value
 from predraw.spirv.reflection import EntryPoint, InterfaceVariable
 
 _TESSELLATION_LEVELS = (BuiltIn.TessLevelOuter, BuiltIn.TessLevelInner)
 _PASSED_BUILTINS = (BuiltIn.Position, BuiltIn.PointSize, BuiltIn.ClipDistance, BuiltIn.CullDistance)
+_DISTANCES = {BuiltIn.ClipDistance: Capability.ClipDistance, BuiltIn.CullDistance: Capability.CullDistance}
 _MATCHING = (Decoration.Location, Decoration.Component, Decoration.BuiltIn, Decoration.Patch, Decoration.Block)
 _INTERFACE_CAPABILITIES = (
     *(Capability.Float16, Capability.Float64, Capability.Int16, Capability.Int64, Capability.StorageInputOutput16),
@@ -141,12 +139,7 @@ class _Stub:
         module = self.module = Module((1, 4))
         for each in (Capability.Shader, capability, *(c for c in source.capabilities if c in _INTERFACE_CAPABILITIES)):
             module.require(each)
-        function = Function(module.type(Op.TypeFunction, [module.void_type()]))
-        function.blocks.append(Block(function))
-        module.functions.append(function)
-        module.entry_points.append(Declaration(model, function, "main", []))
-        module.modes += [Mode(function, kind, literals) for kind, literals in modes.items()]
-        self.code = Builder(module, function.blocks[0])
+        self.code = Builder(module, declare_main(module, model, modes.items()))
         self._types: dict[Type, Type] = {}
         self._scalars = 0
 
@@ -175,7 +168,7 @@ class _Stub:
         if type.is_scalar:
             yield pointer
         for index in range(type.length or 0):
-            if self._is_declared(type.decoration(Decoration.BuiltIn, index)):
+            if self._is_declared(decoration_value(type, Decoration.BuiltIn, index)):
                 yield from self.scalars(self.code.access(pointer, index))
 
     def fill(self, pointer: Instruction, seed: Instruction) -> None:
@@ -195,10 +188,9 @@ class _Stub:
         self.code.emit(Op.Return, NO_TYPE)
         return self.module
 
-    def _is_declared(self, builtin: tuple[int, ...] | None) -> bool:
+    def _is_declared(self, builtin: int | None) -> bool:
         """glslang puts distances in every `gl_PerVertex`, but declares their capabilities only if they are used."""
-        needs = {(BuiltIn.ClipDistance,): Capability.ClipDistance, (BuiltIn.CullDistance,): Capability.CullDistance}
-        return next((need in self.module.capabilities for each, need in needs.items() if each == builtin), True)
+        return builtin not in _DISTANCES or _DISTANCES[builtin] in self.module.capabilities
 
     def _copy(self, type: Type) -> Type:
         if type not in self._types:

@@ -3,6 +3,7 @@
 from typing import cast
 
 from predraw.spirv import NO_BLOCK, Function, Instruction, MalformedModule, Module, Op
+from predraw.support.graphs import reachable
 
 
 def callee(call: Instruction) -> Function:
@@ -18,6 +19,11 @@ def callees(module: Module) -> dict[Function, list[Function]]:
             if user.block is not NO_BLOCK and (user.op != Op.ExtInst or user.block.function is not function):
                 graph[user.block.function][function] = None
     return {function: list(called) for function, called in graph.items()}
+
+
+def reached_functions(module: Module, entry: Function) -> list[Function]:
+    """`entry`, and then the functions with a body that it calls, directly or not."""
+    return [function for function in reachable([entry], callees(module).__getitem__) if function.blocks]
 
 
 def bottom_up(module: Module, roots: list[Function] | None = None) -> list[Function]:

@@ -1,11 +1,13 @@
-"""Reads and declares single parts of a module's interface: bindings, buffers, built-ins and the workgroup's size.
+"""Reads and declares single parts of a module's interface: entry points, buffers, built-ins, workgroup sizes.
 
 `reflection` builds on this to describe a whole module, and is slower to import.
 """
 
+from collections.abc import Iterable
+
 from predraw.spirv.enums import BuiltIn, Decoration, ExecutionMode, Op, StorageClass
-from predraw.spirv.ir import Function, Instruction, Type
-from predraw.spirv.module import EntryPoint, Module
+from predraw.spirv.ir import Block, Function, Instruction, Type
+from predraw.spirv.module import EntryPoint, Mode, Module
 
 Place = tuple[int, int]
 """A descriptor set, and a binding in it."""
@@ -45,6 +47,22 @@ def require_builtin(module: Module, entry: EntryPoint, builtin: int, type: Type)
     module.globals.append(variable)
     entry.interface.append(variable)
     return variable
+
+
+def declare_function(module: Module) -> Function:
+    """Add `void f()`, with one empty block."""
+    function = Function(module.type(Op.TypeFunction, [module.void_type()]))
+    function.blocks.append(Block(function))
+    module.functions.append(function)
+    return function
+
+
+def declare_main(module: Module, model: int, modes: Iterable[tuple[int, tuple[int, ...]]] = ()) -> Block:
+    """Add the entry point `main`, with these execution modes and their literals. Returns its empty block."""
+    function = declare_function(module)
+    module.entry_points.append(EntryPoint(model, function, "main", []))
+    module.modes += [Mode(function, kind, literals) for kind, literals in modes]
+    return function.blocks[0]
 
 
 def declare_buffer(

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
+from predraw.spirv.constants import default_bits
 from predraw.spirv.enums import Decoration, Op
+from predraw.spirv.interface import decoration_value
 from predraw.spirv.ir import Type
 from predraw.spirv.module import Module
 
@@ -98,14 +100,12 @@ class Placed(NamedTuple):
             return scalar_size(self.type) if self.row_major else self.matrix_stride
         if self.type.op == Op.TypeVector:
             return self.matrix_stride if self.row_major else scalar_size(self.type)
-        return (self.type.decoration(Decoration.ArrayStride) or (0,))[0]
+        return decoration_value(self.type, Decoration.ArrayStride) or 0
 
     @property
     def length(self) -> int:
         """The number of parts. A specialization constant counts at its default, and a runtime array as empty."""
-        if self.type.op == Op.TypeArray and self.type.args[1].op == Op.SpecConstant:
-            return self.type.args[1].literals[0]
-        return self.type.length or 0
+        return (default_bits(self.type.args[1]) if self.type.op == Op.TypeArray else self.type.length) or 0
 
     @property
     def end(self) -> int:
@@ -120,8 +120,8 @@ class Placed(NamedTuple):
         type = self.type
         if type.op != Op.TypeStruct:
             return Placed(type.element, self.offset + index * self.stride, self.matrix_stride, self.row_major)
-        offset = (type.decoration(Decoration.Offset, index) or (0,))[0]
-        matrix_stride = (type.decoration(Decoration.MatrixStride, index) or (0,))[0]
+        offset = decoration_value(type, Decoration.Offset, index) or 0
+        matrix_stride = decoration_value(type, Decoration.MatrixStride, index) or 0
         # Some front ends also mark members that hold no matrix as row-major.
         row_major = matrix_stride > 0 and type.has(Decoration.RowMajor, index)
         return Placed(type.members[index], self.offset + offset, matrix_stride, row_major)

@@ -19,10 +19,12 @@ from predraw.spirv import (
     Type,
     enum_name,
 )
+from predraw.spirv.calls import callees
 from predraw.spirv.constants import default_bits
 from predraw.spirv.interface import Place, decoration_value, place_of, workgroup_size
 from predraw.spirv.layout import Placed, scalar_size
 from predraw.spirv.stages import stage_name
+from predraw.support.graphs import reachable
 
 _OPAQUE_KINDS = {Op.TypeSampler: "sampler", Op.TypeAccelerationStructureKHR: "acceleration-structure"}
 _STORAGE_IMAGE = 2
@@ -129,14 +131,11 @@ def specialization_constants(module: Module) -> tuple[SpecializationConstant, ..
 
 
 def _entry_points(module: Module, descriptors: list[Descriptor]) -> Iterator[EntryPoint]:
-    callees: dict[Function, list[Function]] = {function: [] for function in module.functions}
-    for callee in module.functions:
-        for caller in _functions_using(callee):
-            callees[caller].append(callee)
+    calls = callees(module)
     others = module.variables(StorageClass.PushConstant, StorageClass.Workgroup)
     users = {variable: _functions_using(variable) for variable in (*others, *(each.variable for each in descriptors))}
     for entry in module.entry_points:
-        reached = _reachable(entry.function, callees)
+        reached = reachable([entry.function], calls.__getitem__).keys()
         used = {variable for variable, functions in users.items() if not reached.isdisjoint(functions)}
         push, shared = (
             [variable.type.element for variable in others if variable in used and variable.literals[0] == storage]
@@ -160,15 +159,6 @@ def _entry_points(module: Module, descriptors: list[Descriptor]) -> Iterator[Ent
 
 def _functions_using(value: Instruction) -> list[Function]:
     return [user.block.function for user in value.users if user.block.op == Op.Label]
-
-
-def _reachable(start: Function, callees: dict[Function, list[Function]]) -> set[Function]:
-    reached, pending = set(), [start]
-    while pending:
-        if (function := pending.pop()) not in reached:
-            reached.add(function)
-            pending += callees[function]
-    return reached
 
 
 def _descriptor(variable: Instruction) -> Descriptor | None:

@@ -36,7 +36,7 @@ def _bits(constant: SpecializationConstant, key: int | str, value: bool | int | 
         kind = "true or false"
         if value in (0, 1):
             return int(value)
-    elif type.is_integer and width in (8, 16, 32, 64):
+    elif type.is_integer:
         low = -(1 << width - 1) if type.is_signed else 0
         kind = f"an integer from {low} to {low + (1 << width) - 1}"
         if isinstance(value, int) and low <= value < low + (1 << width):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from predraw.host.manifest import Manifest
+from predraw.spirv.interface import Place
 from predraw.support.errors import PredrawError
-from predraw.verifier.run.job import Place
 
 PUSH: Place = (-1, 0)
 """Stands for the push constants, wherever a set and a binding name a buffer."""

@@ -12,10 +12,10 @@ from typing import Any, Self
 
 from predraw.host.manifest import Manifest
 from predraw.spirv import UnsupportedModule
+from predraw.spirv.interface import Place
 from predraw.support.errors import PredrawError
 from predraw.support.worker import Worker, WorkerLost, WorkerTimedOut
 from predraw.verifier.request import DEFAULT_INPUT_SETS, Inconclusive, Package, Settings, Verdict
-from predraw.verifier.run.job import Place
 from predraw.verifier.run.launch import LAVAPIPE, device_launch
 from predraw.verifier.run.packaging import packaged
 

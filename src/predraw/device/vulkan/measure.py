@@ -13,6 +13,7 @@ from predraw.device.vulkan.requirements import require_capabilities, require_wor
 from predraw.spirv import Module, UnsupportedModule, decode, encode
 from predraw.spirv.reflection import EntryPoint, Reflection, reflect
 from predraw.spirv.specialization import specialize
+from predraw.spirv.stages import stage_name
 from predraw.support.errors import PredrawError
 
 
@@ -62,9 +63,10 @@ def _compile(
     descriptors = reflection.descriptors if len(reflection.entry_points) == 1 else entry.descriptors
     with Scope(device) as scope:
         layout = pipelines.create_layout(scope, descriptors, entry.push_constant_bytes)
-        stages = [pipelines.create_stage(scope, spirv, entry, constants)]
+        stages = [pipelines.create_stage(scope, spirv, entry.name, entry.stage, constants)]
         for partner in partner_stages(module, entry):
-            stages.append(pipelines.create_stage(scope, encode(partner), reflect(partner).entry_points[0]))
+            name = stage_name(partner.entry_points[0].model)
+            stages.append(pipelines.create_stage(scope, encode(partner), "main", name, {}))
         stages.sort(key=lambda stage: int(stage.stage))
         start = time.process_time()
         if entry.stage == "compute":

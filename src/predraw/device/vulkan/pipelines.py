@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from predraw.device.vulkan.binding import VulkanError, make, vk
 from predraw.device.vulkan.device import Scope
-from predraw.spirv.reflection import Descriptor, EntryPoint
+from predraw.spirv.interface import Place
+from predraw.spirv.reflection import Descriptor
 
 STAGE_BITS: Mapping[str, int] = {
     "vertex": vk.VK_SHADER_STAGE_VERTEX_BIT,
@@ -39,7 +40,7 @@ _MAX_DESCRIPTORS = 1 << 20
 _SAMPLING_KINDS = {"sampler", "sampled-image", "combined-image-sampler"}
 
 
-class Binding(NamedTuple):
+class _LayoutEntry(NamedTuple):
     """What a pipeline layout holds at one set and binding."""
 
     kind: str
@@ -51,19 +52,13 @@ class Layout(NamedTuple):
 
     handle: Any
     set_layouts: tuple[Any, ...]
-    bindings: Mapping[tuple[int, int], Binding]
     push_constant_bytes: int
 
 
-def create_layout(
-    scope: Scope,
-    descriptors: Iterable[Descriptor],
-    push_constant_bytes: int = 0,
-    runtime_array_length: int = _RUNTIME_ARRAY_LENGTH,
-) -> Layout:
+def create_layout(scope: Scope, descriptors: Iterable[Descriptor], push_constant_bytes: int) -> Layout:
     """A layout for the descriptors of one shader or several, with room for at least that many push constants."""
     limits, name = scope.device.limits, scope.device.adapter.name
-    bindings = _merge(descriptors, runtime_array_length)
+    bindings = _merge(descriptors)
     set_count = max((number for number, _ in bindings), default=-1) + 1
     if set_count > limits.maxBoundDescriptorSets:
         raise VulkanError(f"it uses set {set_count - 1}, and {name} has {limits.maxBoundDescriptorSets} sets")
@@ -79,13 +74,13 @@ def create_layout(
         pushConstantRangeCount=1,
         pPushConstantRanges=make("VkPushConstantRange", stageFlags=vk.VK_SHADER_STAGE_ALL, size=size),
     )
-    return Layout(handle, set_layouts, bindings, size)
+    return Layout(handle, set_layouts, size)
 
 
-def create_stage(scope: Scope, spirv: bytes, entry: EntryPoint, constants: Mapping[int, bytes] | None = None) -> Any:
+def create_stage(scope: Scope, spirv: bytes, entry: str, stage: str, constants: Mapping[int, bytes]) -> Any:
     """A `VkPipelineShaderStageCreateInfo`. `constants` holds specialization values by id."""
     data, places = b"", []
-    for number, value in sorted((constants or {}).items()):
+    for number, value in sorted(constants.items()):
         places.append(make("VkSpecializationMapEntry", constantID=number, offset=len(data), size=len(value)))
         data += value.ljust(8, b"\0")
     specialization = make(
@@ -93,9 +88,9 @@ def create_stage(scope: Scope, spirv: bytes, entry: EntryPoint, constants: Mappi
     )
     return make(
         "VkPipelineShaderStageCreateInfo",
-        stage=STAGE_BITS[entry.stage],
+        stage=STAGE_BITS[stage],
         module=scope.create("ShaderModule", codeSize=len(spirv), pCode=spirv),
-        pName=entry.name,
+        pName=entry,
         pSpecializationInfo=specialization if places else None,
     )
 
@@ -137,14 +132,14 @@ def create_library(scope: Scope, layout: Layout, stages: Sequence[Any], flags: i
     )
 
 
-def _merge(descriptors: Iterable[Descriptor], runtime_array_length: int) -> dict[tuple[int, int], Binding]:
+def _merge(descriptors: Iterable[Descriptor]) -> dict[Place, _LayoutEntry]:
     """Several variables may view one binding: a buffer as different types, or an image apart from its sampler."""
-    bindings: dict[tuple[int, int], Binding] = {}
+    bindings: dict[Place, _LayoutEntry] = {}
     for descriptor in descriptors:
-        place = descriptor.set, descriptor.binding
+        place = descriptor.place
         if descriptor.kind not in DESCRIPTOR_TYPES:
             raise VulkanError(f"set {place[0]}, binding {place[1]} has a type that predraw knows no descriptor for")
-        new = Binding(descriptor.kind, descriptor.length or runtime_array_length)
+        new = _LayoutEntry(descriptor.kind, descriptor.length or _RUNTIME_ARRAY_LENGTH)
         if descriptor.binding >= _MAX_BINDING or new.length > _MAX_DESCRIPTORS:
             raise VulkanError(
                 f"the limits are {_MAX_BINDING} bindings in a set and {_MAX_DESCRIPTORS} descriptors in one"
@@ -153,11 +148,11 @@ def _merge(descriptors: Iterable[Descriptor], runtime_array_length: int) -> dict
         if old.kind != new.kind and not {old.kind, new.kind} <= _SAMPLING_KINDS:
             raise VulkanError(f"set {place[0]}, binding {place[1]} is declared as both {old.kind} and {new.kind}")
         kind = new.kind if old.kind == new.kind else "combined-image-sampler"
-        bindings[place] = Binding(kind, max(old.length, new.length))
+        bindings[place] = _LayoutEntry(kind, max(old.length, new.length))
     return dict(sorted(bindings.items()))
 
 
-def _create_set_layout(scope: Scope, number: int, bindings: Mapping[tuple[int, int], Binding]) -> Any:
+def _create_set_layout(scope: Scope, number: int, bindings: Mapping[Place, _LayoutEntry]) -> Any:
     entries = [
         make(
             "VkDescriptorSetLayoutBinding",

@@ -10,16 +10,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from predraw.spirv import Instruction, Op, bits_to_float, constant_bits, op_name, to_signed
+from predraw.spirv.interface import Place
 from predraw.spirv.ir import ACCESS_CHAINS
 from predraw.spirv.reflection import SpecializationConstant
 from predraw.verifier.inputs.fields import dtype_of
 from predraw.verifier.inputs.resources import Resource
-from predraw.verifier.run.job import Place
 
 Number = int | float
 _MAX_SCALARS_IN_FIELD = 16
 _MAX_KNOBS = 512
 _MAX_HINT = 4096
+_BLOCKS = ("uniform-buffer", "storage-buffer", "push-constants")
 _COMPARING = ("Equal", "Than", "BitwiseAnd", "Step")
 _PASSING = (Op.Load, Op.Bitcast, Op.CompositeExtract, Op.Phi, Op.Select, Op.ConvertFToS, Op.CopyObject, *ACCESS_CHAINS)
 
@@ -75,11 +76,7 @@ def buffer_knobs(resources: Mapping[Place, Resource], variables: Mapping[Place, 
     """A knob for each scalar, outside matrices and long arrays, of the members that the shader reads."""
     knobs = []
     for place, resource in resources.items():
-        if (
-            resource.given is not None
-            or resource.length > 1
-            or not resource.kind.endswith(("m-buffer", "e-buffer", "s"))
-        ):
+        if resource.given is not None or resource.length > 1 or resource.kind not in _BLOCKS:
             continue
         uses = [user for variable in variables.get(place, ()) for user in variable.users]
         for field in resource.fields:

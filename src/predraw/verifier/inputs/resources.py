@@ -2,17 +2,20 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from predraw.spirv import Decoration, Dim, Function, ImageFormat, Instruction, Op, Type, enum_name, op_name
+from predraw.spirv import Decoration, Dim, ImageFormat, Instruction, Op, Type, enum_name, op_name
+from predraw.spirv.calls import callee
+from predraw.spirv.interface import Place
 from predraw.spirv.reflection import Descriptor
+from predraw.support.graphs import reachable
 from predraw.verifier.inputs.fields import Field, block_fields, dtype_of, fixed_size, open_stride
 from predraw.verifier.inputs.values import Style, fill, random_values
 from predraw.verifier.request import PUSH, Inconclusive, place_name
-from predraw.verifier.run.job import Binding, Buffer, Image, Place, Sampler
+from predraw.verifier.run.job import Binding, Buffer, Image, Sampler
 
 MAX_BUFFER_BYTES = 128 << 20
 _MAX_DESCRIPTORS = 4096
@@ -77,10 +80,10 @@ def plan_resources(
     """A resource for each binding. Unused ones are bound too, where they can be, in case another module uses them."""
     views: dict[Place, list[Descriptor]] = {}
     for descriptor in used:
-        views.setdefault((descriptor.set, descriptor.binding), []).append(descriptor)
+        views.setdefault(descriptor.place, []).append(descriptor)
     for descriptor in declared:
         if descriptor.kind in ("uniform-buffer", "storage-buffer", *_SAMPLING):
-            views.setdefault((descriptor.set, descriptor.binding), [descriptor])
+            views.setdefault(descriptor.place, [descriptor])
     resources = {place: _plan(place, views[place], given.get(place)) for place in sorted(views)}
     if push is not None:
         resources[PUSH] = _plan_buffer("", "push-constants", 1, [push], given.get(PUSH))
@@ -135,13 +138,10 @@ def _plan_texels(type: Type, kind: str, compares: bool, given: bytes | None) -> 
     format, dtype, channels = ("D32_SFLOAT", "f4", 1) if compares else _texel_format(type, kind)
     scalar = int(dtype[1])
     texel = scalar * channels
+    field = Field(("texel", "", ""), dtype, 0, strides=(texel, scalar))
     if dimension == Dim.Buffer:
         count = _TEXELS if given is None else max(1, -(-len(given) // texel))
-        return (
-            Buffer(b"", format),
-            count * texel,
-            Field(("texel", "", ""), dtype, 0, (count, channels), (texel, scalar)),
-        )
+        return Buffer(b"", format), count * texel, field._replace(shape=(count, channels))
     is_storage = kind == "storage-image"
     if is_storage and multisampled:
         raise Inconclusive("it has a multisampled storage image, which verify cannot read back")
@@ -151,7 +151,7 @@ def _plan_texels(type: Type, kind: str, compares: bool, given: bytes | None) -> 
     levels = 1 if is_storage or multisampled else max(extent).bit_length()
     image = Image(b"", format, view, extent, texel, layers, levels, 4 if multisampled else 1)
     count = 1 if multisampled else layers * sum(math.prod(image.level_extent(level)) for level in range(levels))
-    return image, count * texel, Field(("texel", "", ""), dtype, 0, (count, channels), (texel, scalar), is_open=True)
+    return image, count * texel, field._replace(shape=(count, channels), is_open=True)
 
 
 def _texel_format(image: Type, kind: str) -> tuple[str, str, int]:
@@ -177,17 +177,15 @@ def _is_read_only(descriptor: Descriptor) -> bool:
 
 def _reaches(variable: Instruction, *words: str) -> bool:
     """Whether a pointer or a handle from `variable` is used by an instruction with such a word in its name."""
-    seen, pending = {variable}, [variable]
-    while pending:
-        value = pending.pop()
-        for user in value.users:
-            if any(word in op_name(user.op) for word in words):
-                return True
-            if user.op == Op.FunctionCall and isinstance(callee := user.args[0], Function):
-                onward = [each for each, arg in zip(callee.parameters, user.args[1:], strict=False) if arg is value]
-            else:
-                is_handle = user.type.op in (Op.TypePointer, Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
-                onward = [user] if is_handle else []
-            pending += (each for each in onward if each not in seen)
-            seen.update(onward)
-    return False
+    names = (op_name(user.op) for value in reachable([variable], _derived) for user in value.users)
+    return any(word in name for name in names for word in words)
+
+
+def _derived(value: Instruction) -> Iterator[Instruction]:
+    """The pointers and handles that are made from `value`, and the parameters that it is passed as."""
+    for user in value.users:
+        if user.op == Op.FunctionCall:
+            passed = zip(callee(user).parameters, user.args[1:], strict=False)
+            yield from (parameter for parameter, arg in passed if arg is value)
+        elif user.type.op in (Op.TypePointer, Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage):
+            yield user

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from predraw.verifier.inputs.knobs import INTEGER_MOODS, Knob, Number
-from predraw.verifier.inputs.subject import Observation, Recipe, Subject, words_binding
+from predraw.verifier.inputs.subject import Observation, Recipe, Subject
 from predraw.verifier.inputs.values import STYLES
 from predraw.verifier.instrument.mirror import MIRROR_WORDS, mirror_words
 from predraw.verifier.instrument.probe import Probe, Trace, build_probe
@@ -163,8 +163,7 @@ class Search:
         return self._tried[recipe]
 
     def _run(self, job: Job, mirror: list[int]) -> tuple[Observation, Trace]:
-        controls = words_binding(self.probe.controls(self._fuel, mirror))
-        results = self._runner.run(job._replace(bindings={**job.bindings, self._controls: controls}))
+        results = self._runner.run(job.with_buffer(self._controls, self.probe.controls(self._fuel, mirror)))
         return self.subject.observe(results, self._record), self.probe.trace(results.bindings[self._controls][0])
 
 

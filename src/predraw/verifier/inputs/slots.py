@@ -24,6 +24,11 @@ class Slot(NamedTuple):
         return not self.key[0].startswith("location")
 
     @property
+    def locations(self) -> int:
+        """How many it takes. One holds 128 bits."""
+        return 2 if self.type.width * self.type.components > 128 else 1
+
+    @property
     def title(self) -> str:
         kind, number, component = self.key
         where = kind if self.is_builtin else f"{kind} {number}" + (f", component {component}" if component else "")
@@ -61,4 +66,4 @@ def _split(whole: Slot) -> Iterator[Slot]:
         part = Slot(name, (kind, number, component), type.child(index), whole.variable, (*whole.path, index))
         for slot in _split(part):
             yield slot
-            number = slot.key[1] + (2 if slot.type.width * slot.type.components > 128 else 1)
+            number = slot.key[1] + slot.locations

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predraw.spirv import BuiltIn, Decoration, ExecutionMode, Instruction, Module, Op, StorageClass, decode
+from predraw.spirv import Decoration, Instruction, Module, Op, StorageClass, decode, float_to_bits
+from predraw.spirv.calls import reached_functions
+from predraw.spirv.interface import Place, decoration_value, workgroup_size
 from predraw.spirv.reflection import Reflection, SpecializationConstant, reflect
 from predraw.spirv.specialization import specialize
 from predraw.verifier.inputs import geometry
@@ -17,21 +19,10 @@ from predraw.verifier.inputs.resources import plan_resources
 from predraw.verifier.inputs.slots import Slot, slots_of
 from predraw.verifier.inputs.values import STYLES
 from predraw.verifier.instrument import stages
-from predraw.verifier.instrument.editing import Copy, reachable_functions
+from predraw.verifier.instrument.editing import Copy
 from predraw.verifier.instrument.spec_constants import liberate, structural_ids
 from predraw.verifier.request import PUSH, Inconclusive, Settings, place_name
-from predraw.verifier.run.job import (
-    CLEAR_DEPTH,
-    CLEAR_WORD,
-    Binding,
-    Buffer,
-    Dispatch,
-    Draw,
-    Job,
-    Place,
-    Program,
-    Results,
-)
+from predraw.verifier.run.job import CLEAR_DEPTH, CLEAR_WORD, Binding, Buffer, Dispatch, Draw, Job, Program, Results
 
 Observation = dict[Hashable, bytes]
 """The bytes of each output, by its key."""
@@ -68,7 +59,7 @@ class Subject:
         for constant in reflect(module).specialization:
             by_id.setdefault(constant.id, []).append(constant)
         self.defaults = {number: max(map(default_of, constants)) for number, constants in by_id.items()}
-        self.fixed_constants = _fix_constants(module, by_id, settings, resized)
+        self.fixed_constants = _fix_constants(module, entry_index, by_id, settings, resized)
         self.reflection = reflect(module)
         entry = self.entry = self.reflection.entry_points[entry_index]
         if entry.stage not in _STAGES:
@@ -80,10 +71,10 @@ class Subject:
         self.resources = plan_resources(entry.descriptors, declared, entry.push_constants, settings.buffers)
         variables: dict[Place, list[Instruction]] = {PUSH: module.variables(StorageClass.PushConstant)}
         for descriptor in entry.descriptors:
-            variables.setdefault((descriptor.set, descriptor.binding), []).append(descriptor.variable)
+            variables.setdefault(descriptor.place, []).append(descriptor.variable)
         self.constant_knobs = [specialization_knob(by_id[each]) for each in by_id if each not in self.fixed_constants]
         self.knobs = [*self.constant_knobs, *buffer_knobs(self.resources, variables)]
-        functions = reachable_functions(module.entry_points[entry_index].function)
+        functions = reached_functions(module, module.entry_points[entry_index].function)
         instructions = [instruction for function in functions for instruction in function.instructions()]
         self.size = len(instructions) + sum(
             len(each.args) for each in module.globals if each.op == Op.ConstantComposite
@@ -104,7 +95,7 @@ class Subject:
 
         The one after those is for the values of the specialization constants.
         """
-        places = [*((each.set, each.binding) for each in self.reflection.descriptors), *taken]
+        places = [*(each.place for each in self.reflection.descriptors), *taken]
         last = max((binding for number, binding in places if number == 0), default=-1)
         return (0, last + 1), (0, last + 2)
 
@@ -149,15 +140,16 @@ class Subject:
         for knob, value in zip(self.knobs, recipe.knobs, strict=True):
             if knob.place is not None:
                 if knob.place not in patched:
-                    patched[knob.place] = bytearray(contents(filling[knob.place])[0])
+                    patched[knob.place] = bytearray(filling[knob.place].contents[0])
                 packed = _packed(value, knob.dtype)
                 patched[knob.place][knob.offset : knob.offset + len(packed)] = packed
         bindings = dict(filling)
         for place, data in patched.items():
             bindings[place] = filling[place]._replace(elements=(Buffer(bytes(data)),))
-        push = contents(bindings.pop(PUSH))[0] if PUSH in bindings else b""
+        push = bindings.pop(PUSH).contents[0] if PUSH in bindings else b""
         if self.entry.stage == "vertex":
-            bindings[record] = words_binding(_cleared(stages.capture_fields(self._outputs)[1]))
+            cleared = Buffer(_cleared(stages.capture_fields(self._outputs)[1]))
+            bindings[record] = Binding("storage-buffer", (cleared,), read_back=True)
             draw = draw and draw._replace(vertices=recipe.groups[0])
         if constants := self._constants(recipe):
             bindings[_constants_place(record)] = Binding("storage-buffer", (Buffer(b"".join(constants.values())),))
@@ -175,7 +167,7 @@ class Subject:
     def unwritten(self, job: Job, record: Place) -> Observation:
         """What the outputs hold before `job` runs."""
         pixels = math.prod(geometry.EXTENT)
-        bindings = {place: contents(binding) for place, binding in job.bindings.items() if binding.read_back}
+        bindings = {place: binding.contents for place, binding in job.bindings.items() if binding.read_back}
         colors = (_cleared(16 * pixels),) * len(job.command.colors) if isinstance(job.command, Draw) else ()
         return self.observe(Results(bindings, colors, np.float32(CLEAR_DEPTH).tobytes() * pixels), record)
 
@@ -203,14 +195,6 @@ class Subject:
                 yield Output((place, index), f"{name} ({place_name(place)})".strip(), resource.fields, "memory")
 
 
-def contents(binding: Binding) -> tuple[bytes, ...]:
-    return tuple(getattr(element, "data", b"") for element in binding.elements)
-
-
-def words_binding(data: bytes) -> Binding:
-    return Binding("storage-buffer", (Buffer(data),), read_back=True)
-
-
 def _constants_place(record: Place) -> Place:
     return record[0], record[1] + 2
 
@@ -227,14 +211,17 @@ def _observable_outputs(reflection: Reflection, entry_index: int) -> list[Slot]:
 
 
 def _fix_constants(
-    module: Module, by_id: Mapping[int, list[SpecializationConstant]], settings: Settings, resized: bool
+    module: Module,
+    entry_index: int,
+    by_id: Mapping[int, list[SpecializationConstant]],
+    settings: Settings,
+    resized: bool,
 ) -> dict[int, bytes]:
     """Specialize the constants that the user gave, and those that the search cannot change without compiling."""
     given, _ = specialize(module, settings.specialization)
     values: dict[int | str, bool | int | float] = {}
-    sizes = [each.args for each in module.globals if each.decoration(Decoration.BuiltIn) == (BuiltIn.WorkgroupSize,)]
-    sizes += [list(mode.ids) for mode in module.modes if mode.kind == ExecutionMode.LocalSizeId]
-    (width_id,) = (sizes and sizes[0] and sizes[0][0].decoration(Decoration.SpecId)) or (None,)
+    width, *_ = workgroup_size(module, module.entry_points[entry_index].function) or (1,)
+    width_id = None if isinstance(width, int) else decoration_value(width, Decoration.SpecId)
     for number in sorted(structural_ids(module) - given.keys()):
         # GLSL gives `local_size_x_id` a constant of its own, whose default of 1 is seldom meant to be used.
         value = max(map(default_of, by_id[number]))
@@ -248,10 +235,9 @@ def _fix_constants(
 
 
 def _packed(value: Number, dtype: str) -> bytes:
-    if dtype[0] == "f":
-        return np.array(value).astype(dtype).tobytes()
     size = int(dtype[1])
-    return (int(value) % (1 << 8 * size)).to_bytes(size, "little")
+    bits = float_to_bits(value, 8 * size) if dtype[0] == "f" else int(value) % (1 << 8 * size)
+    return bits.to_bytes(size, "little")
 
 
 def _cleared(size: int) -> bytes:

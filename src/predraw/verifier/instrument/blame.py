@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from predraw.spirv import Builder, BuiltIn, Decoration, Instruction, Op, StorageClass
-from predraw.verifier.instrument.editing import Controls, Copy, filled, root_of
-from predraw.verifier.run.job import Place
+from predraw.analysis.memory import root_of
+from predraw.spirv import Builder, BuiltIn, Instruction, Op
+from predraw.spirv.interface import Place, place_of
+from predraw.verifier.instrument.editing import Controls, Copy, filled
 
 _AXIS, _MASK, _FORCED = range(3)
 
@@ -34,9 +35,4 @@ def find_writer(is_nonzero: Callable[[list[int]], bool], extent: tuple[int, ...]
 
 
 def _writes_buffer(instruction: Instruction) -> bool:
-    if instruction.op != Op.Store:
-        return False
-    root = root_of(instruction.args[0])
-    return root.type.storage_class in (StorageClass.StorageBuffer, StorageClass.Uniform) and root.has(
-        Decoration.Binding
-    )
+    return instruction.op == Op.Store and place_of(root_of(instruction.args[0])) is not None

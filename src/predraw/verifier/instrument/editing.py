@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from predraw.spirv import (
     NO_TYPE,
-    Block,
     Builder,
     BuiltIn,
     Decoration,
@@ -19,8 +18,10 @@ from predraw.spirv import (
     decode,
     encode,
 )
+from predraw.spirv.calls import reached_functions
+from predraw.spirv.interface import Place, declare_buffer, declare_function, require_builtin
 from predraw.spirv.stages import stage_name
-from predraw.verifier.run.job import Place, Program
+from predraw.verifier.run.job import Program
 
 
 class Copy:
@@ -32,7 +33,7 @@ class Copy:
         entry = module.entry_points[entry_index]
         module.entry_points = [entry]
         module.modes = [mode for mode in module.modes if mode.function is entry.function]
-        self.functions = reachable_functions(entry.function)
+        self.functions = reached_functions(module, entry.function)
         """The shader's own functions, without any that are added."""
         self.word = module.int_type()
         self.liberated: frozenset[int] = frozenset()
@@ -40,12 +41,10 @@ class Copy:
     def wrap(self) -> tuple[Builder, Builder]:
         """Make a new entry point that calls the present one, and return builders for before and after the call."""
         module, entry = self.module, self.module.entry_points[0]
-        wrapper = Function(module.type(Op.TypeFunction, [module.void_type()]))
-        wrapper.blocks.append(Block(wrapper))
+        wrapper = declare_function(module)
         code = Builder(module, wrapper.blocks[0])
         call = code.emit(Op.FunctionCall, module.void_type(), entry.function)
         end = code.emit(Op.Return, NO_TYPE)
-        module.functions.append(wrapper)
         module.entry_points = [entry._replace(function=wrapper)]
         module.modes = [mode._replace(function=wrapper) for mode in module.modes]
         return Builder(module, call), Builder(module, end)
@@ -56,13 +55,8 @@ class Copy:
         array = module.new_type(Op.TypeRuntimeArray, [self.word])
         array.decorate(Decoration.ArrayStride, 4)
         block = module.new_type(Op.TypeStruct, [array])
-        is_modern = module.version >= (1, 3)
-        block.decorate(Decoration.Block if is_modern else Decoration.BufferBlock)
         block.decorate(Decoration.Offset, 0, member=0)
-        variable = module.add_variable(block, StorageClass.StorageBuffer if is_modern else StorageClass.Uniform)
-        variable.decorate(Decoration.DescriptorSet, place[0])
-        variable.decorate(Decoration.Binding, place[1])
-        return variable
+        return declare_buffer(module, "predraw_words", block, *place)
 
     def add_private(self, type: Type) -> Instruction:
         return self.module.add_variable(type, StorageClass.Private, self.module.null(type))
@@ -70,11 +64,7 @@ class Copy:
     def builtin(self, code: Builder, builtin: int) -> Instruction:
         """Load a built-in input as unsigned, declaring it if the shader has not."""
         type = self.module.vector_type(self.word, 3 if builtin == BuiltIn.GlobalInvocationId else 1)
-        declared = self.module.entry_points[0].interface
-        variable = next((each for each in declared if each.decoration(Decoration.BuiltIn) == (builtin,)), None)
-        if variable is None:
-            variable = self.module.add_variable(type, StorageClass.Input)
-            variable.decorate(Decoration.BuiltIn, builtin)
+        variable = require_builtin(self.module, self.module.entry_points[0], builtin, type)
         return code.bitcast(code.load(variable), type)
 
     def keep_loops(self) -> None:
@@ -116,24 +106,6 @@ def replacing(module: Module, value: Instruction) -> Iterator[tuple[Builder, lis
     yield Builder(module, value.next), versions
     for user in users:
         user.replace_arg(value, versions[-1])
-
-
-def reachable_functions(entry: Function) -> list[Function]:
-    found = {entry: None}
-    pending = [entry]
-    while pending:
-        for call in pending.pop().find_all(Op.FunctionCall):
-            if isinstance(callee := call.args[0], Function) and callee not in found:
-                found[callee] = None
-                pending.append(callee)
-    return [function for function in found if function.blocks]
-
-
-def root_of(pointer: Instruction) -> Instruction:
-    """The variable or parameter that a pointer leads into."""
-    while pointer.op in (Op.AccessChain, Op.InBoundsAccessChain, Op.CopyObject):
-        pointer = pointer.args[0]
-    return pointer
 
 
 def filled(code: Builder, type: Type, number: Instruction, limit: int = 256) -> Instruction | None:

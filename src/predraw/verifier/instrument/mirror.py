@@ -2,8 +2,10 @@
 
 import math
 
+from predraw.analysis.memory import root_of
 from predraw.spirv import BuiltIn, Capability, Decoration, Op
-from predraw.verifier.instrument.editing import Controls, Copy, replacing, root_of
+from predraw.spirv.interface import decoration_value
+from predraw.verifier.instrument.editing import Controls, Copy, replacing
 
 MIRROR_WORDS = 8
 _ENABLED, _LAST_INDEX, _LAST_GROUP, _LAST_LOCAL = 0, 1, 2, 5
@@ -20,14 +22,12 @@ def mirror_words(groups: tuple[int, ...], size: tuple[int, ...] | None) -> list[
 def add_mirror(copy: Copy, controls: Controls) -> None:
     """Use the first `MIRROR_WORDS` of the controls. Where subgroups matter, only whole workgroups change places."""
     module = copy.module
-    keeps_lanes = any(
-        each in module.capabilities for each in (Capability.GroupNonUniform, Capability.SubgroupBallotKHR)
-    )
+    keeps_lanes = not {Capability.GroupNonUniform, Capability.SubgroupBallotKHR}.isdisjoint(module.capabilities)
     for load in copy.instructions():
         if load.op != Op.Load:
             continue
         pointer = load.args[0]
-        (builtin,) = root_of(pointer).decoration(Decoration.BuiltIn) or (None,)
+        builtin = decoration_value(root_of(pointer), Decoration.BuiltIn)
         if builtin not in _IDS or (keeps_lanes and builtin not in (BuiltIn.WorkgroupId, BuiltIn.GlobalInvocationId)):
             continue
         with replacing(module, load) as (code, versions):

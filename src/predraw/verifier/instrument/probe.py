@@ -10,10 +10,11 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from predraw.spirv import NO_TYPE, Block, Builder, Instruction, Op, Scope
+from predraw.spirv.interface import Place
 from predraw.spirv.ir import ACCESS_CHAINS, EXITS
 from predraw.verifier.instrument.editing import Controls, Copy
 from predraw.verifier.instrument.mirror import MIRROR_WORDS, add_mirror
-from predraw.verifier.run.job import Place, Program
+from predraw.verifier.run.job import Program
 
 _FUEL, _ITERATIONS = MIRROR_WORDS, MIRROR_WORDS + 1
 _UNDEFINED, _EXHAUSTED, _FIRST_FEATURE = 0, 1, 2

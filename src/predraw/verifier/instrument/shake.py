@@ -11,11 +11,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from predraw.analysis.memory import root_of
 from predraw.spirv import Builder, Capability, Decoration, Instruction, Op, StorageClass, Type
+from predraw.spirv.interface import Place
 from predraw.verifier.instrument.divergence import spoil_divergent_derivatives
-from predraw.verifier.instrument.editing import Controls, Copy, filled, replacing, root_of
+from predraw.verifier.instrument.editing import Controls, Copy, filled, replacing
 from predraw.verifier.instrument.mirror import MIRROR_WORDS, add_mirror
-from predraw.verifier.run.job import Place
 
 _MULTIPLIER, _ADDEND, _SCALE, _FLOAT_GARBAGE, _SLOPE, _GARBAGE = range(MIRROR_WORDS, MIRROR_WORDS + 6)
 _FLOAT_GARBAGES = (math.nan, 0.0, 6e4, -6e4, math.inf, 1.0, -math.inf)

@@ -1,12 +1,13 @@
 """Makes specialization constants into values read at run time, so that trying others needs no new pipeline."""
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Sequence
 
-from predraw.spirv import DEBUG_BASE, NO_BLOCK, Builder, Decoration, Function, Instruction, Module, Op, op_name
+from predraw.spirv import DEBUG_BASE, NO_BLOCK, Builder, Decoration, Instruction, Module, Op, op_name
+from predraw.spirv.interface import Place
 from predraw.spirv.ir import SPEC_CONSTANTS
 from predraw.spirv.reflection import specialization_constants
 from predraw.verifier.instrument.editing import Controls, Copy
-from predraw.verifier.run.job import Place
 
 _NEED_CONSTANTS = ("OpImage", "OpGroup", "OpVariable", "OpControlBarrier", "OpMemoryBarrier", "OpCooperative")
 
@@ -30,7 +31,7 @@ def structural_ids(module: Module) -> set[int]:
 
 
 def liberate(copy: Copy, place: Place, ids: Sequence[int]) -> None:
-    """Read those constants from the words of a buffer, in that order, except any that this module needs early."""
+    """Read those constants from the words of a buffer, in that order, except those that compiling needs."""
     module, controls = copy.module, Controls(copy, place)
     copy.liberated = frozenset(ids) - structural_ids(module)
     words = {number: index for index, number in enumerate(ids) if number in copy.liberated}
@@ -39,39 +40,24 @@ def liberate(copy: Copy, place: Place, ids: Sequence[int]) -> None:
     for value in module.globals:
         if value.op in SPEC_CONSTANTS and not dependent.isdisjoint(value.args):
             dependent.add(value)
+
+    @functools.cache
+    def recompute(code: Builder, constant: Instruction) -> Instruction:
+        """What stands for a constant in the function at whose start `code` emits."""
+        if constant not in dependent:
+            return constant
+        if constant in sources:
+            return controls.read(code.anchor.block.function, sources[constant], constant.type)
+        op, *literals = constant.literals if constant.op == Op.SpecConstantOp else (Op.CompositeConstruct,)
+        args = [recompute(code, arg) for arg in constant.args]
+        return code.emit(op, constant.type, *args, literals=tuple(literals))
+
     for function in copy.functions:
         users = [user for user in function.instructions() if not dependent.isdisjoint(user.args)]
-        local = _Recomputed(Builder(module, function.blocks[0].head), function, controls, sources, dependent)
+        code = Builder(module, function.blocks[0].head)
         for user in users:
             if user.op < DEBUG_BASE:
-                user.set_args([local.value(arg) for arg in user.args])
-
-
-class _Recomputed:
-    """The dependent constants, computed once at the start of a function."""
-
-    def __init__(
-        self,
-        code: Builder,
-        function: Function,
-        controls: Controls,
-        sources: Mapping[Instruction, int],
-        dependent: set[Instruction],
-    ) -> None:
-        self._code, self._function, self._controls = code, function, controls
-        self._sources, self._dependent = sources, dependent
-        self._values: dict[Instruction, Instruction] = {}
-
-    def value(self, constant: Instruction) -> Instruction:
-        if constant not in self._dependent:
-            return constant
-        if constant in self._sources:
-            return self._controls.read(self._function, self._sources[constant], constant.type)
-        if constant not in self._values:
-            op, *literals = constant.literals if constant.op == Op.SpecConstantOp else (Op.CompositeConstruct,)
-            args = [self.value(arg) for arg in constant.args]
-            self._values[constant] = self._code.emit(op, constant.type, *args, literals=tuple(literals))
-        return self._values[constant]
+                user.set_args([recompute(code, arg) for arg in user.args])
 
 
 def _needs_constant(user: Instruction) -> bool:

@@ -1,17 +1,15 @@
 """What a graphics shader needs around it: a vertex shader to feed a fragment shader, and a record of vertex outputs."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from predraw.spirv import (
     NO_TYPE,
-    Block,
     Builder,
     BuiltIn,
     Capability,
     Decoration,
-    EntryPoint,
     ExecutionModel,
-    Function,
     Instruction,
     Module,
     Op,
@@ -19,10 +17,11 @@ from predraw.spirv import (
     Type,
     encode,
 )
+from predraw.spirv.interface import Place, declare_main
 from predraw.verifier.inputs.fields import Field, dtype_of
 from predraw.verifier.inputs.slots import Slot
 from predraw.verifier.instrument.editing import Copy
-from predraw.verifier.run.job import CLEAR_WORD, Place
+from predraw.verifier.run.job import CLEAR_WORD
 
 VERTICES = 96
 INSTANCES = 2
@@ -36,11 +35,7 @@ def feeder(source: Module, inputs: Sequence[Slot]) -> bytes:
     for capability in source.capabilities:
         if capability in (*_NARROW_AND_WIDE, Capability.StorageInputOutput16):
             module.require(capability)
-    function = Function(module.type(Op.TypeFunction, [module.void_type()]))
-    function.blocks.append(Block(function))
-    module.functions.append(function)
-    module.entry_points.append(EntryPoint(ExecutionModel.Vertex, function, "main", []))
-    code = Builder(module, function.blocks[0])
+    code = Builder(module, declare_main(module, ExecutionModel.Vertex))
 
     def pass_on(index: int, type: Type) -> Instruction:
         attribute, output = (module.add_variable(type, kind) for kind in (StorageClass.Input, StorageClass.Output))
@@ -60,10 +55,7 @@ def feeder(source: Module, inputs: Sequence[Slot]) -> bytes:
 
 
 def feeder_locations(inputs: Sequence[Slot]) -> list[int]:
-    locations = [1]
-    for slot in inputs:
-        locations.append(locations[-1] + (2 if slot.type.width * slot.type.components > 128 else 1))
-    return locations[:-1]
+    return list(accumulate((slot.locations for slot in inputs), initial=1))[:-1]
 
 
 def capture_fields(outputs: Sequence[Slot]) -> tuple[list[Field], int]:

@@ -40,13 +40,13 @@ def _check_descriptors(original: Reflection, optimized: Reflection, manifest: Ma
     added = {(each.set, each.binding): each.descriptor for each in (manifest.resources if manifest else ())}
     for entry in original.entry_points:
         for each in entry.descriptors:
-            if (each.set, each.binding) in added:
-                where = place_name((each.set, each.binding))
+            if each.place in added:
+                where = place_name(each.place)
                 raise InterfaceMismatch(f"the manifest puts a resource at {where}, which the original uses")
     for new in optimized.descriptors:
-        place = new.set, new.binding
+        place = new.place
         where = place_name(place)
-        olds = [each for each in original.descriptors if (each.set, each.binding) == place]
+        olds = [each for each in original.descriptors if each.place == place]
         if added.get(place) == new.kind:
             continue
         if not olds:

@@ -1,14 +1,13 @@
 """Runs the optimized shader on the original's input sets, and decides the verdict."""
 
 import functools
-from collections.abc import Callable
 
 import numpy as np
 
 from predraw.verifier.inputs.knobs import default_of
 from predraw.verifier.inputs.search import MOST_FUEL, RACY, UNDEFINED
 from predraw.verifier.inputs.study import Study, Trial
-from predraw.verifier.inputs.subject import Observation, words_binding
+from predraw.verifier.inputs.subject import Observation
 from predraw.verifier.instrument.blame import find_writer, sign_stores
 from predraw.verifier.instrument.editing import Copy
 from predraw.verifier.instrument.mirror import mirror_words
@@ -42,13 +41,15 @@ class Judge:
         self._program = functools.cache(self._build)
         self._results: list[Observation] = []
         self._thorough = 0
+        """How many input sets have gone through all of `_ROUNDS`."""
 
     def job(self, trial: Trial, optimized: bool, variant: str = "", controls: bytes = b"") -> Job:
-        """A run, before the application has added anything to it."""
+        """A run, before the application has added anything to it.
+
+        `variant` is empty for the plain shader, or else `timed`, `pinned`, `shaken` or `signing`: see `_build`.
+        """
         job = trial.subject.job(trial.recipe, self._program(optimized, variant), self._record)
-        if controls:
-            job = job._replace(bindings={**job.bindings, self._controls: words_binding(controls)})
-        return job
+        return job.with_buffer(self._controls, controls) if controls else job
 
     def run_optimized(self) -> None:
         self._results = [self._run(trial, optimized=True) for trial in self.study.trials]
@@ -61,7 +62,7 @@ class Judge:
             if not trial.is_sound or fuel > MOST_FUEL:
                 continue
             job = trial.subject.job(trial.recipe, probe.program, self._record)
-            job = job._replace(bindings={**job.bindings, self._controls: words_binding(probe.controls(fuel))})
+            job = job.with_buffer(self._controls, probe.controls(fuel))
             if probe.trace(self.runner.run(self.application.prepare(job)).bindings[self._controls][0]).exhausted:
                 details = "; ".join(filter(None, [_inputs(trial), f"seed {trial.subject.settings.seed}"]))
                 reason = (
@@ -84,7 +85,7 @@ class Judge:
         for trial, after in zip(trials, self._results, strict=True):
             outputs, expected = trial.subject.outputs, trial.after
             comparison = Comparison(outputs, expected, after, self._exact)
-            if comparison.past_tolerance and self._can_pin:
+            if comparison.past_tolerance and (self._exact or self._subject.entry.shared_bytes > 0):
                 expected, after = (self._run(trial, optimized, "pinned") for optimized in (False, True))
                 comparison = Comparison(outputs, expected, after, self._exact)
             is_explained = self._explain(trial, comparison)
@@ -103,10 +104,6 @@ class Judge:
         if values <= noise:
             return conclude("inconclusive", doubt or (_SENSITIVE if values else "the original wrote nothing"))
         return conclude("equal")
-
-    @functools.cached_property
-    def _can_pin(self) -> bool:
-        return self._exact or self._subject.entry.shared_bytes > 0
 
     def _explain(self, trial: Trial, comparison: Comparison) -> bool:
         """Shake the original until it has moved as far as the optimized shader did, or plainly will not."""
@@ -132,15 +129,11 @@ class Judge:
     def _build(self, optimized: bool, variant: str) -> Program:
         if variant in ("", "timed"):
             return self._subject.copy(*self._modules[optimized], self._record, timed=bool(variant)).finish()
-        edits: dict[str, Callable[[Copy], None]] = {
-            "pinned": lambda copy: None,
-            "shaken": lambda copy: shake(copy, self._controls),
-            "signing": lambda copy: sign_stores(copy, self._controls),
-        }
 
         def edit(copy: Copy) -> None:
             pin(copy, exact=self._exact)
-            edits[variant](copy)
+            if variant != "pinned":
+                {"shaken": shake, "signing": sign_stores}[variant](copy, self._controls)
 
         return self._subject.copy(*self._modules[optimized], self._record, edit).finish()
 

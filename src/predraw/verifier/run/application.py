@@ -7,11 +7,12 @@ import numpy as np
 
 from predraw.host.manifest import Resource
 from predraw.spirv import decode
+from predraw.spirv.interface import Place
 from predraw.spirv.reflection import reflect
 from predraw.verifier.inputs.resources import plan_resources
 from predraw.verifier.inputs.values import STYLES
 from predraw.verifier.request import Package
-from predraw.verifier.run.job import Alias, Binding, Buffer, Job, Place, Program
+from predraw.verifier.run.job import Alias, Binding, Buffer, Job, Program
 from predraw.verifier.run.native import NativePreamble
 
 

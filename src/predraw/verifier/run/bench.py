@@ -8,7 +8,8 @@ from predraw.device.vulkan import pipelines
 from predraw.device.vulkan.binding import NULL, ffi, make, vk
 from predraw.device.vulkan.device import Scope
 from predraw.spirv import NO_TYPE
-from predraw.spirv.reflection import Descriptor, EntryPoint
+from predraw.spirv.interface import Place
+from predraw.spirv.reflection import Descriptor
 from predraw.verifier.run.job import (
     CLEAR_DEPTH,
     CLEAR_WORD,
@@ -18,7 +19,6 @@ from predraw.verifier.run.job import (
     Draw,
     Image,
     Job,
-    Place,
     Program,
     Results,
     Sampler,
@@ -84,7 +84,7 @@ class Bench:
         key = programs, tuple(constants.items())
         if key not in self._pipelines:
             stages = [
-                pipelines.create_stage(self.scope, each.spirv, _entry_point(each), constants) for each in programs
+                pipelines.create_stage(self.scope, each.spirv, each.entry, each.stage, constants) for each in programs
             ]
             if programs[0].stage == "compute" or not isinstance(job.command, Draw):
                 self._pipelines[key] = pipelines.create_compute_pipeline(self.scope, self.layout, stages[0])
@@ -213,10 +213,6 @@ class Bench:
             pColorAttachments=attachments[:-1],
             pDepthAttachment=attachments[-1] if attachments else None,
         )
-
-
-def _entry_point(program: Program) -> EntryPoint:
-    return EntryPoint(program.entry, program.stage, (), (), (), None, None, 0, {})
 
 
 def _graphics_state(draw: Draw) -> dict[str, Any]:

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-Place = tuple[int, int]
-"""A set and a binding."""
+from predraw.spirv.interface import Place
 
 CLEAR_WORD = 0x7E5A5A5A
 """What attachments hold before a draw. As a float it is finite, and far from anything that shaders compute."""
@@ -62,6 +61,10 @@ class Binding(NamedTuple):
     sampler: Sampler | None = None
     read_back: bool = False
 
+    @property
+    def contents(self) -> tuple[bytes, ...]:
+        return tuple(getattr(element, "data", b"") for element in self.elements)
+
 
 class Dispatch(NamedTuple):
     groups: tuple[int, int, int]
@@ -95,6 +98,12 @@ class Job(NamedTuple):
     specialization: Mapping[int, bytes]
     preamble: Program | None = None
     """A compute shader that runs first, for one workgroup, with the same resources."""
+
+    def with_buffer(self, place: Place, data: bytes) -> "Job":
+        """This job with one more storage buffer, which is read back."""
+        return self._replace(
+            bindings={**self.bindings, place: Binding("storage-buffer", (Buffer(data),), read_back=True)}
+        )
 
 
 class Results(NamedTuple):

@@ -4,10 +4,8 @@ import ctypes
 import time
 from collections.abc import Collection
 
-import numpy as np
-
 from predraw.host.manifest import Preamble, PreambleInput, Resource, Specialization
-from predraw.verifier.inputs.subject import contents
+from predraw.spirv import float_to_bits
 from predraw.verifier.run.job import Job
 from predraw.verifier.run.packaging import ENTRY_SYMBOL
 
@@ -51,13 +49,15 @@ def _input_bytes(job: Job, wanted: PreambleInput) -> bytes:
     if wanted.set is None or wanted.binding is None:
         return job.push
     binding = job.bindings.get((wanted.set, wanted.binding))
-    return contents(binding)[0] if binding else b""
+    return binding.contents[0] if binding else b""
 
 
 def _constant_bits(job: Job, constant: Specialization) -> int:
     if constant.id in job.specialization:
         return int.from_bytes(job.specialization[constant.id], "little")
     width = 32 if constant.type == "bool" else int(constant.type[1:])
-    if constant.type[0] == "f":
-        return int.from_bytes(np.array(constant.default).astype(f"f{width // 8}").tobytes(), "little")
-    return int(constant.default) % (1 << width)
+    return (
+        float_to_bits(float(constant.default), width)
+        if constant.type[0] == "f"
+        else int(constant.default) % (1 << width)
+    )

@@ -62,8 +62,7 @@ def _enlarged(job: Job, trial: Trial, growth: int) -> Job:
 
 
 def _repeated(binding: Binding, start: int, length: int, copies: int) -> Binding:
-    datas = (element.data for element in binding.elements if isinstance(element, Buffer))
-    grown = (data[:start] + data[start : start + length].ljust(length, b"\0") * copies for data in datas)
+    grown = (data[:start] + data[start : start + length].ljust(length, b"\0") * copies for data in binding.contents)
     return binding._replace(elements=tuple(map(Buffer, grown)))
 
 

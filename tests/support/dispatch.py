@@ -7,7 +7,7 @@ from predraw.spirv import Op, decode
 from predraw.spirv.reflection import reflect
 from predraw.spirv.specialization import specialize
 from predraw.support.worker import Worker
-from predraw.verifier.run.job import Binding, Buffer, Dispatch, Job, Program
+from predraw.verifier.run.job import BoundResource, Buffer, Dispatch, Job, ShaderStage
 from predraw.verifier.run.launch import device_launch, run_job
 
 
@@ -32,7 +32,7 @@ def run_compute(spirv, buffers, *, groups=(1, 1, 1), push=b"", specialization=No
     missing = sorted({(each.set, each.binding) for each in entry.descriptors} - keys.keys())
     assert not missing, f"the shader uses these sets and bindings, which were not given: {missing}"
     bindings = {
-        place: Binding(
+        place: BoundResource(
             each.kind, (Buffer(bytes(buffers[keys[place]]), _format(each)),), read_back=each.kind.startswith("storage")
         )
         for each in (*reflection.descriptors, *entry.descriptors)
@@ -42,7 +42,7 @@ def run_compute(spirv, buffers, *, groups=(1, 1, 1), push=b"", specialization=No
     raw = {key: values.pop(key) for key in list(values) if isinstance(values[key], bytes)}
     constants = specialize(module, values)[0] | raw
     command = Dispatch((*groups, 1, 1)[:3])
-    job = Job((Program(spirv, entry.name, "compute"),), command, bindings, bytes(push), constants)
+    job = Job((ShaderStage(spirv, entry.name, "compute"),), command, bindings, bytes(push), constants)
     results = _worker(subgroup_size or 8).call(run_job, job, time_limit=120)
     return {keys[place]: data for place, (data,) in results.bindings.items()}
 

@@ -6,7 +6,7 @@ from predraw.amdgpu.functions import Function, alignment
 from predraw.amdgpu.instructions import Instruction
 from predraw.amdgpu.opcodes import Trait, Unit
 from predraw.amdgpu.operands import parse_operand
-from predraw.amdgpu.statements import SYMBOL, Kind, Statement
+from predraw.amdgpu.statements import SYMBOL, Statement, StatementKind
 
 _ANYWHERE = 1 << 32
 # How many instructions may lie between `s_getpc_b64` and the additions that make it an address.
@@ -25,9 +25,10 @@ def pin_addresses(functions: list[Function], statements: list[Statement], preloa
 
     `preloading` names the kernels that firmware may enter 256 bytes after their label.
     """
-    labels = {statement.name for statement in statements if statement.kind is Kind.LABEL}
+    labels = {statement.name for statement in statements if statement.kind is StatementKind.LABEL}
     hidden_distances = any(
-        statement.name == ".include" or (statement.kind is Kind.BLOCK and _HIDDEN_DISTANCE.search(statement.code))
+        statement.name == ".include"
+        or (statement.kind is StatementKind.BLOCK and _HIDDEN_DISTANCE.search(statement.code))
         for statement in statements
     )
     causes = []
@@ -50,7 +51,7 @@ def pin_addresses(functions: list[Function], statements: list[Statement], preloa
 
 def _is_inside(function: Function, index: int, extra: Statement) -> bool:
     """Whether control can reach a directive, other than the one that ends a preload header."""
-    if extra.kind is Kind.BLOCK:
+    if extra.kind is StatementKind.BLOCK:
         return True
     if index == len(function.code):
         return Trait.NO_FALLTHROUGH not in function.code[-1].traits
@@ -122,7 +123,7 @@ def _pin_getpc(function: Function, index: int, labels: set[str]) -> int | None:
 
 
 def _may_encode_distance(extra: Statement, hidden: bool) -> bool:
-    if extra.kind is Kind.BLOCK:
+    if extra.kind is StatementKind.BLOCK:
         return hidden
     if extra.name != ".long":
         return not alignment(extra)

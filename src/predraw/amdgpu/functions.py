@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from predraw.amdgpu.instructions import DELETED, Instruction, decode
 from predraw.amdgpu.opcodes import Trait, Unit
-from predraw.amdgpu.statements import SYMBOL, Kind, Statement
+from predraw.amdgpu.statements import SYMBOL, Statement, StatementKind
 
 _SECTION_CHANGES = {".text", ".data", ".bss", ".rodata", ".section", ".pushsection", ".popsection", ".previous"}
 _EMITS_NOTHING = re.compile(
@@ -69,19 +69,19 @@ def apply_edits(text: str, ordered: Iterable[Edit]) -> str:
 def find_functions(statements: list[Statement]) -> list[Function]:
     """The functions that hold any instruction, in order. Code outside a declared function forms a nameless one."""
     declared = {_first_symbol(statement) for statement in statements if _declares_function(statement)}
-    blocks = [statement.code for statement in statements if statement.kind is Kind.BLOCK]
+    blocks = [statement.code for statement in statements if statement.kind is StatementKind.BLOCK]
     macros = {name.lower() for block in blocks for name in _MACRO_NAME.findall(block)}
     functions = [function := Function("")]
     for statement in statements:
         index = len(function.code)
-        if statement.kind is Kind.INSTRUCTION:
+        if statement.kind is StatementKind.INSTRUCTION:
             is_macro = statement.name.lower() in macros
             instruction = Instruction(statement.code, "", Unit.UNKNOWN) if is_macro else decode(statement.code)
             function.code.append(instruction)
             function.places.append(statement)
             if instruction.unit is Unit.UNKNOWN or _may_redirect_registers(instruction):
                 function.obstacle = function.obstacle or statement
-        elif statement.kind is Kind.LABEL:
+        elif statement.kind is StatementKind.LABEL:
             # A second name for the same code is one more label of it.
             if statement.name in declared and (function.code or not function.name):
                 functions.append(function := Function(statement.name))
@@ -133,7 +133,7 @@ def _find_side_entries(functions: list[Function], statements: list[Statement]) -
 
 def _symbols_in_code(functions: list[Function], statements: list[Statement]) -> set[str]:
     """Those that instructions name, other than in a branch within one function."""
-    texts = {statement.code for statement in statements if statement.kind is Kind.BLOCK}
+    texts = {statement.code for statement in statements if statement.kind is StatementKind.BLOCK}
     for function in functions:
         own = {label.name for _, label in function.labels}
         for instruction in (part for whole in function.code for part in whole.parts):
@@ -150,7 +150,7 @@ def _symbols_in_directives(statements: list[Statement]) -> set[str]:
     symbols: set[str] = set()
     in_debug_section = False
     for statement in statements:
-        if statement.kind is Kind.DIRECTIVE:
+        if statement.kind is StatementKind.DIRECTIVE:
             if statement.name in _SECTION_CHANGES:
                 in_debug_section = _first_symbol(statement).startswith(".debug")
             elif not in_debug_section and statement.name not in (".size", ".type", ".loc", ".file"):

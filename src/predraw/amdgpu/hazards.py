@@ -44,17 +44,17 @@ class Timing:
     def __init__(self, function: Function, flow: Flow, gpu: Gpu, wave32: bool) -> None:
         self._code, self._flow, self._gpu = function.code, flow, gpu
         self._lane_mask = LaneMaskHazard(function, gpu, wave32)
-        has_matrix = gpu.generation == 9 and any(Trait.MATRIX in each.traits for each in function.code)
+        has_matrix = gpu.generation == 9 and any(Trait.MATRIX in other.traits for other in function.code)
         self._window = _MATRIX_WAIT_STATES if has_matrix else _OTHER_WAIT_STATES
         self._forwards_by_halves = has_forwarding_hazard(function, gpu, wave32)
         self._has_slow_paths = any(map(_has_slow_path, function.code))
-        self._has_delays = any(each.name == "s_delay_alu" for each in function.code)
+        self._has_delays = any(other.name == "s_delay_alu" for other in function.code)
         self._counts_valus = any(map(_waits_by_counting_valus, function.code))
         self._in_clause = {
             index + 1 + offset
-            for index, each in enumerate(function.code)
-            if each.name == "s_clause"
-            for offset in range(_immediate(each, _CLAUSE_SPAN - 1) % _CLAUSE_SPAN + 1)
+            for index, other in enumerate(function.code)
+            if other.name == "s_clause"
+            for offset in range(_immediate(other, _CLAUSE_SPAN - 1) % _CLAUSE_SPAN + 1)
         }
 
     def reason_to_keep(self, index: int) -> str | None:
@@ -92,18 +92,19 @@ class Timing:
 
     def _counted_by_delay(self, index: int) -> bool:
         before = self._nearby(index, self._flow.predecessors, _DELAY_SPAN, lambda _: 1)
-        if any(each.name == "s_delay_alu" and lead < _delay_span(each) for each, lead in before):
+        if any(other.name == "s_delay_alu" and lead < _delay_span(other) for other, lead in before):
             return True
         is_vector = self._code[index].unit is Unit.VALU
         after = self._nearby(index, self._flow.successors, _DELAY_VALUS, _is_valu if is_vector else lambda _: 1)
         counter = "VALU_DEP" if is_vector else "SALU_CYCLE"
-        return any(each.name == "s_delay_alu" and (counter in each.code or "(" not in each.code) for each, _ in after)
+        delays = (other.code for other, _ in after if other.name == "s_delay_alu")
+        return any(counter in delay or "(" not in delay for delay in delays)
 
     def _separates_vector(self, index: int) -> bool:
         """From GFX10 on, several hazards are ended by vector instructions, and by nothing else."""
         before = self._nearby(index, self._flow.predecessors, _FORWARDING_VALUS, _is_valu)
         if self._gpu.address_overwrite_hazards and any(
-            lead == 0 and each.unit in (Unit.VMEM, Unit.LDS) for each, lead in before
+            lead == 0 and other.unit in (Unit.VMEM, Unit.LDS) for other, lead in before
         ):
             return True
         if self._counts_valus or self._lane_mask.may_end_at(index):
@@ -111,15 +112,15 @@ class Timing:
         # With 64 lanes, GFX11 forwards wrongly from results made shortly before and after a change of `exec`.
         if self._forwards_by_halves:
             after = self._nearby(index, self._flow.successors, _FORWARDING_VALUS, _is_valu)
-            if any(each.writes & EXEC for each, _ in after):
+            if any(other.writes & EXEC for other, _ in after):
                 return True
         slow = Trait.MATRIX | Trait.TRANSCENDENTAL
-        return any(each.traits & slow or each.writes & EXEC for each, _ in before)
+        return any(other.traits & slow or other.writes & EXEC for other, _ in before)
 
     def _separates_scalar(self, index: int) -> bool:
         if self._gpu.address_overwrite_hazards:
             before = self._nearby(index, self._flow.predecessors, 1, _ends_scalar_load_hazard)
-            return any(each.unit is Unit.SMEM for each, _ in before)
+            return any(other.unit is Unit.SMEM for other, _ in before)
         if self._gpu.generation < 12:
             return False
         # A scalar instruction that reads a register also waits for the vector unit's writes to all others.
@@ -127,12 +128,13 @@ class Timing:
             return True
         if not self._pairs_read_by_valus:
             return False
-        before = self._nearby(index, self._flow.predecessors, _REWRITE_SALUS, lambda each: each.unit is Unit.SALU)
-        return any(each.unit is Unit.SALU and each.writes & self._pairs_read_by_valus for each, _ in before)
+        before = self._nearby(index, self._flow.predecessors, _REWRITE_SALUS, lambda other: other.unit is Unit.SALU)
+        return any(other.unit is Unit.SALU and other.writes & self._pairs_read_by_valus for other, _ in before)
 
     @functools.cached_property
     def _pairs_read_by_valus(self) -> int:
-        read = functools.reduce(int.__or__, (each.reads for each in self._code if each.unit is Unit.VALU), 0) & SCALARS
+        reads = (other.reads for other in self._code if other.unit is Unit.VALU)
+        read = functools.reduce(int.__or__, reads, 0) & SCALARS
         return read | (read & _EVEN_SGPRS) << 1 | (read >> 1) & _EVEN_SGPRS
 
     def _nearby(self, index: int, edges: list[list[int]], reach: int, length: Callable[[Instruction], int]) -> Nearby:
@@ -155,7 +157,7 @@ class Timing:
 
 def has_forwarding_hazard(function: Function, gpu: Gpu, wave32: bool) -> bool:
     """Whether results made on the two sides of a change of `exec` may meet too soon in one instruction."""
-    return gpu.generation == 11 and not wave32 and any(each.writes & EXEC for each in function.code)
+    return gpu.generation == 11 and not wave32 and any(other.writes & EXEC for other in function.code)
 
 
 class LaneMaskHazard:
@@ -179,10 +181,10 @@ class LaneMaskHazard:
                 break
             if at == 0 or _reads_scalar(self._code[at]):
                 return False
-        for each in self._code[index + 1 : index + _MASK_SEARCH_LIMIT]:
-            if each.name == "s_endpgm" or _reads_scalar(each):
+        for other in self._code[index + 1 : index + _MASK_SEARCH_LIMIT]:
+            if other.name == "s_endpgm" or _reads_scalar(other):
                 return False
-            if each.writes & SCALARS or Trait.BRANCH in each.traits or each.unit is Unit.UNKNOWN:
+            if other.writes & SCALARS or Trait.BRANCH in other.traits or other.unit is Unit.UNKNOWN:
                 break
         return True
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from predraw.amdgpu.functions import Edit
 from predraw.amdgpu.gpus import Gpu
 from predraw.amdgpu.operands import parse_operand
-from predraw.amdgpu.statements import Kind, Source, Statement
+from predraw.amdgpu.statements import Source, Statement, StatementKind
 
 _KERNEL_LIST = re.compile(r"amdhsa\.kernels:\s*?[\r\n]([ \t]*)- ")
 _SYMBOL_KEY = re.compile(r"""\.symbol:[ \t]*['"]?([^\s'"]+)\.kd\b""")
@@ -83,10 +83,10 @@ def find_kernels(source: Source, text: str) -> dict[str, Kernel]:
     kernel = Kernel()
     hidden_metadata = False
     for statement in source.statements:
-        if statement.kind is Kind.BLOCK:
+        if statement.kind is StatementKind.BLOCK:
             end = statement.start + len(statement.code)
             hidden_metadata |= any(statement.start <= start < end for start, _ in source.metadata)
-        elif statement.kind is not Kind.DIRECTIVE:
+        elif statement.kind is not StatementKind.DIRECTIVE:
             continue
         elif statement.name == ".amdhsa_kernel":
             kernel = kernels[statement.arguments.strip('"')] = Kernel(can_grow=not source.metadata)

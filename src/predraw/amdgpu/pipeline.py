@@ -16,7 +16,7 @@ from predraw.amdgpu.instructions import DELETED
 from predraw.amdgpu.kernels import Kernel, find_kernels
 from predraw.amdgpu.opcodes import Unit
 from predraw.amdgpu.promote import promote_literals
-from predraw.amdgpu.statements import Kind, Statement, read_statements
+from predraw.amdgpu.statements import Statement, StatementKind, read_statements
 from predraw.support.errors import PredrawError
 
 _NEWLINE = re.compile(r"\r\n|\r|\n")
@@ -77,7 +77,8 @@ def _run_passes(text: str, mcpu: str | None, promote: bool) -> Context:
     if directive := _PREPROCESSOR.search(text):
         context.warnings.append((directive.start(), "left the file alone; run the C preprocessor on it first"))
         return context
-    if macro := next((each for each in source.statements if each.kind is Kind.BLOCK or each.name == ".include"), None):
+    macros = (line for line in source.statements if line.kind is StatementKind.BLOCK or line.name == ".include")
+    if macro := next(macros, None):
         context.warnings.append((macro.start, "macros, includes and conditional assembly are left alone"))
     elif functions and not any(_is_amd(function) for function in functions):
         raise PredrawError("not AMD GPU assembly: it holds no instruction of that architecture")
@@ -121,7 +122,7 @@ def _gpu_name(statements: list[Statement], mcpu: str | None) -> str:
 
 
 def _is_amd(function: Function) -> bool:
-    return any(each.unit is not Unit.UNKNOWN or each.name.startswith(("s_", "v_")) for each in function.code)
+    return any(line.unit is not Unit.UNKNOWN or line.name.startswith(("s_", "v_")) for line in function.code)
 
 
 def _quote(statement: Statement) -> str:

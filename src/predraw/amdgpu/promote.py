@@ -155,7 +155,7 @@ def _loads(constant: _Constant, first: int) -> list[str]:
 def _entry(function: Function, flow: Flow) -> Statement | None:
     """The statement before which code runs exactly once, first. None if other code could see or change registers."""
     # A trap handler gives every register back.
-    calls = any(Trait.ESCAPES in each.traits and each.name != "s_trap" for each in function.code)
+    calls = any(Trait.ESCAPES in instruction.traits and instruction.name != "s_trap" for instruction in function.code)
     if calls or function.side_entries - {len(function.code)} or any(OUTSIDE in edges for edges in flow.successors):
         return None
     from_header = _branch_targets(function.code[: function.body])
@@ -168,13 +168,15 @@ def _entry(function: Function, flow: Flow) -> Statement | None:
 
 
 def _branch_targets(code: list[Instruction]) -> set[str]:
-    return {each.operands[-1].text for each in code if Trait.BRANCH in each.traits}
+    return {instruction.operands[-1].text for instruction in code if Trait.BRANCH in instruction.traits}
 
 
 def _spare_registers(function: Function, kernel: Kernel, context: Context) -> range:
     spare = kernel.spare_registers(context.gpu)
     named = functools.reduce(
-        int.__or__, (each.reads | each.writes for each in function.code if each.name != "s_trap"), 0
+        int.__or__,
+        (instruction.reads | instruction.writes for instruction in function.code if instruction.name != "s_trap"),
+        0,
     )
     first = max(spare.start, (named & SGPRS).bit_length())
     # GFX12 tracks hazards by pairs of registers, so reading one half would make writes to the other unsafe.

@@ -19,7 +19,7 @@ _CLOSES_BLOCK = (".endif", ".endm", ".endmacro", ".endr")
 SYMBOL = re.compile(r'[A-Za-z_.$][\w.$]*|"[^"]*"')
 
 
-class Kind(Enum):
+class StatementKind(Enum):
     LABEL = auto()
     DIRECTIVE = auto()
     INSTRUCTION = auto()
@@ -30,7 +30,7 @@ class Kind(Enum):
 class Statement(NamedTuple):
     """`code` is the text from `start` on, with spaces in place of comments. `name` is its first word."""
 
-    kind: Kind
+    kind: StatementKind
     name: str
     code: str
     start: int
@@ -62,26 +62,26 @@ def _split(code: str) -> Iterator[Statement]:
         start, rest = line.start(), line[0].rstrip()
         used = 0
         while label := _LABEL.match(rest, used):
-            yield Statement(Kind.LABEL, label[1].strip('"'), label[0].rstrip(), start + used)
+            yield Statement(StatementKind.LABEL, label[1].strip('"'), label[0].rstrip(), start + used)
             used = label.end()
         if rest := rest[used:]:
             if "=" in rest and _ASSIGNMENT.match(rest):
-                yield Statement(Kind.DIRECTIVE, "", rest, start + used)
+                yield Statement(StatementKind.DIRECTIVE, "", rest, start + used)
             elif rest[0] == "." and (word := SYMBOL.match(rest)):
-                yield Statement(Kind.DIRECTIVE, word[0].lower(), rest, start + used)
+                yield Statement(StatementKind.DIRECTIVE, word[0].lower(), rest, start + used)
             else:
-                yield Statement(Kind.INSTRUCTION, rest.split(None, 1)[0], rest, start + used)
+                yield Statement(StatementKind.INSTRUCTION, rest.split(None, 1)[0], rest, start + used)
 
 
 def _gather_blocks(statements: Iterator[Statement], code: str) -> Iterator[Statement]:
     for first in statements:
-        if first.kind is not Kind.DIRECTIVE or not _OPENS_BLOCK.fullmatch(first.name):
+        if first.kind is not StatementKind.DIRECTIVE or not _OPENS_BLOCK.fullmatch(first.name):
             yield first
             continue
         depth, last = 1, first
         for last in statements:
-            if last.kind is Kind.DIRECTIVE:
+            if last.kind is StatementKind.DIRECTIVE:
                 depth += bool(_OPENS_BLOCK.fullmatch(last.name)) - (last.name in _CLOSES_BLOCK)
             if depth == 0:
                 break
-        yield Statement(Kind.BLOCK, first.name, code[first.start : last.start + len(last.code)], first.start)
+        yield Statement(StatementKind.BLOCK, first.name, code[first.start : last.start + len(last.code)], first.start)

@@ -68,8 +68,8 @@ def partner_stages(module: Module, entry: EntryPoint) -> list[Module]:
 def _vertex(source: Module, inputs: Sequence[InterfaceVariable]) -> Module:
     stub = _Stub(source, ExecutionModel.Vertex, Capability.Shader, {})
     seed = stub.system_value(BuiltIn.VertexIndex)
-    for each in filter(_is_passed, inputs):
-        stub.fill(stub.mirror(each, StorageClass.Output, None), seed)
+    for declared in filter(_is_passed, inputs):
+        stub.fill(stub.mirror(declared, StorageClass.Output, None), seed)
     return stub.finish()
 
 
@@ -79,9 +79,9 @@ def _control(source: Module, entry: EntryPoint, modes: Mapping[int, tuple[int, .
     stub = _Stub(source, ExecutionModel.TessellationControl, Capability.Tessellation, modes)
     patch, vertex = stub.system_value(BuiltIn.PrimitiveId), stub.system_value(BuiltIn.InvocationId)
     seed = stub.code.binary(Op.IAdd, patch, vertex)
-    for each in filter(_is_passed, entry.inputs):
-        output = stub.mirror(each, StorageClass.Output, size)
-        if _is_per_patch(each):
+    for declared in filter(_is_passed, entry.inputs):
+        output = stub.mirror(declared, StorageClass.Output, size)
+        if _is_per_patch(declared):
             stub.fill(output, patch)
         else:
             stub.fill(stub.code.access(output, vertex), seed)
@@ -94,10 +94,10 @@ def _evaluation(source: Module, entry: EntryPoint, modes: Mapping[int, tuple[int
     vertex = code.binary(Op.SMod, stub.system_value(BuiltIn.PrimitiveId), size)
     # Summed as integers: drivers read an unwritten output as NaN, which would swallow a sum of floats.
     total = stub.module.uint(0)
-    for each in entry.outputs:
-        if _is_passed(each) and each.builtin not in _TESSELLATION_LEVELS:
-            variable = stub.mirror(each, StorageClass.Input, size)
-            for pointer in stub.scalars(variable if _is_per_patch(each) else code.access(variable, vertex)):
+    for declared in entry.outputs:
+        if _is_passed(declared) and declared.builtin not in _TESSELLATION_LEVELS:
+            variable = stub.mirror(declared, StorageClass.Input, size)
+            for pointer in stub.scalars(variable if _is_per_patch(declared) else code.access(variable, vertex)):
                 bits = code.bitcast(stub.convert(code.load(pointer), float_type), total.type)
                 total = code.binary(Op.IAdd, total, bits)
     position = stub.module.add_variable(stub.module.vector_type(float_type, 4), StorageClass.Output)
@@ -137,8 +137,9 @@ class _Stub:
 
     def __init__(self, source: Module, model: int, capability: int, modes: Mapping[int, tuple[int, ...]]) -> None:
         module = self.module = Module((1, 4))
-        for each in (Capability.Shader, capability, *(c for c in source.capabilities if c in _INTERFACE_CAPABILITIES)):
-            module.require(each)
+        inherited = (declared for declared in source.capabilities if declared in _INTERFACE_CAPABILITIES)
+        for needed in (Capability.Shader, capability, *inherited):
+            module.require(needed)
         self.code = Builder(module, declare_main(module, model, modes.items()))
         self._types: dict[Type, Type] = {}
         self._scalars = 0
@@ -156,7 +157,7 @@ class _Stub:
             type = self._copy(original.type.element)
             type = self.module.array_type(type, vertices) if vertices else type
         variable = self.module.add_variable(type, storage_class)
-        variable.decorations = tuple(each for each in original.variable.decorations if each.kind in _MATCHING)
+        variable.decorations = tuple(entry for entry in original.variable.decorations if entry.kind in _MATCHING)
         return variable
 
     def scalars(self, pointer: Instruction) -> Iterator[Instruction]:
@@ -198,7 +199,7 @@ class _Stub:
                 copy = self.module.array_type(self._copy(type.element), default_bits(type.args[1]) or 1)
             elif type.op == Op.TypeStruct:
                 copy = self.module.new_type(type.op, [self._copy(member) for member in type.members])
-                copy.decorations = tuple(each for each in type.decorations if each.kind in _MATCHING)
+                copy.decorations = tuple(decoration for decoration in type.decorations if decoration.kind in _MATCHING)
             elif type.width:
                 copy = self.module.type(type.op, [self._copy(part) for part in type.members], type.literals)
             else:

@@ -133,7 +133,7 @@ def specialization_constants(module: Module) -> tuple[SpecializationConstant, ..
 def _entry_points(module: Module, descriptors: list[Descriptor]) -> Iterator[EntryPoint]:
     calls = callees(module)
     others = module.variables(StorageClass.PushConstant, StorageClass.Workgroup)
-    users = {variable: _functions_using(variable) for variable in (*others, *(each.variable for each in descriptors))}
+    users = {variable: _functions_using(variable) for variable in module.variables()}
     for entry in module.entry_points:
         reached = reachable([entry.function], calls.__getitem__).keys()
         used = {variable for variable, functions in users.items() if not reached.isdisjoint(functions)}
@@ -149,7 +149,7 @@ def _entry_points(module: Module, descriptors: list[Descriptor]) -> Iterator[Ent
             stage=stage,
             inputs=_interface(entry.interface, StorageClass.Input),
             outputs=_interface(entry.interface, StorageClass.Output),
-            descriptors=tuple(each for each in descriptors if each.variable in used),
+            descriptors=tuple(descriptor for descriptor in descriptors if descriptor.variable in used),
             push_constants=push[0] if push else None,
             workgroup_size=_workgroup_size(module, entry.function) if stage in ("compute", "task", "mesh") else None,
             shared_bytes=total(map(_packed_size, shared)),

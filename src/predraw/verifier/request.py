@@ -14,7 +14,7 @@ DEFAULT_INPUT_SETS = 24
 Outcome = Literal["equal", "differs", "inconclusive"]
 
 
-class Settings(NamedTuple):
+class InputSettings(NamedTuple):
     """All that decides the original's inputs."""
 
     device: str

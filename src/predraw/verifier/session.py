@@ -15,14 +15,14 @@ from predraw.spirv import UnsupportedModule
 from predraw.spirv.interface import Place
 from predraw.support.errors import PredrawError
 from predraw.support.worker import Worker, WorkerLost, WorkerTimedOut
-from predraw.verifier.request import DEFAULT_INPUT_SETS, Inconclusive, Package, Settings, Verdict
+from predraw.verifier.request import DEFAULT_INPUT_SETS, Inconclusive, InputSettings, Package, Verdict
 from predraw.verifier.run.launch import LAVAPIPE, device_launch
 from predraw.verifier.run.packaging import packaged
 
 DEFAULT_TIME_LIMIT = 60.0
 MAX_INPUT_SETS = 1000
 _START_TIME_LIMIT = 120.0
-_LEAST_PATIENCE = 5.0
+_MIN_HANG_SECONDS = 5.0
 """Seconds before a slow optimized shader is searched for an endless loop, on top of twice what the search took."""
 _WORST_FIRST = ("differs", "inconclusive", "equal")
 
@@ -66,14 +66,16 @@ class Verifier:
         `spirv` or `c`. Raises `PredrawError` for a malformed module or manifest, and for different interfaces.
         """
         check_options(seed, input_sets, groups, preamble)
-        settings = Settings(self._device, seed, input_sets, dict(buffers or {}), groups, dict(specialization or {}))
+        settings = InputSettings(
+            self._device, seed, input_sets, dict(buffers or {}), groups, dict(specialization or {})
+        )
         worker = self._worker(subgroup_size, time)
         try:
             with packaged(optimized, manifest, files or {}, preamble) as package:
                 entries = self._call(worker, "match", original, package)
                 verdicts = {
-                    (index, name): self._verify_entry(worker, original, index, package, twin, settings, exact, time)
-                    for index, (name, twin) in enumerate(entries)
+                    (index, name): self._verify_entry(worker, original, index, package, match, settings, exact, time)
+                    for index, (name, match) in enumerate(entries)
                 }
         except (Inconclusive, UnsupportedModule, WorkerLost) as error:
             return Verdict("inconclusive", str(error))
@@ -116,8 +118,8 @@ class Verifier:
                 raise
         return worker
 
-    def _call(self, worker: Worker, step: str, *arguments: object, patience: float = math.inf) -> Any:
-        return self._started(worker).call(_step, step, *arguments, time_limit=min(patience, self._time_limit))
+    def _call(self, worker: Worker, step: str, *arguments: object, time_limit: float = math.inf) -> Any:
+        return self._started(worker).call(_step, step, *arguments, time_limit=min(time_limit, self._time_limit))
 
     def _verify_entry(
         self,
@@ -125,8 +127,8 @@ class Verifier:
         original: bytes,
         index: int,
         package: Package,
-        twin: int,
-        settings: Settings,
+        match: int,
+        settings: InputSettings,
         exact: bool,
         time: bool,
     ) -> Verdict:
@@ -136,15 +138,15 @@ class Verifier:
             try:
                 start = monotonic()
                 self._call(worker, "study", original, index, settings)
-                running, patience = "the optimized shader", _LEAST_PATIENCE + 2 * (monotonic() - start)
+                running, time_limit = "the optimized shader", _MIN_HANG_SECONDS + 2 * (monotonic() - start)
                 try:
-                    self._call(worker, "run_optimized", package, twin, exact, patience=patience)
+                    self._call(worker, "run_optimized", package, match, exact, time_limit=time_limit)
                 except WorkerTimedOut:
                     self._call(worker, "study", original, index, settings)
-                    runaway: Verdict | None = self._call(worker, "find_runaway_loop", package, twin)
+                    runaway: Verdict | None = self._call(worker, "find_runaway_loop", package, match)
                     if runaway:
                         return runaway
-                    self._call(worker, "run_optimized", package, twin, exact)
+                    self._call(worker, "run_optimized", package, match, exact)
                 running = "comparing the two"
                 verdict: Verdict = self._call(worker, "decide")
                 if time and verdict.outcome == "equal":
@@ -192,5 +194,5 @@ def _combine(verdicts: Mapping[tuple[int, str], Verdict]) -> Verdict:
     if len(verdicts) == 1:
         return worst
     counts = ("input_sets", "values", "excused", "blocks_reached", "blocks")
-    totals: dict[str, Any] = {count: sum(getattr(each, count) for each in verdicts.values()) for count in counts}
+    totals: dict[str, Any] = {count: sum(getattr(verdict, count) for verdict in verdicts.values()) for count in counts}
     return dataclasses.replace(worst, reason=worst.reason and f"entry point {name}: {worst.reason}", **totals)

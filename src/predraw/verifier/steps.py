@@ -10,7 +10,7 @@ from predraw.spirv.reflection import reflect
 from predraw.verifier.inputs.study import Study, study_original
 from predraw.verifier.judge.interface import match_entry_points
 from predraw.verifier.judge.verdict import Judge
-from predraw.verifier.request import Package, Settings, Timing, Verdict
+from predraw.verifier.request import InputSettings, Package, Timing, Verdict
 from predraw.verifier.run.launch import open_runner
 from predraw.verifier.timing.turns import time_both
 
@@ -19,7 +19,7 @@ from predraw.verifier.timing.turns import time_both
 class _State:
     """The last study is kept, since one original is often checked against several optimized shaders."""
 
-    asked: tuple[bytes, int, Settings] | None = None
+    asked: tuple[bytes, int, InputSettings] | None = None
     study: Study | None = None
     judge: Judge | None = None
 
@@ -42,7 +42,7 @@ def match(original: bytes, package: Package) -> list[tuple[str, int]]:
     return [(entry.name, index) for entry, index in zip(old.entry_points, indices, strict=True)]
 
 
-def study(original: bytes, entry_index: int, settings: Settings) -> None:
+def study(original: bytes, entry_index: int, settings: InputSettings) -> None:
     if _state.asked != (original, entry_index, settings):
         runner = open_runner(settings.device)
         runner.release()

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from predraw.verifier.inputs.fields import Array, Field, dtype_of
-from predraw.verifier.inputs.slots import Slot
+from predraw.verifier.fields import Array, Field, dtype_of
 from predraw.verifier.inputs.values import Style, random_values
 from predraw.verifier.instrument.stages import INSTANCES, VERTICES, feeder_locations
 from predraw.verifier.request import Inconclusive
 from predraw.verifier.run.job import Attribute, Draw
+from predraw.verifier.varyings import Varying
 
 EXTENT = (48, 36)
 _COLUMNS, _ROWS = 4, 3
@@ -17,19 +17,21 @@ _MAX_ATTACHMENTS = 8
 _ENCODINGS = {"f": "SFLOAT", "i": "SINT", "u": "UINT"}
 
 
-def vertex_draw(chance: np.random.Generator, style: Style, inputs: Sequence[Slot]) -> Draw:
+def vertex_draw(rng: np.random.Generator, style: Style, inputs: Sequence[Varying]) -> Draw:
     """Random attributes for a vertex shader."""
     # Inputs that share a location are components of one attribute.
     widths: dict[int, tuple[str, int]] = {}
-    for slot in inputs:
-        _, location, component = slot.key
-        count = component * 32 // max(32, slot.type.width) + slot.type.components
-        widths[location] = dtype_of(slot.type), max(count, widths.get(location, ("", 0))[1])
-    columns = {at: random_values(chance, style, dtype, (VERTICES, count)) for at, (dtype, count) in widths.items()}
+    for varying in inputs:
+        _, location, component = varying.key
+        count = component * 32 // max(32, varying.type.width) + varying.type.components
+        widths[location] = dtype_of(varying.type), max(count, widths.get(location, ("", 0))[1])
+    columns = {at: random_values(rng, style, dtype, (VERTICES, count)) for at, (dtype, count) in widths.items()}
     return _interleave(columns, VERTICES)._replace(instances=INSTANCES)
 
 
-def fragment_draw(chance: np.random.Generator, style: Style, inputs: Sequence[Slot], outputs: Sequence[Slot]) -> Draw:
+def fragment_draw(
+    rng: np.random.Generator, style: Style, inputs: Sequence[Varying], outputs: Sequence[Varying]
+) -> Draw:
     """Triangles for the feeder to pass to a fragment shader.
 
     They leave gaps, so that many quads have helper invocations. They do not overlap, and they face both ways.
@@ -38,26 +40,26 @@ def fragment_draw(chance: np.random.Generator, style: Style, inputs: Sequence[Sl
     cells = np.array([(column, row) for row in range(_ROWS) for column in range(_COLUMNS)])
     triangles = (cells[:, None, None] + halves).reshape(-1, 3, 2)
     centres = triangles.mean(axis=1, keepdims=True)
-    triangles = centres + (triangles - centres) * chance.uniform(0.85, 1, (len(triangles), 3, 1))
+    triangles = centres + (triangles - centres) * rng.uniform(0.85, 1, (len(triangles), 3, 1))
     triangles[::3] = triangles[::3, ::-1].copy()
     corners = (2 * triangles / (_COLUMNS, _ROWS) - 1).reshape(-1, 2)
     count = len(corners)
-    position = np.column_stack([corners, chance.uniform(0.05, 0.95, count), np.ones(count)])
-    columns = {0: (position * chance.uniform(0.7, 1.5, (count, 1))).astype("f4")}
-    for location, slot in zip(feeder_locations(inputs), inputs, strict=True):
-        columns[location] = random_values(chance, style, dtype_of(slot.type), (count, slot.type.components))
+    position = np.column_stack([corners, rng.uniform(0.05, 0.95, count), np.ones(count)])
+    columns = {0: (position * rng.uniform(0.7, 1.5, (count, 1))).astype("f4")}
+    for location, varying in zip(feeder_locations(inputs), inputs, strict=True):
+        columns[location] = random_values(rng, style, dtype_of(varying.type), (count, varying.type.components))
     return _interleave(columns, count)._replace(extent=EXTENT, colors=_color_formats(outputs))
 
 
-def attachment_field(slot: Slot) -> Field:
+def attachment_field(varying: Varying) -> Field:
     """Where a fragment shader's output lies in its attachment, by row, column and component."""
     width, height = EXTENT
-    shape = (height, width, slot.type.components)
-    return Field((slot.title,), f"{dtype_of(slot.type)[0]}4", 4 * slot.key[2], shape, (16 * width, 16, 4))
+    shape = (height, width, varying.type.components)
+    return Field((varying.title,), f"{dtype_of(varying.type)[0]}4", 4 * varying.key[2], shape, (16 * width, 16, 4))
 
 
-def _color_formats(outputs: Sequence[Slot]) -> tuple[str, ...]:
-    formats = {slot.key[1]: f"R32G32B32A32_{_ENCODINGS[dtype_of(slot.type)[0]]}" for slot in outputs}
+def _color_formats(outputs: Sequence[Varying]) -> tuple[str, ...]:
+    formats = {varying.key[1]: f"R32G32B32A32_{_ENCODINGS[dtype_of(varying.type)[0]]}" for varying in outputs}
     if max(formats, default=0) >= _MAX_ATTACHMENTS:
         raise Inconclusive(f"it needs more than {_MAX_ATTACHMENTS} colour attachments")
     return tuple(formats.get(location, "") for location in range(max(formats, default=-1) + 1))

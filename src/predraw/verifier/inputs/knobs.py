@@ -1,6 +1,6 @@
 """The scalars that steer a shader: those of its push constants, its buffers' headers and its specialization.
 
-The search sets each of them on its own. The constants that the shader compares things with are its best guesses.
+The search sets each of them on its own. The constants that the shader compares a knob with are its `hints`.
 """
 
 import itertools
@@ -13,7 +13,7 @@ from predraw.spirv import Instruction, Op, bits_to_float, constant_bits, op_name
 from predraw.spirv.interface import Place
 from predraw.spirv.ir import ACCESS_CHAINS
 from predraw.spirv.reflection import SpecializationConstant
-from predraw.verifier.inputs.fields import dtype_of
+from predraw.verifier.fields import dtype_of
 from predraw.verifier.inputs.resources import Resource
 
 Number = int | float
@@ -24,7 +24,7 @@ _BLOCKS = ("uniform-buffer", "storage-buffer", "push-constants")
 _COMPARING = ("Equal", "Than", "BitwiseAnd", "Step")
 _PASSING = (Op.Load, Op.Bitcast, Op.CompositeExtract, Op.Phi, Op.Select, Op.ConvertFToS, Op.CopyObject, *ACCESS_CHAINS)
 
-INTEGER_MOODS: tuple[tuple[int, ...], ...] = (
+INTEGER_POOLS: tuple[tuple[int, ...], ...] = (
     (1, 2, 3, 4),
     (2, 3, 4, 5, 6, 7, 8),
     (0, 1, 1, 2),
@@ -34,30 +34,30 @@ INTEGER_MOODS: tuple[tuple[int, ...], ...] = (
     (256, 512, 1024),
     (3, 7, 13, 33, 70, 100),
 )
-"""Sizes must suit one another, so a fresh set of inputs draws all its integers from one of these."""
+"""Integers are often sizes, which must suit one another. So a new input set draws all of them from one pool."""
 
 
 class Knob(NamedTuple):
     place: Place | None
     """None for a specialization constant."""
     offset: int
-    """Or the constant's id."""
+    """The byte offset in the buffer, or the specialization constant's id."""
     dtype: str
     """`?` for a boolean."""
     hints: tuple[Number, ...]
     default: Number | None = None
 
-    def draw(self, chance: random.Random, mood: tuple[int, ...], floats: str, hints: "Hints") -> Number:
+    def draw(self, rng: random.Random, pool: tuple[int, ...], floats: str, hints: "Hints") -> Number:
         if self.dtype == "?":
-            return chance.randrange(2)
+            return rng.randrange(2)
         is_float = self.dtype[0] == "f"
         general = hints.floats if is_float else hints.integers
-        if (self.hints and chance.random() < 0.5) or (general and chance.random() < 0.05):
-            hint = chance.choice(self.hints or general)
+        if (self.hints and rng.random() < 0.5) or (general and rng.random() < 0.05):
+            hint = rng.choice(self.hints or general)
             if is_float:
-                return hint if chance.random() < 0.4 else hint + chance.uniform(-1, 1) * max(abs(hint), 0.5)
-            return max(int(hint) + chance.choice((0, 0, 0, 0, 1, -1)), -_MAX_HINT if self.dtype[0] == "i" else 0)
-        return _random_float(chance, floats) if is_float else chance.choice(mood)
+                return hint if rng.random() < 0.4 else hint + rng.uniform(-1, 1) * max(abs(hint), 0.5)
+            return max(int(hint) + rng.choice((0, 0, 0, 0, 1, -1)), -_MAX_HINT if self.dtype[0] == "i" else 0)
+        return _random_float(rng, floats) if is_float else rng.choice(pool)
 
 
 class Hints(NamedTuple):
@@ -68,7 +68,7 @@ class Hints(NamedTuple):
 
 
 def general_hints(instructions: Iterable[Instruction]) -> Hints:
-    numbers = dict.fromkeys((type(each), each) for instruction in instructions for each in _compared(instruction))
+    numbers = dict.fromkeys((type(number), number) for instruction in instructions for number in _compared(instruction))
     return Hints(*(tuple(number for kind, number in numbers if kind is wanted) for wanted in (int, float)))
 
 
@@ -92,7 +92,7 @@ def buffer_knobs(resources: Mapping[Place, Resource], variables: Mapping[Place, 
 def specialization_knob(constants: list[SpecializationConstant]) -> Knob:
     """One knob for all the constants that share an id."""
     first = constants[0]
-    hints = _hints([each.constant for each in constants])
+    hints = _hints([constant.constant for constant in constants])
     return Knob(None, first.id, "?" if first.type.is_bool else dtype_of(first.type), hints, default_of(first))
 
 
@@ -136,13 +136,13 @@ def _number(constant: Instruction, bits: int) -> Number:
     return to_signed(bits, type.width) if type.is_signed else bits
 
 
-def _random_float(chance: random.Random, kind: str) -> float:
+def _random_float(rng: random.Random, kind: str) -> float:
     if kind == "signed":
-        return chance.uniform(-1.5, 1.5)
+        return rng.uniform(-1.5, 1.5)
     if kind == "several":
-        return chance.uniform(0, 6) if chance.random() < 0.6 else chance.random()
+        return rng.uniform(0, 6) if rng.random() < 0.6 else rng.random()
     if kind == "wide":
-        return 10 ** chance.uniform(-2, 2)
-    if kind == "edges" and chance.random() < 0.4:
-        return chance.choice((0.0, 0.0, 1.0, 1.0, -1.0, 0.5, 2.0))
-    return chance.uniform(0.02, 1)
+        return 10 ** rng.uniform(-2, 2)
+    if kind == "edges" and rng.random() < 0.4:
+        return rng.choice((0.0, 0.0, 1.0, 1.0, -1.0, 0.5, 2.0))
+    return rng.uniform(0.02, 1)

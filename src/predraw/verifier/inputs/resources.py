@@ -12,10 +12,10 @@ from predraw.spirv.calls import callee
 from predraw.spirv.interface import Place
 from predraw.spirv.reflection import Descriptor
 from predraw.support.graphs import reachable
-from predraw.verifier.inputs.fields import Field, block_fields, dtype_of, fixed_size, open_stride
+from predraw.verifier.fields import Field, block_fields, dtype_of, fixed_size, open_stride
 from predraw.verifier.inputs.values import Style, fill, random_values
 from predraw.verifier.request import PUSH, Inconclusive, place_name
-from predraw.verifier.run.job import Binding, Buffer, Image, Sampler
+from predraw.verifier.run.job import BoundResource, Buffer, Image, Sampler
 
 MAX_BUFFER_BYTES = 128 << 20
 _MAX_DESCRIPTORS = 4096
@@ -57,20 +57,22 @@ class Resource(NamedTuple):
     is_written: bool = False
     given: bytes | None = None
 
-    def generate(self, chance: np.random.Generator, style: Style) -> Binding:
-        elements = (self.model and self.model._replace(data=self._contents(chance, style)) for _ in range(self.length))
-        return Binding(self.kind, tuple(elements), self.sampler, self.is_written)
+    def generate(self, rng: np.random.Generator, style: Style) -> BoundResource:
+        elements = (self.model and self.model._replace(data=self._contents(rng, style)) for _ in range(self.length))
+        return BoundResource(self.kind, tuple(elements), self.sampler, self.is_written)
 
-    def _contents(self, chance: np.random.Generator, style: Style) -> bytes:
+    def _contents(self, rng: np.random.Generator, style: Style) -> bytes:
         if self.given is not None:
             return self.given.ljust(self.size, b"\0")
         data = bytearray(self.size)
-        # Floats last, and the narrowest of them very last: any bits are an integer, and two finite halves a float.
-        for field in sorted((*self.other_fields, *self.fields), key=lambda each: (each.is_float, -int(each.dtype[1]))):
+        # Fields of aliased variables overlap, and the last one written wins. Integers go first, since any bits are a
+        # valid integer. Narrow floats go last, since two finite halves also make a finite float.
+        fields = (*self.other_fields, *self.fields)
+        for field in sorted(fields, key=lambda field: (field.is_float, -int(field.dtype[1]))):
             if isinstance(self.model, Image) and self.model.format.startswith("D"):
-                field.view(data)[...] = random_values(chance, style._replace(floats="unit"), field.dtype, field.shape)
+                field.view(data)[...] = random_values(rng, style._replace(floats="unit"), field.dtype, field.shape)
             else:
-                fill(chance, style, field, data)
+                fill(rng, style, field, data)
         return bytes(data)
 
 
@@ -87,7 +89,7 @@ def plan_resources(
     resources = {place: _plan(place, views[place], given.get(place)) for place in sorted(views)}
     if push is not None:
         resources[PUSH] = _plan_buffer("", "push-constants", 1, [push], given.get(PUSH))
-    if sum(each.size * each.length for each in resources.values()) > 4 * MAX_BUFFER_BYTES:
+    if sum(resource.size * resource.length for resource in resources.values()) > 4 * MAX_BUFFER_BYTES:
         raise Inconclusive(f"its resources are past the limit of {4 * MAX_BUFFER_BYTES >> 20} MiB")
     return resources
 
@@ -97,22 +99,22 @@ def image_type(descriptor: Descriptor) -> Type:
 
 
 def _plan(place: Place, views: list[Descriptor], given: bytes | None) -> Resource:
-    # What the shader writes decides how the contents are compared.
-    views = sorted(views, key=lambda each: (not _reaches(each.variable, "Store", "Atomic"), each.kind == "sampler"))
+    # Of several variables at one binding, one that is written goes first: its type decides how outputs are compared.
+    views = sorted(views, key=lambda view: (not _reaches(view.variable, "Store", "Atomic"), view.kind == "sampler"))
     first = views[0]
     name = first.variable.name or first.type.name
-    length = max(each.length or _RUNTIME_DESCRIPTORS for each in views)
+    length = max(descriptor.length or _RUNTIME_DESCRIPTORS for descriptor in views)
     if length > _MAX_DESCRIPTORS:
         raise Inconclusive(f"{place_name(place)} has more than {_MAX_DESCRIPTORS} descriptors")
     if first.kind in ("uniform-buffer", "storage-buffer"):
-        resource = _plan_buffer(name, first.kind, length, [each.type for each in views], given)
+        resource = _plan_buffer(name, first.kind, length, [descriptor.type for descriptor in views], given)
         return resource._replace(is_written=first.kind == "storage-buffer" and not all(map(_is_read_only, views)))
-    compares = any(_reaches(each.variable, "Dref") for each in views)
+    compares = any(_reaches(descriptor.variable, "Dref") for descriptor in views)
     if first.kind == "sampler":
         return Resource(name, first.kind, length, None, 0, (), sampler=Sampler(compare=compares))
     if image_type(first).op != Op.TypeImage or first.kind == "input-attachment":
         raise Inconclusive(f"{place_name(place)} is an {first.kind.replace('-', ' ')}, which verify cannot supply")
-    is_combined = any(each.kind in ("sampler", "combined-image-sampler") for each in views)
+    is_combined = any(descriptor.kind in ("sampler", "combined-image-sampler") for descriptor in views)
     kind = "combined-image-sampler" if is_combined else first.kind
     model, size, field = _plan_texels(image_type(first), kind, compares, given)
     sampler = Sampler(field.is_float, compares) if is_combined else None
@@ -129,7 +131,7 @@ def _plan_buffer(name: str, kind: str, length: int, blocks: list[Type], given: b
         raise Inconclusive(f"the buffer {name} is past the limit of {MAX_BUFFER_BYTES >> 20} MiB")
     size = max(4, size + -size % 4)
     fields, *others = (block_fields(block, size) for block in blocks)
-    other_fields = tuple(field for each in others for field in each)
+    other_fields = tuple(field for aliased in others for field in aliased)
     return Resource(name, kind, length, Buffer(b""), size, tuple(fields), other_fields, given=given)
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predraw.verifier.inputs.knobs import INTEGER_MOODS, Knob, Number
-from predraw.verifier.inputs.subject import Observation, Recipe, Subject
+from predraw.verifier.inputs.knobs import INTEGER_POOLS, Knob, Number
+from predraw.verifier.inputs.subject import InputSet, Observation, Subject
 from predraw.verifier.inputs.values import STYLES
 from predraw.verifier.instrument.mirror import MIRROR_WORDS, mirror_words
 from predraw.verifier.instrument.probe import Probe, Trace, build_probe
@@ -27,7 +27,7 @@ MOST_FUEL = 60_000
 """Lavapipe silently leaves all loops after 65535 iterations."""
 _RETRIES = 4
 """How many inputs that ran out of fuel get another try, with the most."""
-_PATIENCE = 4
+_STALE_TRIES = 4
 """The search ends after this many tries for each input set wanted, if none of them was progress."""
 _TRIES = 16
 _WORK = 2e6
@@ -37,7 +37,7 @@ _GROUPS = ((1, 1, 1), (2, 1, 1), (3, 1, 1), (2, 2, 1), (2, 2, 2), (3, 2, 2), (8,
 
 
 class Candidate(NamedTuple):
-    recipe: Recipe
+    input_set: InputSet
     trace: Trace
     richness: int
     """How many different values the run wrote, NaN aside."""
@@ -59,30 +59,30 @@ class Search:
     def __init__(self, subject: Subject, runner: Runner, effort: int) -> None:
         """`effort` is the number of input sets wanted."""
         self.subject, self._runner, self._effort = subject, runner, effort
-        self._chance = random.Random(subject.settings.seed)
+        self._rng = random.Random(subject.settings.seed)
         self._record, self._controls = subject.free_places()
         self.probe: Probe = build_probe(subject.copy(subject.spirv, subject.entry_index, self._record), self._controls)
         self._fillings = max(len(STYLES), effort // 2)
         self._groups = _sizes(subject)
         self._fuel = _FUEL
-        self._tried: dict[Recipe, Candidate] = {}
+        self._tried: dict[InputSet, Candidate] = {}
         self._best: dict[int, Candidate] = {}
-        """For each feature, the best candidate that has it."""
+        """For each feature (a block, or a side of a choice), the best candidate that reached it."""
 
     def run(self) -> list[Candidate]:
         """The inputs worth comparing on. All are sound, or else all have the flaw `UNDEFINED`."""
         self._explore(self._effort)
-        # The best way to some blocks may have been cut short.
+        # Some blocks may have been reached only by inputs that ran out of fuel. Try those again with more.
         blocks = (self._best[feature] for feature in range(self.probe.blocks) if feature in self._best)
-        cut_short = list(dict.fromkeys(each.recipe for each in blocks if each.flaw == _ENDLESS))[:_RETRIES]
+        cut_short = list(dict.fromkeys(best.input_set for best in blocks if best.flaw == _ENDLESS))[:_RETRIES]
         self._fuel = MOST_FUEL
-        retried = [self._try(recipe) for recipe in cut_short]
-        if sum(self._note(each) for each in retried if each.flaw != _ENDLESS):
+        retried = [self._try(input_set) for input_set in cut_short]
+        if sum(self._record_best(candidate) for candidate in retried if candidate.flaw != _ENDLESS):
             self._explore(-(-self._effort // 2))
         else:
             self._fuel = _FUEL
         for flaw in ("", *_NEAREST_FIRST):
-            if found := [each for each in self._tried.values() if each.flaw == flaw]:
+            if found := [candidate for candidate in self._tried.values() if candidate.flaw == flaw]:
                 if flaw in ("", UNDEFINED):
                     return found
                 raise Inconclusive(flaw)
@@ -91,23 +91,23 @@ class Search:
     def _explore(self, effort: int) -> None:
         work = since_progress = 0
         for attempt in range(_TRIES * effort):
-            if attempt < effort or self._chance.random() < 0.2:
-                recipe = self._fresh(attempt)
+            if attempt < effort or self._rng.random() < 0.2:
+                input_set = self._fresh(attempt)
             else:
-                recipe = self._mutate(self._parent().recipe)
+                input_set = self._mutate(self._parent().input_set)
             since_progress += 1
-            if recipe not in self._tried:
-                candidate = self._try(recipe)
+            if input_set not in self._tried:
+                candidate = self._try(input_set)
                 work += candidate.trace.iterations
-                if self._note(candidate):
+                if self._record_best(candidate):
                     since_progress = 0
-            sound = [each for each in self._best.values() if not each.flaw]
+            sound = [candidate for candidate in self._best.values() if not candidate.flaw]
             is_complete = len(sound) == len(self.probe.weights) and attempt >= 2 * effort
-            if is_complete or work > _WORK * effort or (sound and since_progress > _PATIENCE * effort):
+            if is_complete or work > _WORK * effort or (sound and since_progress > _STALE_TRIES * effort):
                 break
 
-    def _note(self, candidate: Candidate) -> bool:
-        """Keep a candidate for the features that it serves best, and say whether that is much of a gain."""
+    def _record_best(self, candidate: Candidate) -> bool:
+        """Record a candidate for each feature where it is the best so far. Returns whether that was progress."""
         progress = False
         for feature in bits_of(candidate.trace.features):
             known = self._best.get(feature)
@@ -117,50 +117,50 @@ class Search:
         return progress
 
     def _parent(self) -> Candidate:
-        kept = list({each.recipe: each for each in self._best.values()}.values()) or list(self._tried.values())
-        return self._chance.choice(kept)
+        kept = {best.input_set: best for best in self._best.values()} or self._tried
+        return self._rng.choice(list(kept.values()))
 
-    def _fresh(self, attempt: int) -> Recipe:
-        chance, data = self._chance, attempt % self._fillings
-        mood = chance.choice(INTEGER_MOODS)
-        if chance.random() < 0.25:
-            mood = (chance.choice(mood),)
+    def _fresh(self, attempt: int) -> InputSet:
+        rng, data = self._rng, attempt % self._fillings
+        pool = rng.choice(INTEGER_POOLS)
+        if rng.random() < 0.25:
+            pool = (rng.choice(pool),)
         # The first tries keep the specialization's defaults, which are what most applications run.
-        keep = 1 if attempt < len(STYLES) else chance.choice((0.9, 0.6, 0.2))
+        keep = 1 if attempt < len(STYLES) else rng.choice((0.9, 0.6, 0.2))
         values = (
-            knob.default if knob.default is not None and chance.random() < keep else self._draw(knob, mood, data)
+            knob.default if knob.default is not None and rng.random() < keep else self._draw(knob, pool, data)
             for knob in self.subject.knobs
         )
-        return Recipe(data, tuple(values), chance.choice(self._groups))
+        return InputSet(data, tuple(values), rng.choice(self._groups))
 
-    def _mutate(self, recipe: Recipe) -> Recipe:
-        chance, knobs, values = self._chance, self.subject.knobs, list(recipe.knobs)
-        data = chance.randrange(self._fillings) if chance.random() < 0.4 else recipe.data
-        groups = chance.choice(self._groups) if chance.random() < 0.2 else recipe.groups
+    def _mutate(self, input_set: InputSet) -> InputSet:
+        rng, knobs, values = self._rng, self.subject.knobs, list(input_set.knobs)
+        data = rng.randrange(self._fillings) if rng.random() < 0.4 else input_set.data
+        groups = rng.choice(self._groups) if rng.random() < 0.2 else input_set.groups
         weights = [1 + min(len(knob.hints), 16) for knob in knobs]
-        changes = chance.choice((1, 2, 3, 2 + len(knobs) // 4))
-        for index in chance.choices(range(len(knobs)), weights, k=changes) if knobs else ():
+        changes = rng.choice((1, 2, 3, 2 + len(knobs) // 4))
+        for index in rng.choices(range(len(knobs)), weights, k=changes) if knobs else ():
             knob, value = knobs[index], values[index]
-            if knob.dtype[0] in "iu" and not knob.hints and chance.random() < 0.4:
-                values[index] = chance.choice((0, 1, value + 1, min(value * 2, 4096), min(value * 8, 4096), value // 2))
+            if knob.dtype[0] in "iu" and not knob.hints and rng.random() < 0.4:
+                values[index] = rng.choice((0, 1, value + 1, min(value * 2, 4096), min(value * 8, 4096), value // 2))
             else:
-                values[index] = self._draw(knob, chance.choice(INTEGER_MOODS), chance.randrange(len(STYLES)))
-        return Recipe(data, tuple(values), groups)
+                values[index] = self._draw(knob, rng.choice(INTEGER_POOLS), rng.randrange(len(STYLES)))
+        return InputSet(data, tuple(values), groups)
 
-    def _draw(self, knob: Knob, mood: tuple[int, ...], data: int) -> Number:
-        return knob.draw(self._chance, mood, STYLES[data % len(STYLES)].floats, self.subject.hints)
+    def _draw(self, knob: Knob, pool: tuple[int, ...], data: int) -> Number:
+        return knob.draw(self._rng, pool, STYLES[data % len(STYLES)].floats, self.subject.hints)
 
-    def _try(self, recipe: Recipe) -> Candidate:
+    def _try(self, input_set: InputSet) -> Candidate:
         subject = self.subject
-        job = subject.job(recipe, self.probe.program, self._record)
+        job = subject.job(input_set, self.probe.shader, self._record)
         seen, trace = self._run(job, [0] * MIRROR_WORDS)
         written, richness = _richness(subject, subject.unwritten(job, self._record), seen)
         flaw = _ENDLESS if trace.exhausted else _IDLE if not written else _ONLY_NAN if not richness else ""
-        if not flaw and self._run(job, mirror_words(recipe.groups, subject.entry.workgroup_size))[0] != seen:
+        if not flaw and self._run(job, mirror_words(input_set.groups, subject.entry.workgroup_size))[0] != seen:
             flaw = RACY
         flaw = flaw or UNDEFINED * trace.undefined
-        self._tried[recipe] = Candidate(recipe, trace, richness, flaw, min(self._fuel, trace.iterations))
-        return self._tried[recipe]
+        self._tried[input_set] = Candidate(input_set, trace, richness, flaw, min(self._fuel, trace.iterations))
+        return self._tried[input_set]
 
     def _run(self, job: Job, mirror: list[int]) -> tuple[Observation, Trace]:
         results = self._runner.run(job.with_buffer(self._controls, self.probe.controls(self._fuel, mirror)))
@@ -174,8 +174,8 @@ def _sizes(subject: Subject) -> list[tuple[int, int, int]]:
     if subject.settings.groups or subject.entry.stage != "compute":
         return [subject.settings.groups or _GROUPS[0]]
     size = math.prod(subject.entry.workgroup_size or (64,))
-    fitting = [each for each in _GROUPS if math.prod(each) * size <= _INVOCATIONS]
-    return [each for each in fitting if math.prod(each) * size >= 16] or fitting or [_GROUPS[0]]
+    fitting = [groups for groups in _GROUPS if math.prod(groups) * size <= _INVOCATIONS]
+    return [groups for groups in fitting if math.prod(groups) * size >= 16] or fitting or [_GROUPS[0]]
 
 
 def bits_of(number: int) -> Iterator[int]:
@@ -189,10 +189,10 @@ def _rank(candidate: Candidate) -> tuple[int, int]:
 def _richness(subject: Subject, before: Observation, after: Observation) -> tuple[bool, int]:
     """Whether anything was written, and how many different numbers."""
     changed = [output for output in subject.outputs if before[output.key] != after[output.key]]
-    # The rasterizer's own depth says nothing of a shader that has colours to show.
-    telling = [output for output in changed if output.key != "depth" or subject.writes_depth] or changed
+    # Depth that the shader does not write comes from the rasterizer, so it counts only if nothing else changed.
+    informative = [output for output in changed if output.key != "depth" or subject.writes_depth] or changed
     count = 0
-    for output in telling:
+    for output in informative:
         for field in output.fields:
             old, new = field.view(before[output.key]), field.view(after[output.key])
             count += len(np.unique(new[(old != new) & (new == new)]))

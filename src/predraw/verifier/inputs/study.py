@@ -9,18 +9,18 @@ from typing import NamedTuple
 from predraw.device.vulkan.binding import VulkanError
 from predraw.device.vulkan.requirements import require_capabilities, require_workgroup
 from predraw.verifier.inputs.search import RACY, UNDEFINED, Candidate, Search, bits_of
-from predraw.verifier.inputs.subject import Observation, Recipe, Subject
-from predraw.verifier.request import Inconclusive, Settings
+from predraw.verifier.inputs.subject import InputSet, Observation, Subject
+from predraw.verifier.request import Inconclusive, InputSettings
 from predraw.verifier.run.runner import Runner
 
 _COMPILED_INSTRUCTIONS = 25
-"""For each input set wanted, how large a shader is worth compiling at two sizes of its arrays and workgroup."""
+"""A shader with at most this many instructions for each input set is always run at both its usual and larger sizes."""
 _ENOUGH_BLOCKS = 0.85
 
 
 class Trial(NamedTuple):
     subject: Subject
-    recipe: Recipe
+    input_set: InputSet
     before: Observation
     after: Observation
     is_sound: bool
@@ -28,7 +28,7 @@ class Trial(NamedTuple):
     most_loops: int
     """No invocation of the original runs more loop iterations than this."""
     features: int
-    """As in the probe's trace."""
+    """A bit for each block and each side of a choice that the run reached."""
 
 
 class Study(NamedTuple):
@@ -42,7 +42,7 @@ class Study(NamedTuple):
         return (features & ((1 << self.blocks) - 1)).bit_count()
 
 
-def study_original(spirv: bytes, entry_index: int, settings: Settings, runner: Runner) -> Study:
+def study_original(spirv: bytes, entry_index: int, settings: InputSettings, runner: Runner) -> Study:
     """Raises `Inconclusive` or `VulkanError` if no input set is any use."""
     usual = Subject(spirv, entry_index, settings)
     require_capabilities(runner.device, usual.reflection.capabilities)
@@ -50,7 +50,7 @@ def study_original(spirv: bytes, entry_index: int, settings: Settings, runner: R
     most = settings.input_sets
     if resized.fixed_constants == usual.fixed_constants:
         return _study(usual, runner, most)
-    # The other sizes go first, since they show more: a default is often 1, with which a loop's counter is always 0.
+    # The larger sizes go first, since they show more: a default is often 1, with which a loop's counter is always 0.
     is_cheap = usual.size <= _COMPILED_INSTRUCTIONS * most or resized.entry.workgroup_size == (1, 1, 1)
     half = -(-most // 2)
     try:
@@ -73,15 +73,15 @@ def _study(subject: Subject, runner: Runner, count: int) -> Study:
     require_workgroup(runner.device, subject.entry)
     search = Search(subject, runner, count)
     record, _ = subject.free_places()
-    program = subject.copy(subject.spirv, subject.entry_index, record).finish()
+    shader = subject.copy(subject.spirv, subject.entry_index, record).finish()
     trials = []
     for candidate in _choose(search, count):
-        job = subject.job(candidate.recipe, program, record)
+        job = subject.job(candidate.input_set, shader, record)
         after = subject.observe(runner.run(job), record)
         if after == subject.observe(runner.run(job), record):
             before, is_sound = subject.unwritten(job, record), candidate.flaw != UNDEFINED
             features = candidate.trace.features
-            trials.append(Trial(subject, candidate.recipe, before, after, is_sound, candidate.most_loops, features))
+            trials.append(Trial(subject, candidate.input_set, before, after, is_sound, candidate.most_loops, features))
     if not trials:
         raise Inconclusive(RACY)
     return Study(trials, search.probe.blocks)
@@ -90,22 +90,23 @@ def _study(subject: Subject, runner: Runner, count: int) -> Study:
 def _choose(search: Search, count: int) -> list[Candidate]:
     """Greedily cover each feature several times, with rich inputs."""
     pool, weights = search.run(), search.probe.weights
-    features = {each.trace.features: list(bits_of(each.trace.features)) for each in pool}
+    features = {candidate.trace.features: list(bits_of(candidate.trace.features)) for candidate in pool}
     covered: Counter[int] = Counter()
     fillings: Counter[int] = Counter()
     chosen: list[Candidate] = []
 
     def worth(candidate: Candidate) -> float:
         richness = math.log2(2 + min(candidate.richness, 256))
-        return gains[candidate.trace.features] * richness / (1 + 0.5 * fillings[candidate.recipe.data])
+        return gains[candidate.trace.features] * richness / (1 + 0.5 * fillings[candidate.input_set.data])
 
     while pool and len(chosen) < count:
         gains = {
-            bits: sum(weights[each] / (1 + covered[each]) ** 3 for each in listed) for bits, listed in features.items()
+            bits: sum(weights[feature] / (1 + covered[feature]) ** 3 for feature in listed)
+            for bits, listed in features.items()
         }
         best = max(pool, key=worth)
         pool.remove(best)
         chosen.append(best)
         covered.update(features[best.trace.features])
-        fillings[best.recipe.data] += 1
+        fillings[best.input_set.data] += 1
     return chosen

@@ -12,17 +12,27 @@ from predraw.spirv.calls import reached_functions
 from predraw.spirv.interface import Place, decoration_value, workgroup_size
 from predraw.spirv.reflection import Reflection, SpecializationConstant, reflect
 from predraw.spirv.specialization import specialize
+from predraw.verifier.fields import Field
 from predraw.verifier.inputs import geometry
-from predraw.verifier.inputs.fields import Field
 from predraw.verifier.inputs.knobs import Number, buffer_knobs, default_of, general_hints, specialization_knob
 from predraw.verifier.inputs.resources import plan_resources
-from predraw.verifier.inputs.slots import Slot, slots_of
 from predraw.verifier.inputs.values import STYLES
 from predraw.verifier.instrument import stages
 from predraw.verifier.instrument.editing import Copy
-from predraw.verifier.instrument.spec_constants import liberate, structural_ids
-from predraw.verifier.request import PUSH, Inconclusive, Settings, place_name
-from predraw.verifier.run.job import CLEAR_DEPTH, CLEAR_WORD, Binding, Buffer, Dispatch, Draw, Job, Program, Results
+from predraw.verifier.instrument.spec_constants import load_at_run_time, structural_ids
+from predraw.verifier.request import PUSH, Inconclusive, InputSettings, place_name
+from predraw.verifier.run.job import (
+    CLEAR_DEPTH,
+    CLEAR_WORD,
+    BoundResource,
+    Buffer,
+    Dispatch,
+    Draw,
+    Job,
+    Results,
+    ShaderStage,
+)
+from predraw.verifier.varyings import Varying, varyings_of
 
 Observation = dict[Hashable, bytes]
 """The bytes of each output, by its key."""
@@ -31,7 +41,7 @@ _USUAL_WORKGROUP = 64
 _STAGES = ("compute", "vertex", "fragment")
 
 
-class Recipe(NamedTuple):
+class InputSet(NamedTuple):
     """One set of inputs."""
 
     data: int
@@ -52,7 +62,7 @@ class Output(NamedTuple):
 class Subject:
     """`resized` moves the specialization constants that size arrays and the workgroup off their defaults."""
 
-    def __init__(self, spirv: bytes, entry_index: int, settings: Settings, resized: bool = False) -> None:
+    def __init__(self, spirv: bytes, entry_index: int, settings: InputSettings, resized: bool = False) -> None:
         self.spirv, self.entry_index, self.settings = spirv, entry_index, settings
         module = decode(spirv)
         by_id: dict[int, list[SpecializationConstant]] = {}
@@ -72,21 +82,22 @@ class Subject:
         variables: dict[Place, list[Instruction]] = {PUSH: module.variables(StorageClass.PushConstant)}
         for descriptor in entry.descriptors:
             variables.setdefault(descriptor.place, []).append(descriptor.variable)
-        self.constant_knobs = [specialization_knob(by_id[each]) for each in by_id if each not in self.fixed_constants]
+        free = (constants for number, constants in by_id.items() if number not in self.fixed_constants)
+        self.constant_knobs = list(map(specialization_knob, free))
         self.knobs = [*self.constant_knobs, *buffer_knobs(self.resources, variables)]
         functions = reached_functions(module, module.entry_points[entry_index].function)
         instructions = [instruction for function in functions for instruction in function.instructions()]
-        self.size = len(instructions) + sum(
-            len(each.args) for each in module.globals if each.op == Op.ConstantComposite
-        )
+        tables = (value for value in module.globals if value.op == Op.ConstantComposite)
+        self.size = len(instructions) + sum(len(table.args) for table in tables)
         """What compiling it costs, roughly. A table is stored element by element."""
         self.hints = general_hints([*module.globals, *instructions])
 
-        self._inputs = [slot for slot in slots_of(entry.inputs) if not slot.is_builtin]
+        self._inputs = [varying for varying in varyings_of(entry.inputs) if not varying.is_builtin]
         self.has_inputs = bool(self._inputs)
         self._outputs = _observable_outputs(self.reflection, entry_index)
-        self._feeder = (Program(stages.feeder(module, self._inputs), "main", "vertex"),) * (entry.stage == "fragment")
-        self.writes_depth = any(slot.key[0] == "FragDepth" for slot in self._outputs)
+        feeder = ShaderStage(stages.feeder(module, self._inputs), "main", "vertex")
+        self._feeder = (feeder,) if entry.stage == "fragment" else ()
+        self.writes_depth = any(varying.key[0] == "FragDepth" for varying in self._outputs)
         self.outputs = list(self._list_outputs())
         self._filling = functools.cache(self._generate)
 
@@ -95,7 +106,7 @@ class Subject:
 
         The one after those is for the values of the specialization constants.
         """
-        places = [*(each.place for each in self.reflection.descriptors), *taken]
+        places = [*(descriptor.place for descriptor in self.reflection.descriptors), *taken]
         last = max((binding for number, binding in places if number == 0), default=-1)
         return (0, last + 1), (0, last + 2)
 
@@ -114,30 +125,28 @@ class Subject:
         if edit:
             edit(copy)
         if self.constant_knobs and not timed:
-            liberate(copy, _constants_place(record), [knob.offset for knob in self.constant_knobs])
+            load_at_run_time(copy, _constants_place(record), [knob.offset for knob in self.constant_knobs])
         if self.entry.stage != "compute":
             own = _observable_outputs(reflect(copy.module), 0)
             if self.entry.stage == "vertex":
                 stages.capture(copy, own, self._outputs, record)
-            for slot in own:
-                if slot.variable.decoration(Decoration.Index) == (1,):
-                    kept = (Decoration.Index, Decoration.Location)
-                    slot.variable.decorations = tuple(
-                        each for each in slot.variable.decorations if each.kind not in kept
-                    )
-                    slot.variable.decorate(Decoration.Location, slot.key[1])
+            for varying in own:
+                if (variable := varying.variable).decoration(Decoration.Index) == (1,):
+                    dropped = (Decoration.Index, Decoration.Location)
+                    variable.decorations = tuple(entry for entry in variable.decorations if entry.kind not in dropped)
+                    variable.decorate(Decoration.Location, varying.key[1])
         return copy
 
-    def _constants(self, recipe: Recipe) -> dict[int, bytes]:
+    def _constants(self, input_set: InputSet) -> dict[int, bytes]:
         """The bytes of each specialization constant that the search sets."""
-        pairs = zip(self.constant_knobs, recipe.knobs, strict=False)
+        pairs = zip(self.constant_knobs, input_set.knobs, strict=False)
         return {knob.offset: _packed(value, "u4" if knob.dtype == "?" else knob.dtype) for knob, value in pairs}
 
-    def job(self, recipe: Recipe, program: Program, record: Place) -> Job:
+    def job(self, input_set: InputSet, shader: ShaderStage, record: Place) -> Job:
         """A run of a finished `copy`. A vertex shader records its outputs at `record`."""
-        filling, draw = self._filling(recipe.data)
+        filling, draw = self._filling(input_set.data)
         patched: dict[Place, bytearray] = {}
-        for knob, value in zip(self.knobs, recipe.knobs, strict=True):
+        for knob, value in zip(self.knobs, input_set.knobs, strict=True):
             if knob.place is not None:
                 if knob.place not in patched:
                     patched[knob.place] = bytearray(filling[knob.place].contents[0])
@@ -148,13 +157,12 @@ class Subject:
             bindings[place] = filling[place]._replace(elements=(Buffer(bytes(data)),))
         push = bindings.pop(PUSH).contents[0] if PUSH in bindings else b""
         if self.entry.stage == "vertex":
-            cleared = Buffer(_cleared(stages.capture_fields(self._outputs)[1]))
-            bindings[record] = Binding("storage-buffer", (cleared,), read_back=True)
-            draw = draw and draw._replace(vertices=recipe.groups[0])
-        if constants := self._constants(recipe):
-            bindings[_constants_place(record)] = Binding("storage-buffer", (Buffer(b"".join(constants.values())),))
-        command = draw or Dispatch(recipe.groups)
-        return Job((*self._feeder, program), command, bindings, push, self.fixed_constants | constants)
+            bindings[record] = BoundResource.storage(_cleared(stages.capture_fields(self._outputs)[1]))
+            draw = draw and draw._replace(vertices=input_set.groups[0])
+        if constants := self._constants(input_set):
+            bindings[_constants_place(record)] = BoundResource.storage(b"".join(constants.values()), read_back=False)
+        command = draw or Dispatch(input_set.groups)
+        return Job((*self._feeder, shader), command, bindings, push, self.fixed_constants | constants)
 
     def observe(self, results: Results, record: Place) -> Observation:
         seen: Observation = {
@@ -171,21 +179,21 @@ class Subject:
         colors = (_cleared(16 * pixels),) * len(job.command.colors) if isinstance(job.command, Draw) else ()
         return self.observe(Results(bindings, colors, np.float32(CLEAR_DEPTH).tobytes() * pixels), record)
 
-    def _generate(self, data: int) -> tuple[Mapping[Place, Binding], Draw | None]:
-        chance, style = np.random.default_rng([self.settings.seed, data]), STYLES[data % len(STYLES)]
-        bindings = {place: resource.generate(chance, style) for place, resource in self.resources.items()}
+    def _generate(self, data: int) -> tuple[Mapping[Place, BoundResource], Draw | None]:
+        rng, style = np.random.default_rng([self.settings.seed, data]), STYLES[data % len(STYLES)]
+        bindings = {place: resource.generate(rng, style) for place, resource in self.resources.items()}
         if self.entry.stage == "fragment":
-            colors = [slot for slot in self._outputs if not slot.is_builtin]
-            return bindings, geometry.fragment_draw(chance, style, self._inputs, colors)
-        return bindings, geometry.vertex_draw(chance, style, self._inputs) if self.entry.stage == "vertex" else None
+            colors = [varying for varying in self._outputs if not varying.is_builtin]
+            return bindings, geometry.fragment_draw(rng, style, self._inputs, colors)
+        return bindings, geometry.vertex_draw(rng, style, self._inputs) if self.entry.stage == "vertex" else None
 
     def _list_outputs(self) -> Iterable[Output]:
         if self.entry.stage == "vertex":
             yield Output("vertices", "", tuple(stages.capture_fields(self._outputs)[0]), "vertex")
         elif self.entry.stage == "fragment":
-            colors = [slot for slot in self._outputs if not slot.is_builtin]
-            for location in dict.fromkeys(slot.key[1] for slot in colors):
-                fields = tuple(geometry.attachment_field(slot) for slot in colors if slot.key[1] == location)
+            colors = [varying for varying in self._outputs if not varying.is_builtin]
+            for location in dict.fromkeys(varying.key[1] for varying in colors):
+                fields = tuple(geometry.attachment_field(varying) for varying in colors if varying.key[1] == location)
                 yield Output(location, "", fields, "pixel")
             width, height = geometry.EXTENT
             yield Output("depth", "", (Field(("depth",), "f4", 0, (height, width, 1), (4 * width, 4, 4)),), "pixel")
@@ -199,14 +207,14 @@ def _constants_place(record: Place) -> Place:
     return record[0], record[1] + 2
 
 
-def _observable_outputs(reflection: Reflection, entry_index: int) -> list[Slot]:
+def _observable_outputs(reflection: Reflection, entry_index: int) -> list[Varying]:
     """A second source for blending, which must be the only other output, is seen at the next location."""
     # glslang puts the distances in every `gl_PerVertex`, but declares their capabilities only if they are used.
     absent = {"ClipDistance", "CullDistance"} - set(reflection.capabilities)
-    slots = [slot for slot in slots_of(reflection.entry_points[entry_index].outputs) if slot.key[0] not in absent]
     return [
-        slot._replace(key=("location", slot.key[1] + 1, slot.key[2])) if "second" in slot.key[0] else slot
-        for slot in slots
+        output._replace(key=("location", output.key[1] + 1, output.key[2])) if "second" in output.key[0] else output
+        for output in varyings_of(reflection.entry_points[entry_index].outputs)
+        if output.key[0] not in absent
     ]
 
 
@@ -214,7 +222,7 @@ def _fix_constants(
     module: Module,
     entry_index: int,
     by_id: Mapping[int, list[SpecializationConstant]],
-    settings: Settings,
+    settings: InputSettings,
     resized: bool,
 ) -> dict[int, bytes]:
     """Specialize the constants that the user gave, and those that the search cannot change without compiling."""

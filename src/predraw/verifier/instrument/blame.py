@@ -10,11 +10,11 @@ from predraw.verifier.instrument.editing import Controls, Copy, filled
 _AXIS, _MASK, _FORCED = range(3)
 
 
-def sign_stores(copy: Copy, place: Place) -> None:
+def tag_stores(copy: Copy, place: Place) -> None:
     """Make every store to a buffer or an image write 0 or 1, as the controls at `place` and the invocation's id say."""
     module, controls = copy.module, Controls(copy, place)
-    stores = [each for each in copy.instructions() if each.op == Op.ImageWrite or _writes_buffer(each)]
-    for store in stores:
+    stores = [store for store in copy.find_all(Op.Store) if place_of(root_of(store.args[0]))]
+    for store in (*stores, *copy.find_all(Op.ImageWrite)):
         code = Builder(module, store)
         axis, mask, forced = (controls.read(store.block.function, at, copy.word) for at in (_AXIS, _MASK, _FORCED))
         coordinate = code.emit(Op.VectorExtractDynamic, copy.word, copy.builtin(code, BuiltIn.GlobalInvocationId), axis)
@@ -25,7 +25,7 @@ def sign_stores(copy: Copy, place: Place) -> None:
 
 
 def find_writer(is_nonzero: Callable[[list[int]], bool], extent: tuple[int, ...]) -> tuple[int, ...] | None:
-    """`is_nonzero` runs the signing copy with these controls and looks at the value. `extent` bounds the ids."""
+    """`is_nonzero` runs the tagged copy with these controls and looks at the value. `extent` bounds the ids."""
     if is_nonzero([0, 0, 0]) or not is_nonzero([0, 0, 1]):
         return None
     return tuple(
@@ -34,5 +34,3 @@ def find_writer(is_nonzero: Callable[[list[int]], bool], extent: tuple[int, ...]
     )
 
 
-def _writes_buffer(instruction: Instruction) -> bool:
-    return instruction.op == Op.Store and place_of(root_of(instruction.args[0])) is not None

@@ -21,7 +21,7 @@ from predraw.spirv import (
 from predraw.spirv.calls import reached_functions
 from predraw.spirv.interface import Place, declare_buffer, declare_function, require_builtin
 from predraw.spirv.stages import stage_name
-from predraw.verifier.run.job import Program
+from predraw.verifier.run.job import ShaderStage
 
 
 class Copy:
@@ -36,7 +36,7 @@ class Copy:
         self.functions = reached_functions(module, entry.function)
         """The shader's own functions, without any that are added."""
         self.word = module.int_type()
-        self.liberated: frozenset[int] = frozenset()
+        self.loaded_constants: frozenset[int] = frozenset()
 
     def wrap(self) -> tuple[Builder, Builder]:
         """Make a new entry point that calls the present one, and return builders for before and after the call."""
@@ -69,16 +69,18 @@ class Copy:
 
     def keep_loops(self) -> None:
         """Drop the hints to unroll. They change no result, and can make compiling take minutes."""
-        for function in self.functions:
-            for merge in function.find_all(Op.LoopMerge):
-                merge.literals = (0,)
+        for merge in self.find_all(Op.LoopMerge):
+            merge.literals = (0,)
+
+    def find_all(self, *ops: int) -> list[Instruction]:
+        return [instruction for function in self.functions for instruction in function.find_all(*ops)]
 
     def instructions(self) -> list[Instruction]:
         return [instruction for function in self.functions for instruction in function.instructions()]
 
-    def finish(self) -> Program:
+    def finish(self) -> ShaderStage:
         entry = self.module.entry_points[0]
-        return Program(encode(self.module), entry.name, stage_name(entry.model), self.liberated)
+        return ShaderStage(encode(self.module), entry.name, stage_name(entry.model), self.loaded_constants)
 
 
 class Controls:

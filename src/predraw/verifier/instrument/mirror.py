@@ -23,9 +23,7 @@ def add_mirror(copy: Copy, controls: Controls) -> None:
     """Use the first `MIRROR_WORDS` of the controls. Where subgroups matter, only whole workgroups change places."""
     module = copy.module
     keeps_lanes = not {Capability.GroupNonUniform, Capability.SubgroupBallotKHR}.isdisjoint(module.capabilities)
-    for load in copy.instructions():
-        if load.op != Op.Load:
-            continue
+    for load in copy.find_all(Op.Load):
         pointer = load.args[0]
         builtin = decoration_value(root_of(pointer), Decoration.BuiltIn)
         if builtin not in _IDS or (keeps_lanes and builtin not in (BuiltIn.WorkgroupId, BuiltIn.GlobalInvocationId)):

@@ -9,16 +9,16 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from predraw.semantics import DIVISIONS
 from predraw.spirv import NO_TYPE, Block, Builder, Instruction, Op, Scope
 from predraw.spirv.interface import Place
 from predraw.spirv.ir import ACCESS_CHAINS, EXITS
 from predraw.verifier.instrument.editing import Controls, Copy
 from predraw.verifier.instrument.mirror import MIRROR_WORDS, add_mirror
-from predraw.verifier.run.job import Program
+from predraw.verifier.run.job import ShaderStage
 
 _FUEL, _ITERATIONS = MIRROR_WORDS, MIRROR_WORDS + 1
 _UNDEFINED, _EXHAUSTED, _FIRST_FEATURE = 0, 1, 2
-_DIVISIONS = (Op.UDiv, Op.SDiv, Op.UMod, Op.SMod, Op.SRem)
 _ENDINGS = EXITS | {Op.DemoteToHelperInvocation}
 
 
@@ -32,7 +32,7 @@ class Trace(NamedTuple):
 
 
 class Probe(NamedTuple):
-    program: Program
+    shader: ShaderStage
     weights: tuple[int, ...]
     """The number of instructions that each feature stands for."""
     blocks: int
@@ -62,14 +62,14 @@ def build_probe(copy: Copy, place: Place) -> Probe:
         for condition in _choices(code, instruction):
             marks.set(code, _FIRST_FEATURE + len(weights), condition)
             weights.append(1)
-        for condition in _make_safe(code, instruction):
+        for condition in _guard_undefined(code, instruction):
             marks.set(code, _UNDEFINED, condition)
     iterations = copy.add_private(copy.word)
     for block in blocks:
         if block.continue_target:
             _limit_loop(copy, block, controls, iterations, marks)
     add_mirror(copy, controls)
-    endings = [Builder(copy.module, each) for each in instructions if each.op in _ENDINGS]
+    endings = [Builder(copy.module, instruction) for instruction in instructions if instruction.op in _ENDINGS]
     for code in (*endings, copy.wrap()[1]):
         _atomic(code, Op.AtomicIAdd, code.access(controls.buffer, 0, _ITERATIONS), code.load(iterations))
         for index, word in marks.words.items():
@@ -114,10 +114,10 @@ def _choices(code: Builder, instruction: Instruction) -> list[Instruction]:
     return []
 
 
-def _make_safe(code: Builder, instruction: Instruction) -> list[Instruction]:
+def _guard_undefined(code: Builder, instruction: Instruction) -> list[Instruction]:
     """Clamp an instruction's indices, and return the conditions under which its behaviour was undefined."""
     module, args = code.module, instruction.args
-    if instruction.op in _DIVISIONS and not args[1].integer:
+    if instruction.op in DIVISIONS and not args[1].integer:
         return [_any(code, code.compare(Op.IEqual, args[1], 0))]
     if instruction.op in (Op.VectorExtractDynamic, Op.VectorInsertDynamic):
         return [code.compare(Op.UGreaterThanEqual, args[-1], args[0].type.components)]

@@ -14,7 +14,7 @@ import numpy as np
 from predraw.analysis.memory import root_of
 from predraw.spirv import Builder, Capability, Decoration, Instruction, Op, StorageClass, Type
 from predraw.spirv.interface import Place
-from predraw.verifier.instrument.divergence import spoil_divergent_derivatives
+from predraw.verifier.instrument.divergence import poison_divergent_derivatives
 from predraw.verifier.instrument.editing import Controls, Copy, filled, replacing
 from predraw.verifier.instrument.mirror import MIRROR_WORDS, add_mirror
 
@@ -26,7 +26,7 @@ _SLOPES = (0.0, 16.0, 1.0, 2.0, 3.0, -1.0, 0.5, -16.0, 4.0)
 _NOISE = {16: 2.0**-9, 32: 2.0**-21, 64: 2.0**-50}
 """The most relative error that an operand gets: two to four units in the last place."""
 _TRAILING_BITS = {16: 18, 32: 12, 64: 12}
-"""A value that ends in this many zeros, as a 32-bit float, is taken for exact. Sums and products of such are exact."""
+"""An operand whose 32-bit form ends in this many zero bits gets no error: sums and products of such are exact."""
 
 _ROUNDED = frozenset(
     {
@@ -57,12 +57,12 @@ _CLAMPS = {Op.GlslFClamp: Op.FOrdGreaterThan, Op.GlslSClamp: Op.SGreaterThan, Op
 def shake_controls(run: int, mirror: Sequence[int], *, exact: bool) -> bytes:
     """The shaken shader's buffer for one run. Under `exact`, rounding is left alone."""
     # Runs come in pairs with opposite errors, so that a value on an edge falls to each side.
-    chance = random.Random(run // 2)
+    rng = random.Random(run // 2)
     undefined = (choices[run % len(choices)] for choices in (_FLOAT_GARBAGES, _SLOPES))
     floats = np.array([0 if exact else (-1) ** run, *undefined], "f4").view("u4")
-    garbage = (0, 1, -1, chance.getrandbits(31), -chance.getrandbits(15))[run % 5] & 0xFFFFFFFF
+    garbage = (0, 1, -1, rng.getrandbits(31), -rng.getrandbits(15))[run % 5] & 0xFFFFFFFF
     order = mirror if run % 4 == 3 else [0] * MIRROR_WORDS
-    return np.array([*order, chance.getrandbits(32) | 1, chance.getrandbits(32), *floats, garbage], "u4").tobytes()
+    return np.array([*order, rng.getrandbits(32) | 1, rng.getrandbits(32), *floats, garbage], "u4").tobytes()
 
 
 def shake(copy: Copy, place: Place) -> None:
@@ -70,18 +70,18 @@ def shake(copy: Copy, place: Place) -> None:
     shaker = _Shaker(copy, Controls(copy, place))
     for instruction in copy.instructions():
         shaker.vary(instruction)
-    spoil_divergent_derivatives(copy, shaker.slope)
-    shaker.soil_globals()
+    poison_divergent_derivatives(copy, shaker.slope)
+    shaker.poison_globals()
     add_mirror(copy, shaker.controls)
 
 
 def pin(copy: Copy, *, exact: bool) -> None:
-    """Take away what makes a driver differ between two equal shaders: stale shared memory, and its own regrouping."""
+    """Make equal shaders give equal results: zero the shared memory, and under `exact` forbid the driver to regroup."""
     for variable in copy.module.variables(StorageClass.Workgroup):
         if not variable.args and not variable.type.element.is_block:
             # The constant must come before the variable.
             variable.set_args([copy.module.null(variable.type.element)])
-            copy.module.set_globals([*(each for each in copy.module.globals if each is not variable), variable])
+            copy.module.set_globals([*(value for value in copy.module.globals if value is not variable), variable])
     for instruction in copy.instructions() if exact else ():
         if instruction.type.is_float and (instruction.op in _ROUNDED or instruction.op in _APPROXIMATED):
             instruction.decorate(Decoration.NoContraction)
@@ -99,7 +99,7 @@ class _Shaker:
             if not instruction.args:
                 # After the controls, which go at the very start.
                 garbage = self._control(instruction, _GARBAGE, module.int_type(signed=True))
-                self._soil(Builder(module, garbage.next), instruction, garbage)
+                self._poison(Builder(module, garbage.next), instruction, garbage)
             return
         if op in _TO_WHOLE and self._can_compute(instruction.type):
             with replacing(module, instruction) as (code, versions):
@@ -118,41 +118,45 @@ class _Shaker:
             if instruction.type.op != Op.TypeMatrix and (undefined := self._undefined(code, instruction)):
                 versions.append(code.select(undefined, self._garbage(code, instruction.type), versions[-1]))
 
-    def soil_globals(self) -> None:
+    def poison_globals(self) -> None:
         code, _ = self._copy.wrap()
         garbage = self._control(code.anchor, _GARBAGE, self._module.int_type(signed=True))
         for variable in self._module.variables(StorageClass.Private, StorageClass.Output):
             is_used = any(user.block.function in self._copy.functions for user in variable.users)
             # A built-in block has members that may not be touched without a capability.
             if is_used and not variable.args and not variable.type.element.has(Decoration.BuiltIn, 0):
-                self._soil(code, variable, garbage)
+                self._poison(code, variable, garbage)
 
     def slope(self, code: Builder, type: Type) -> Instruction:
         return self._control(code.anchor, _SLOPE, type)
 
-    def _soil(self, code: Builder, variable: Instruction, garbage: Instruction) -> None:
+    def _poison(self, code: Builder, variable: Instruction, garbage: Instruction) -> None:
         if value := filled(code, variable.type.element, garbage):
             code.store(variable, value)
 
     def _shake_operands(self, instruction: Instruction) -> None:
         code, width = Builder(self._module, instruction), self._precision(instruction)
-        # A remainder jumps where the quotient is whole, which is just where its operands look exact.
-        spare_exact = instruction.op not in (Op.FMod, Op.FRem)
+        # A remainder is discontinuous where the quotient is whole, as for 6.0 and 3.0, so exact operands get noise too.
+        keep_exact = instruction.op not in (Op.FMod, Op.FRem)
         operands = [arg for arg in dict.fromkeys(instruction.args) if self._can_compute(arg.type)]
-        noisy = {arg: self._noisy(code, arg, width, spare_exact) for arg in operands}
+        noisy = {arg: self._noisy(code, arg, width, keep_exact) for arg in operands}
         instruction.set_args([noisy.get(arg, arg) for arg in instruction.args])
 
-    def _noisy(self, code: Builder, value: Instruction, width: int, spare: bool, absolute: float = 0) -> Instruction:
+    def _noisy(
+        self, code: Builder, value: Instruction, width: int, keep_exact: bool, absolute: float = 0
+    ) -> Instruction:
         """`value` with an error that depends on its bits alone, so that equal values stay equal."""
         module, type = self._module, value.type
         if type.op == Op.TypeMatrix:
-            return code.construct(type, [self._noisy(code, part, width, spare, absolute) for part in code.parts(value)])
-        floats, words = (module.vector_type(each, type.components) for each in (module.float_type(), self._copy.word))
+            columns = [self._noisy(code, column, width, keep_exact, absolute) for column in code.parts(value)]
+            return code.construct(type, columns)
+        floats = module.vector_type(module.float_type(), type.components)
+        words = module.vector_type(self._copy.word, type.components)
         bits = code.bitcast(_converted(code, value, floats), words)
         mixed = code.binary(Op.BitwiseXor, bits, code.binary(Op.ShiftRightLogical, bits, 15))
         mixed = code.binary(Op.IAdd, mixed, self._control(code.anchor, _ADDEND, words))
         mixed = code.binary(Op.IMul, mixed, self._control(code.anchor, _MULTIPLIER, words))
-        if spare:
+        if keep_exact:
             is_exact = code.compare(Op.IEqual, code.binary(Op.BitwiseAnd, bits, (1 << _TRAILING_BITS[width]) - 1), 0)
             mixed = code.select(is_exact, module.constant(words, 0), mixed)
         scale = module.float_constant(floats, _NOISE[width] / 2**31)
@@ -162,12 +166,15 @@ class _Shaker:
         if absolute:
             shift = code.binary(Op.FMul, error, module.float_constant(type, absolute if width > 16 else 1))
             result = code.binary(Op.FAdd, result, shift)
-        # Or the driver could regroup the error away.
+        # Without this, the driver could reassociate the error away.
         result.decorate(Decoration.NoContraction)
         return result
 
     def _with_lost_fraction(self, code: Builder, whole: Instruction) -> Instruction:
-        """No error gives a large product a fraction, but a driver that fuses `a * b - floor(a * b)` finds one."""
+        """Perturb the rounding of a float too large to have a fraction.
+
+        Noise on the operands leaves `a * b - floor(a * b)` at 0 there, but a driver that fuses it gets a remainder.
+        """
         module, type = self._module, whole.type
         floats = module.vector_type(module.float_type(), type.components)
         scale = _converted(code, self._control(code.anchor, _SCALE, floats), type)
@@ -210,9 +217,8 @@ class _Shaker:
         if type.is_float:
             floats = module.vector_type(module.float_type(), type.components)
             return _converted(code, self._control(code.anchor, _FLOAT_GARBAGE, floats), type)
-        return filled(code, type, self._control(code.anchor, _GARBAGE, module.int_type(signed=True))) or module.null(
-            type
-        )
+        garbage = self._control(code.anchor, _GARBAGE, module.int_type(signed=True))
+        return filled(code, type, garbage) or module.null(type)
 
     def _control(self, place: Instruction, index: int, type: Type) -> Instruction:
         return self.controls.read(place.block.function, index, type)

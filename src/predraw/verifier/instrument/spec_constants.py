@@ -24,18 +24,18 @@ def structural_ids(module: Module) -> set[int]:
         ):
             structural.add(value)
     return {
-        each.id
-        for each in specialization_constants(module)
-        if each.constant in structural or each.type.width not in (1, 32)
+        constant.id
+        for constant in specialization_constants(module)
+        if constant.constant in structural or constant.type.width not in (1, 32)
     }
 
 
-def liberate(copy: Copy, place: Place, ids: Sequence[int]) -> None:
+def load_at_run_time(copy: Copy, place: Place, ids: Sequence[int]) -> None:
     """Read those constants from the words of a buffer, in that order, except those that compiling needs."""
     module, controls = copy.module, Controls(copy, place)
-    copy.liberated = frozenset(ids) - structural_ids(module)
-    words = {number: index for index, number in enumerate(ids) if number in copy.liberated}
-    sources = {each.constant: words[each.id] for each in specialization_constants(module) if each.id in words}
+    copy.loaded_constants = frozenset(ids) - structural_ids(module)
+    words = {number: index for index, number in enumerate(ids) if number in copy.loaded_constants}
+    sources = {found.constant: words[found.id] for found in specialization_constants(module) if found.id in words}
     dependent = set(sources)
     for value in module.globals:
         if value.op in SPEC_CONSTANTS and not dependent.isdisjoint(value.args):

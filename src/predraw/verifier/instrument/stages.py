@@ -18,17 +18,17 @@ from predraw.spirv import (
     encode,
 )
 from predraw.spirv.interface import Place, declare_main
-from predraw.verifier.inputs.fields import Field, dtype_of
-from predraw.verifier.inputs.slots import Slot
+from predraw.verifier.fields import Field, dtype_of
 from predraw.verifier.instrument.editing import Copy
 from predraw.verifier.run.job import CLEAR_WORD
+from predraw.verifier.varyings import Varying
 
 VERTICES = 96
 INSTANCES = 2
 _NARROW_AND_WIDE = (Capability.Float16, Capability.Float64, Capability.Int16, Capability.Int64)
 
 
-def feeder(source: Module, inputs: Sequence[Slot]) -> bytes:
+def feeder(source: Module, inputs: Sequence[Varying]) -> bytes:
     """A vertex shader that passes attribute 0 on as the position, and each later one as one of `inputs`."""
     module = Module((1, 3))
     module.require(Capability.Shader)
@@ -44,33 +44,33 @@ def feeder(source: Module, inputs: Sequence[Slot]) -> bytes:
         return output
 
     pass_on(0, module.vector_type(module.float_type(), 4)).decorate(Decoration.BuiltIn, BuiltIn.Position)
-    for location, slot in zip(feeder_locations(inputs), inputs, strict=True):
-        scalar = module.type(slot.type.scalar.op, (), slot.type.scalar.literals)
-        output = pass_on(location, module.vector_type(scalar, slot.type.components))
-        output.decorate(Decoration.Location, slot.key[1])
-        if slot.key[2]:
-            output.decorate(Decoration.Component, slot.key[2])
+    for location, varying in zip(feeder_locations(inputs), inputs, strict=True):
+        scalar = module.type(varying.type.scalar.op, (), varying.type.scalar.literals)
+        output = pass_on(location, module.vector_type(scalar, varying.type.components))
+        output.decorate(Decoration.Location, varying.key[1])
+        if varying.key[2]:
+            output.decorate(Decoration.Component, varying.key[2])
     code.emit(Op.Return, NO_TYPE)
     return encode(module)
 
 
-def feeder_locations(inputs: Sequence[Slot]) -> list[int]:
-    return list(accumulate((slot.locations for slot in inputs), initial=1))[:-1]
+def feeder_locations(inputs: Sequence[Varying]) -> list[int]:
+    return list(accumulate((varying.locations for varying in inputs), initial=1))[:-1]
 
 
-def capture_fields(outputs: Sequence[Slot]) -> tuple[list[Field], int]:
+def capture_fields(outputs: Sequence[Varying]) -> tuple[list[Field], int]:
     """Where `capture` puts each output, by instance, vertex and component, and the size of the whole record."""
-    sizes = [max(4, slot.type.width // 8) for slot in outputs]
-    stride = sum(size * slot.type.components for size, slot in zip(sizes, outputs, strict=True))
+    sizes = [max(4, varying.type.width // 8) for varying in outputs]
+    stride = sum(size * varying.type.components for size, varying in zip(sizes, outputs, strict=True))
     fields, offset = [], 0
-    for size, slot in zip(sizes, outputs, strict=True):
-        shape, strides = (INSTANCES, VERTICES, slot.type.components), (VERTICES * stride, stride, size)
-        fields.append(Field((slot.title,), f"{dtype_of(slot.type)[0]}{size}", offset, shape, strides))
-        offset += size * slot.type.components
+    for size, varying in zip(sizes, outputs, strict=True):
+        shape, strides = (INSTANCES, VERTICES, varying.type.components), (VERTICES * stride, stride, size)
+        fields.append(Field((varying.title,), f"{dtype_of(varying.type)[0]}{size}", offset, shape, strides))
+        offset += size * varying.type.components
     return fields, INSTANCES * VERTICES * stride
 
 
-def capture(copy: Copy, own: Sequence[Slot], recorded: Sequence[Slot], place: Place) -> None:
+def capture(copy: Copy, own: Sequence[Varying], recorded: Sequence[Varying], place: Place) -> None:
     """Make a vertex shader end by writing its outputs to a buffer. `own` are the outputs of `copy`."""
     if not recorded:
         return
@@ -80,14 +80,14 @@ def capture(copy: Copy, own: Sequence[Slot], recorded: Sequence[Slot], place: Pl
     fields, _ = capture_fields(recorded)
     index = after.binary(Op.IAdd, after.binary(Op.IMul, instance, VERTICES), vertex)
     start = after.binary(Op.IMul, index, fields[0].strides[1] // 4)
-    slots = {slot.key: slot for slot in own}
+    varyings = {varying.key: varying for varying in own}
     for field, wanted in zip(fields, recorded, strict=True):
-        if (slot := slots.get(wanted.key)) is None:
+        if (varying := varyings.get(wanted.key)) is None:
             continue
-        if slot.type.width == 32 and not slot.variable.args:
+        if varying.type.width == 32 and not varying.variable.args:
             # An output that the shader leaves alone then reads as unwritten.
-            before.store(before.access(slot.variable, *slot.path), module.constant(slot.type, CLEAR_WORD))
-        scalars = after.parts(after.load(slot.variable, *slot.path))
+            before.store(before.access(varying.variable, *varying.path), module.constant(varying.type, CLEAR_WORD))
+        scalars = after.parts(after.load(varying.variable, *varying.path))
         for at, word in enumerate(word for scalar in scalars for word in _words(after, scalar)):
             after.store(after.access(words, 0, after.binary(Op.IAdd, start, field.offset // 4 + at)), word)
 

@@ -1,4 +1,4 @@
-"""Measures how far two runs' outputs are apart, and how much of that the original's own unsteadiness explains."""
+"""Measures how far two runs' outputs are apart, and how much of that the original's own rounding explains."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predraw.verifier.inputs.fields import Array, Field
+from predraw.verifier.fields import Array, Field
 from predraw.verifier.inputs.subject import Observation, Output
 
 RELATIVE_TOLERANCE = {"f2": 2.0**-9, "f4": 2.0**-17, "f8": 2.0**-45}
@@ -16,7 +16,7 @@ INTEGER_SPREAD_FACTOR = 1024
 """The same for an integer, which may hold packed fields, or the bits of a float that is close to 0."""
 _CHANCE_FACTOR = 3
 _NEGLIGIBLE = 0.01
-"""Values that only one run tips over, for each run."""
+"""If each shaken run is alone in moving fewer values than this, on average, chance excuses nothing."""
 _LOOSE = 0.25
 """A value that moves by this much of itself is noise."""
 
@@ -55,7 +55,7 @@ def channels_of(outputs: Iterable[Output], first: Observation, second: Observati
 
 def written_count(outputs: Iterable[Output], before: Observation, after: Observation) -> int:
     """How many values a run changed to something other than NaN."""
-    pairs = ((each.values(before), each.values(after)) for each in channels_of(outputs, before, after))
+    pairs = ((channel.values(before), channel.values(after)) for channel in channels_of(outputs, before, after))
     return sum(int(np.count_nonzero((old != new) & (new == new))) for old, new in pairs)
 
 
@@ -64,43 +64,46 @@ class Comparison:
 
     def __init__(self, outputs: Iterable[Output], original: Observation, optimized: Observation, exact: bool) -> None:
         channels = channels_of(outputs, original, optimized)
-        gaps = (_Gap(channel, channel.values(original), channel.values(optimized), exact) for channel in channels)
-        self._gaps = [gap for gap in gaps if gap.unexplained().any()]
+        deviations = (_Deviation(channel, original, optimized, exact) for channel in channels)
+        self._deviations = [deviation for deviation in deviations if deviation.unexplained().any()]
         self.past_tolerance = self.unexplained()
         self.runs = 0
 
     def add_run(self, shaken: Observation) -> None:
-        for gap in self._gaps:
-            gap.add_run(gap.channel.values(shaken), self.runs)
+        for deviation in self._deviations:
+            deviation.add_run(deviation.channel.values(shaken), self.runs)
         self.runs += 1
 
     def unexplained(self) -> int:
-        return sum(int(np.count_nonzero(gap.unexplained())) for gap in self._gaps)
+        return sum(int(np.count_nonzero(deviation.unexplained())) for deviation in self._deviations)
 
     def allowance(self) -> int:
         """How many unexplained values chance accounts for.
 
-        Behind a hash, each run tips over a few values that no other run does. The optimized shader is one more run.
+        Where a shader hashes floats, each shaken run changes a few values that no other run does. The optimized
+        shader may do the same.
         """
-        alone = sum((gap.lone_moves(self.runs) for gap in self._gaps), np.zeros(self.runs, int))
+        alone = sum((deviation.lone_moves(self.runs) for deviation in self._deviations), np.zeros(self.runs, int))
         most = int(alone.max(initial=0))
         return _CHANCE_FACTOR * most + 2 if alone.sum() > _NEGLIGIBLE * self.runs else 0
 
     def noise(self) -> int:
         """How many of the values past the tolerance move so much that they say nothing."""
-        return sum(gap.noise() for gap in self._gaps)
+        return sum(deviation.noise() for deviation in self._deviations)
 
     def mismatch(self) -> Mismatch:
-        gap = next(gap for gap in self._gaps if gap.unexplained().any())
-        unexplained = gap.unexplained()
+        deviation = next(deviation for deviation in self._deviations if deviation.unexplained().any())
+        unexplained = deviation.unexplained()
         # The first that is plainly wrong makes a better report than one that is just over the line.
-        plain = unexplained & (gap.distance > 100 * (gap.tolerance + gap.spread))
+        plain = unexplained & (deviation.distance > 100 * (deviation.tolerance + deviation.spread))
         flat = int(np.argmax(plain if plain.any() else unexplained))
-        return Mismatch(gap.channel, tuple(map(int, np.unravel_index(flat, unexplained.shape))), self.unexplained())
+        position = tuple(map(int, np.unravel_index(flat, unexplained.shape)))
+        return Mismatch(deviation.channel, position, self.unexplained())
 
 
-class _Gap:
-    def __init__(self, channel: Channel, original: Array, optimized: Array, exact: bool) -> None:
+class _Deviation:
+    def __init__(self, channel: Channel, expected: Observation, actual: Observation, exact: bool) -> None:
+        original, optimized = channel.values(expected), channel.values(actual)
         self.channel, self._original, self._exact = channel, original, exact
         self._size = np.nan_to_num(np.abs(original.astype("f8")), nan=0, posinf=0)
         self.distance = self._distance_to(optimized)

@@ -4,19 +4,19 @@ import functools
 
 import numpy as np
 
+from predraw.verifier.application.resources import Application
 from predraw.verifier.inputs.knobs import default_of
 from predraw.verifier.inputs.search import MOST_FUEL, RACY, UNDEFINED
 from predraw.verifier.inputs.study import Study, Trial
 from predraw.verifier.inputs.subject import Observation
-from predraw.verifier.instrument.blame import find_writer, sign_stores
+from predraw.verifier.instrument.blame import find_writer, tag_stores
 from predraw.verifier.instrument.editing import Copy
 from predraw.verifier.instrument.mirror import mirror_words
 from predraw.verifier.instrument.probe import build_probe
 from predraw.verifier.instrument.shake import pin, shake, shake_controls
 from predraw.verifier.judge.compare import Comparison, Mismatch, written_count
 from predraw.verifier.request import Difference, Outcome, Package, Verdict
-from predraw.verifier.run.application import Application
-from predraw.verifier.run.job import Image, Job, Program
+from predraw.verifier.run.job import Image, Job, ShaderStage
 from predraw.verifier.run.runner import Runner
 
 _ROUNDS = (4, 16, 48, 128, 512)
@@ -38,7 +38,7 @@ class Judge:
         subject = self._subject = study.trials[0].subject
         self._record, self._controls = subject.free_places(self.application.places)
         self._modules = {False: (subject.spirv, subject.entry_index), True: (package.spirv, entry_index)}
-        self._program = functools.cache(self._build)
+        self._shader = functools.cache(self._build)
         self._results: list[Observation] = []
         self._thorough = 0
         """How many input sets have gone through all of `_ROUNDS`."""
@@ -46,9 +46,9 @@ class Judge:
     def job(self, trial: Trial, optimized: bool, variant: str = "", controls: bytes = b"") -> Job:
         """A run, before the application has added anything to it.
 
-        `variant` is empty for the plain shader, or else `timed`, `pinned`, `shaken` or `signing`: see `_build`.
+        `variant` is empty for the plain shader, or else `timed`, `pinned`, `shaken` or `tagged`: see `_build`.
         """
-        job = trial.subject.job(trial.recipe, self._program(optimized, variant), self._record)
+        job = trial.subject.job(trial.input_set, self._shader(optimized, variant), self._record)
         return job.with_buffer(self._controls, controls) if controls else job
 
     def run_optimized(self) -> None:
@@ -57,11 +57,11 @@ class Judge:
     def find_runaway_loop(self) -> Verdict | None:
         """A difference, if the optimized shader loops far longer than the original. This survives an endless loop."""
         probe = build_probe(self._subject.copy(*self._modules[True], self._record), self._controls)
-        for trial in sorted(self.study.trials, key=lambda each: each.most_loops):
+        for trial in sorted(self.study.trials, key=lambda trial: trial.most_loops):
             fuel = _SPARE_LOOPS + _LOOP_GROWTH * trial.most_loops
             if not trial.is_sound or fuel > MOST_FUEL:
                 continue
-            job = trial.subject.job(trial.recipe, probe.program, self._record)
+            job = trial.subject.job(trial.input_set, probe.shader, self._record)
             job = job.with_buffer(self._controls, probe.controls(fuel))
             if probe.trace(self.runner.run(self.application.prepare(job)).bindings[self._controls][0]).exhausted:
                 details = "; ".join(filter(None, [_inputs(trial), f"seed {trial.subject.settings.seed}"]))
@@ -107,7 +107,7 @@ class Judge:
 
     def _explain(self, trial: Trial, comparison: Comparison) -> bool:
         """Shake the original until it has moved as far as the optimized shader did, or plainly will not."""
-        mirror = mirror_words(trial.recipe.groups, trial.subject.entry.workgroup_size)
+        mirror = mirror_words(trial.input_set.groups, trial.subject.entry.workgroup_size)
         for runs in _ROUNDS:
             if not (before := comparison.unexplained()):
                 return True
@@ -126,21 +126,21 @@ class Judge:
         job = self.job(trial, optimized, variant, controls)
         return trial.subject.observe(self.runner.run(self.application.prepare(job) if optimized else job), self._record)
 
-    def _build(self, optimized: bool, variant: str) -> Program:
+    def _build(self, optimized: bool, variant: str) -> ShaderStage:
         if variant in ("", "timed"):
             return self._subject.copy(*self._modules[optimized], self._record, timed=bool(variant)).finish()
 
         def edit(copy: Copy) -> None:
             pin(copy, exact=self._exact)
             if variant != "pinned":
-                {"shaken": shake, "signing": sign_stores}[variant](copy, self._controls)
+                {"shaken": shake, "tagged": tag_stores}[variant](copy, self._controls)
 
         return self._subject.copy(*self._modules[optimized], self._record, edit).finish()
 
     def _describe(self, trial: Trial, mismatch: Mismatch, expected: Observation, after: Observation) -> Difference:
         channel, index = mismatch.channel, mismatch.position
         output, field = channel
-        unwritten, *both = (channel.values(each)[index] for each in (trial.before, expected, after))
+        unwritten, *both = (channel.values(observation)[index] for observation in (trial.before, expected, after))
         original, optimized = (None if value.tobytes() == unwritten.tobytes() else _plain(value) for value in both)
         if output.axes == "memory":
             name = f"{self._element_name(trial, mismatch)} of {output.name}"
@@ -168,12 +168,12 @@ class Judge:
             return None
 
         def is_nonzero(controls: list[int]) -> bool:
-            seen = self._run(trial, optimized, "signing", np.array(controls, "u4").tobytes())
+            seen = self._run(trial, optimized, "tagged", np.array(controls, "u4").tobytes())
             return bool(mismatch.channel.values(seen)[mismatch.position])
 
         sides = trial.subject.entry.workgroup_size or (1024, 1024, 64)
         found = find_writer(
-            is_nonzero, tuple(count * side for count, side in zip(trial.recipe.groups, sides, strict=True))
+            is_nonzero, tuple(count * side for count, side in zip(trial.input_set.groups, sides, strict=True))
         )
         return None if found is None else f"invocation {found}"
 
@@ -185,20 +185,20 @@ def _plain(value: np.generic) -> int | float:
 
 def _inputs(trial: Trial) -> str:
     subject = trial.subject
-    fixed = (each for each in subject.reflection.specialization if each.id in subject.fixed_constants)
-    given = {each.id: default_of(each) for each in fixed}
-    given |= {knob.offset: value for knob, value in zip(subject.constant_knobs, trial.recipe.knobs, strict=False)}
+    fixed = (constant for constant in subject.reflection.specialization if constant.id in subject.fixed_constants)
+    given = {constant.id: default_of(constant) for constant in fixed}
+    given |= {knob.offset: value for knob, value in zip(subject.constant_knobs, trial.input_set.knobs, strict=False)}
     parts = [
         f"constant {number} = {value:g}" for number, value in sorted(given.items()) if value != subject.defaults[number]
     ]
     if subject.entry.stage == "compute":
-        parts.insert(0, "x".join(map(str, trial.recipe.groups)) + " workgroups")
+        parts.insert(0, "x".join(map(str, trial.input_set.groups)) + " workgroups")
     return ", ".join(parts)
 
 
 def _sentence(difference: Difference) -> str:
     original, optimized = (
-        "not written" if each is None else repr(each) for each in (difference.original, difference.optimized)
+        "not written" if value is None else repr(value) for value in (difference.original, difference.optimized)
     )
     where = f", at {difference.invocation}," if difference.invocation else ""
     details = [f"{difference.count} in all", *filter(None, [difference.inputs]), f"seed {difference.seed}"]

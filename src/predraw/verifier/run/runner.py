@@ -7,7 +7,7 @@ from typing import Any
 
 from predraw.device.vulkan.binding import NULL, VulkanError, ffi, make, vk
 from predraw.device.vulkan.device import Device, Scope
-from predraw.verifier.run.bench import Bench, shape_of
+from predraw.verifier.run.device_job import DeviceJob, shape_of
 from predraw.verifier.run.job import Dispatch, Duration, Job, Results
 
 _EVERY_STAGE = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
@@ -20,7 +20,7 @@ class Runner:
 
     def __init__(self, device: Device) -> None:
         self.device = device
-        self._benches: dict[Hashable, Bench] = {}
+        self._objects: dict[Hashable, DeviceJob] = {}
         self._scope = Scope(device)
         pool = self._scope.create(
             "CommandPool",
@@ -38,22 +38,22 @@ class Runner:
         )
 
     def run(self, job: Job) -> Results:
-        bench = self._start(job)
-        self._record_preamble(bench, job)
-        self._record_command(bench, job)
-        bench.download(self._commands, job)
+        objects = self._start(job)
+        self._record_preamble(objects, job)
+        self._record_command(objects, job)
+        objects.download(self._commands, job)
         self._finish()
-        return bench.results(job)
+        return objects.results(job)
 
     def time(self, job: Job) -> Duration:
         """Run a job between timestamps. The preamble's time includes its barrier."""
         device, queries = self.device, self._queries
-        bench = self._start(job)
+        objects = self._start(job)
         device.call("vkCmdResetQueryPool", self._commands, queries, 0, _TIMESTAMPS)
         device.call("vkCmdWriteTimestamp", self._commands, _EVERY_STAGE, queries, 0)
-        self._record_preamble(bench, job)
+        self._record_preamble(objects, job)
         device.call("vkCmdWriteTimestamp", self._commands, _EVERY_STAGE, queries, 1)
-        self._record_command(bench, job)
+        self._record_command(objects, job)
         device.call("vkCmdWriteTimestamp", self._commands, _EVERY_STAGE, queries, 2)
         self._finish()
         ticks = ffi.new("uint64_t[]", _TIMESTAMPS)
@@ -64,8 +64,8 @@ class Runner:
 
     def release(self) -> None:
         """Destroy every resource and pipeline."""
-        while self._benches:
-            self._benches.popitem()[1].scope.close()
+        while self._objects:
+            self._objects.popitem()[1].scope.close()
 
     @functools.cached_property
     def _queries(self) -> Any:
@@ -73,33 +73,33 @@ class Runner:
             raise VulkanError(f"{self.device.adapter.name} has no timestamp queries")
         return self._scope.create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=_TIMESTAMPS)
 
-    def _start(self, job: Job) -> Bench:
+    def _start(self, job: Job) -> DeviceJob:
         shape = shape_of(job)
-        if shape not in self._benches:
+        if shape not in self._objects:
             with ExitStack() as guard:
-                self._benches[shape] = Bench(guard.enter_context(Scope(self.device)), job)
+                self._objects[shape] = DeviceJob(guard.enter_context(Scope(self.device)), job)
                 guard.pop_all()
-        bench = self._benches[shape]
+        objects = self._objects[shape]
         # Compiling can fail, and must not leave the command buffer half recorded.
-        for programs in (job.programs, *([(job.preamble,)] if job.preamble else [])):
-            bench.pipeline(programs, job)
+        for shaders in (job.shaders, *([(job.preamble,)] if job.preamble else [])):
+            objects.pipeline(shaders, job)
         self.device.call("vkBeginCommandBuffer", self._commands, self._begin)
-        bench.upload(self._commands, job)
+        objects.upload(self._commands, job)
         self._record_barrier()
-        return bench
+        return objects
 
-    def _record_preamble(self, bench: Bench, job: Job) -> None:
+    def _record_preamble(self, objects: DeviceJob, job: Job) -> None:
         if job.preamble:
-            bench.bind(self._commands, (job.preamble,), job)
+            objects.bind(self._commands, (job.preamble,), job)
             self.device.call("vkCmdDispatch", self._commands, 1, 1, 1)
             self._record_barrier()
 
-    def _record_command(self, bench: Bench, job: Job) -> None:
-        bench.bind(self._commands, job.programs, job)
+    def _record_command(self, objects: DeviceJob, job: Job) -> None:
+        objects.bind(self._commands, job.shaders, job)
         if isinstance(job.command, Dispatch):
             self.device.call("vkCmdDispatch", self._commands, *job.command.groups)
         else:
-            bench.draw(self._commands, job.command)
+            objects.draw(self._commands, job.command)
         self._record_barrier()
 
     def _record_barrier(self) -> None:

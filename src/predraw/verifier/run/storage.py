@@ -145,7 +145,7 @@ def _allocate(scope: Scope, kind: str, handle: Any, required: int, preferred: in
     needs = make("VkMemoryRequirements")
     device.call(f"vkGet{kind}MemoryRequirements", device.handle, handle, needs)
     flags = _memory_flags(device)
-    usable = [at for at, each in enumerate(flags) if needs.memoryTypeBits >> at & 1 and each & required == required]
+    usable = [at for at, bits in enumerate(flags) if needs.memoryTypeBits >> at & 1 and bits & required == required]
     index = max(usable, key=lambda at: flags[at] & preferred)
     memory = ffi.new("VkDeviceMemory*")
     info = make("VkMemoryAllocateInfo", allocationSize=needs.size, memoryTypeIndex=index)

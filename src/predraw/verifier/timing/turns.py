@@ -6,7 +6,7 @@ import statistics
 from predraw.verifier.inputs.study import Trial
 from predraw.verifier.judge.verdict import Judge
 from predraw.verifier.request import Timing
-from predraw.verifier.run.job import Binding, Buffer, Dispatch, Draw, Job
+from predraw.verifier.run.job import BoundResource, Buffer, Dispatch, Draw, Job
 
 _LONG_ENOUGH = 2e-3
 """Seconds for one run, against which the cost of starting it is small."""
@@ -61,7 +61,7 @@ def _enlarged(job: Job, trial: Trial, growth: int) -> Job:
     return job._replace(command=Dispatch((min(x * growth, max(x, _MOST_GROUPS)), y, z)), bindings=bindings)
 
 
-def _repeated(binding: Binding, start: int, length: int, copies: int) -> Binding:
+def _repeated(binding: BoundResource, start: int, length: int, copies: int) -> BoundResource:
     grown = (data[:start] + data[start : start + length].ljust(length, b"\0") * copies for data in binding.contents)
     return binding._replace(elements=tuple(map(Buffer, grown)))
 

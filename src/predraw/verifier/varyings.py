@@ -1,4 +1,4 @@
-"""Splits a stage's inputs and outputs into the scalars and vectors that each take a location or are a built-in."""
+"""Splits a stage's inputs and outputs into varyings: scalars and vectors that have a location or are a built-in."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -8,10 +8,10 @@ from predraw.spirv.constants import default_bits
 from predraw.spirv.reflection import InterfaceVariable
 from predraw.verifier.request import Inconclusive
 
-_MAX_SLOTS = 1024
+_MAX_VARYINGS = 1024
 
 
-class Slot(NamedTuple):
+class Varying(NamedTuple):
     name: str
     key: tuple[str, int, int]
     """What matches it between modules: `("location", 2, component)`, or `("ClipDistance", element, 0)`."""
@@ -35,20 +35,22 @@ class Slot(NamedTuple):
         return f"{self.name} ({where})" if self.name else where
 
 
-def slots_of(variables: Iterable[InterfaceVariable]) -> list[Slot]:
-    slots: list[Slot] = []
-    for each in variables:
-        is_second_source = each.variable.decoration(Decoration.Index) == (1,)
+def varyings_of(variables: Iterable[InterfaceVariable]) -> list[Varying]:
+    varyings: list[Varying] = []
+    for declared in variables:
+        is_second_source = declared.variable.decoration(Decoration.Index) == (1,)
         kind = "location (second source)" if is_second_source else "location"
-        key = (kind if each.builtin is None else enum_name(BuiltIn, each.builtin), each.location or 0, each.component)
-        for slot in _split(Slot(each.variable.name, key, each.type, each.variable, ())):
-            slots.append(slot)
-            if len(slots) > _MAX_SLOTS:
+        if declared.builtin is not None:
+            kind = enum_name(BuiltIn, declared.builtin)
+        key = kind, declared.location or 0, declared.component
+        for varying in _split(Varying(declared.variable.name, key, declared.type, declared.variable, ())):
+            varyings.append(varying)
+            if len(varyings) > _MAX_VARYINGS:
                 raise Inconclusive("its inputs or outputs are larger than any GPU's")
-    return slots
+    return varyings
 
 
-def _split(whole: Slot) -> Iterator[Slot]:
+def _split(whole: Varying) -> Iterator[Varying]:
     type = whole.type
     if type.op not in (Op.TypeStruct, Op.TypeArray, Op.TypeMatrix):
         yield whole
@@ -63,7 +65,7 @@ def _split(whole: Slot) -> Iterator[Slot]:
                 kind, number = enum_name(BuiltIn, builtin[0]), 0
             (number,) = type.decoration(Decoration.Location, index) or (number,)
             (component,) = type.decoration(Decoration.Component, index) or (0,)
-        part = Slot(name, (kind, number, component), type.child(index), whole.variable, (*whole.path, index))
-        for slot in _split(part):
-            yield slot
-            number = slot.key[1] + slot.locations
+        part = Varying(name, (kind, number, component), type.child(index), whole.variable, (*whole.path, index))
+        for varying in _split(part):
+            yield varying
+            number = varying.key[1] + varying.locations

@@ -9,7 +9,7 @@ from predraw.spirv import float_to_bits
 from predraw.verifier.run.job import Job
 from predraw.verifier.run.packaging import ENTRY_SYMBOL
 
-# The function must write every byte, so any of these that is left shows up as a difference.
+# The function must write every byte, so one that keeps this filler shows up as a difference.
 _UNWRITTEN = b"\xcd"
 
 
@@ -23,12 +23,12 @@ class NativePreamble:
 
     def run(self, job: Job, resources: Collection[Resource]) -> dict[Resource, bytes]:
         """The contents of the `uniforms` resources, for the inputs of `job`."""
-        inputs = [_input_bytes(job, each) for each in self._preamble.inputs]
-        constants = [_constant_bits(job, each) for each in self._preamble.specialization]
+        inputs = [_input_bytes(job, source) for source in self._preamble.inputs]
+        constants = [_constant_bits(job, constant) for constant in self._preamble.specialization]
         outputs = {
-            each: ctypes.create_string_buffer(_UNWRITTEN * each.size, each.size)
-            for each in resources
-            if each.role == "uniforms"
+            resource: ctypes.create_string_buffer(_UNWRITTEN * resource.size, resource.size)
+            for resource in resources
+            if resource.role == "uniforms"
         }
         by_kind = {resource.offset is not None: output for resource, output in outputs.items()}
         arguments = (

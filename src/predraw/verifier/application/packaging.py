@@ -28,7 +28,8 @@ void {entry}(const void *const *inputs, const size_t *sizes, const uint64_t *con
 def side_files(manifest: Manifest, form: str | None) -> list[str]:
     """The names of the files that running with this form of the preamble takes."""
     chosen = _choose_form(manifest, form)
-    return [*(each.data for each in manifest.resources), *([getattr(manifest.preamble, chosen)] if chosen else [])]
+    names = [resource.data for resource in manifest.resources]
+    return [*names, getattr(manifest.preamble, chosen)] if chosen else names
 
 
 @contextmanager
@@ -67,7 +68,7 @@ def _choose_form(manifest: Manifest, wanted: str | None) -> str | None:
     if preamble is None:
         return None
     # Only the CPU can fill push constants.
-    in_buffers = [each.offset is None for each in manifest.resources if each.role == "uniforms"]
+    in_buffers = [resource.offset is None for resource in manifest.resources if resource.role == "uniforms"]
     usable = {"spirv": preamble.spirv and preamble.output and any(in_buffers), "c": preamble.c and preamble.symbol}
     form = wanted or next((name for name in usable if usable[name]), None)
     if form is None or not usable[form]:

@@ -14,14 +14,14 @@ from predraw.verifier.run.job import (
     CLEAR_DEPTH,
     CLEAR_WORD,
     Alias,
-    Binding,
+    BoundResource,
     Buffer,
     Draw,
     Image,
     Job,
-    Program,
     Results,
     Sampler,
+    ShaderStage,
 )
 from predraw.verifier.run.storage import GENERAL, DeviceBuffer, DeviceImage, format_number
 
@@ -39,13 +39,14 @@ _USAGES = {
 
 
 def shape_of(job: Job) -> Hashable:
-    """Equal for jobs that can share a bench."""
+    """Equal for jobs that can share a `DeviceJob`."""
 
-    def hollow(element: Buffer | Image | Alias | None) -> Hashable:
+    def without_data(element: Buffer | Image | Alias | None) -> Hashable:
         return (len(element.data), *element[1:]) if isinstance(element, Buffer | Image) else element
 
     bindings = tuple(
-        (place, each.kind, each.sampler, *map(hollow, each.elements)) for place, each in job.bindings.items()
+        (place, binding.kind, binding.sampler, *map(without_data, binding.elements))
+        for place, binding in job.bindings.items()
     )
     draw = job.command
     if not isinstance(draw, Draw):
@@ -53,7 +54,7 @@ def shape_of(job: Job) -> Hashable:
     return bindings, len(job.push), len(draw.vertex_data), draw.stride, draw.attributes, draw.extent, draw.colors
 
 
-class Bench:
+class DeviceJob:
     """Resources, descriptor sets and attachments. They last as long as `scope`, as do the pipelines made for them."""
 
     def __init__(self, scope: Scope, job: Job) -> None:
@@ -61,7 +62,8 @@ class Bench:
         self._device = scope.device
         self._pipelines: dict[Hashable, Any] = {}
         descriptors = (
-            Descriptor(*place, each.kind, len(each.elements), NO_TYPE, NO_TYPE) for place, each in job.bindings.items()
+            Descriptor(*place, binding.kind, len(binding.elements), NO_TYPE, NO_TYPE)
+            for place, binding in job.bindings.items()
         )
         self.layout = pipelines.create_layout(scope, descriptors, len(job.push))
         self._stores: dict[tuple[Place, int], DeviceBuffer | DeviceImage] = {}
@@ -79,14 +81,15 @@ class Bench:
         if isinstance(job.command, Draw):
             self._prepare_draw(job.command)
 
-    def pipeline(self, programs: tuple[Program, ...], job: Job) -> Any:
-        constants = {key: value for key, value in job.specialization.items() if key not in programs[-1].liberated}
-        key = programs, tuple(constants.items())
+    def pipeline(self, shaders: tuple[ShaderStage, ...], job: Job) -> Any:
+        constants = {key: value for key, value in job.specialization.items() if key not in shaders[-1].loaded_constants}
+        key = shaders, tuple(constants.items())
         if key not in self._pipelines:
             stages = [
-                pipelines.create_stage(self.scope, each.spirv, each.entry, each.stage, constants) for each in programs
+                pipelines.create_stage(self.scope, shader.spirv, shader.entry, shader.stage, constants)
+                for shader in shaders
             ]
-            if programs[0].stage == "compute" or not isinstance(job.command, Draw):
+            if shaders[0].stage == "compute" or not isinstance(job.command, Draw):
                 self._pipelines[key] = pipelines.create_compute_pipeline(self.scope, self.layout, stages[0])
             else:
                 state = _graphics_state(job.command)
@@ -103,11 +106,11 @@ class Bench:
         for target in filter(None, self._targets):
             target.discard(commands)
 
-    def bind(self, commands: Any, programs: tuple[Program, ...], job: Job) -> None:
+    def bind(self, commands: Any, shaders: tuple[ShaderStage, ...], job: Job) -> None:
         call, layout = self._device.call, self.layout
-        is_compute = programs[0].stage == "compute"
+        is_compute = shaders[0].stage == "compute"
         point = vk.VK_PIPELINE_BIND_POINT_COMPUTE if is_compute else vk.VK_PIPELINE_BIND_POINT_GRAPHICS
-        call("vkCmdBindPipeline", commands, point, self.pipeline(programs, job))
+        call("vkCmdBindPipeline", commands, point, self.pipeline(shaders, job))
         if len(self._sets):
             call("vkCmdBindDescriptorSets", commands, point, layout.handle, 0, len(self._sets), self._sets, 0, NULL)
         push = job.push.ljust(layout.push_constant_bytes, b"\0")
@@ -152,7 +155,7 @@ class Bench:
             self._device.call("vkAllocateDescriptorSets", self._device.handle, info, sets)
         return sets
 
-    def _writes(self, place: Place, binding: Binding) -> Iterator[Any]:
+    def _writes(self, place: Place, binding: BoundResource) -> Iterator[Any]:
         sampler = binding.sampler and self._create_sampler(binding.sampler)
         for index, element in enumerate(binding.elements):
             store = self._stores.get((element.place, 0) if isinstance(element, Alias) else (place, index))
@@ -174,7 +177,7 @@ class Bench:
             )
 
     def _create_sampler(self, sampler: Sampler) -> Any:
-        # Repeating keeps every coordinate significant, and without a seam, since a seam would be a discontinuity.
+        # The default address mode repeats. So every coordinate matters, and filtering stays continuous at the edges.
         return self.scope.create(
             "Sampler",
             magFilter=int(sampler.linear),

@@ -1,4 +1,4 @@
-"""Does for an optimized shader what its application would: binds the manifest's data, and runs the preamble."""
+"""Adds a manifest's resources to a job, with the preamble that fills them."""
 
 import functools
 from collections.abc import Mapping
@@ -9,11 +9,11 @@ from predraw.host.manifest import Resource
 from predraw.spirv import decode
 from predraw.spirv.interface import Place
 from predraw.spirv.reflection import reflect
+from predraw.verifier.application.native import NativePreamble
 from predraw.verifier.inputs.resources import plan_resources
 from predraw.verifier.inputs.values import STYLES
 from predraw.verifier.request import Package
-from predraw.verifier.run.job import Alias, Binding, Buffer, Job, Program
-from predraw.verifier.run.native import NativePreamble
+from predraw.verifier.run.job import Alias, BoundResource, Buffer, Job, ShaderStage
 
 
 class Application:
@@ -27,7 +27,7 @@ class Application:
     def places(self) -> list[Place]:
         """Every binding that the manifest names."""
         inputs, output = (self._preamble.inputs, self._preamble.output) if self._preamble else ((), None)
-        named = [(each.set, each.binding) for each in self._resources] + [(each.set, each.binding) for each in inputs]
+        named = [(listed.set, listed.binding) for group in (self._resources, inputs) for listed in group]
         named.append(output or (None, None))
         return [(number, binding) for number, binding in named if number is not None and binding is not None]
 
@@ -39,29 +39,29 @@ class Application:
         bindings, push = dict(job.bindings), job.push
         for resource in self._resources:
             if resource.offset is None:
-                bindings[_place(resource)] = Binding(resource.descriptor, (Buffer(data[resource]),))
+                bindings[_place(resource)] = BoundResource(resource.descriptor, (Buffer(data[resource]),))
             else:
                 end = resource.offset + resource.size
                 push = push[: resource.offset].ljust(resource.offset, b"\0") + data[resource] + push[end:]
         if self._package.preamble != "spirv" or not (self._preamble and self._preamble.output):
             return job._replace(bindings=bindings, push=push)
-        program, others, push_size = self._compute_form
-        written = next(each for each in self._resources if each.role == "uniforms" and each.offset is None)
-        bindings[self._preamble.output] = Binding("storage-buffer", (Alias(_place(written)),))
-        return job._replace(bindings={**others, **bindings}, push=push.ljust(push_size, b"\0"), preamble=program)
+        shader, others, push_size = self._compute_form
+        written = next(listed for listed in self._resources if listed.role == "uniforms" and listed.offset is None)
+        bindings[self._preamble.output] = BoundResource("storage-buffer", (Alias(_place(written)),))
+        return job._replace(bindings={**others, **bindings}, push=push.ljust(push_size, b"\0"), preamble=shader)
 
     @functools.cached_property
-    def _compute_form(self) -> tuple[Program, Mapping[Place, Binding], int]:
+    def _compute_form(self) -> tuple[ShaderStage, Mapping[Place, BoundResource], int]:
         """The preamble, with something for all that it reads: with `--link`, that includes other stages' inputs."""
         assert self._preamble is not None and self._preamble.spirv is not None
         spirv = self._package.files[self._preamble.spirv]
         entry = reflect(decode(spirv)).entry_points[0]
-        chance = np.random.default_rng(0)
+        rng = np.random.default_rng(0)
         resources = plan_resources(entry.descriptors, (), None, {})
         bindings = {
-            place: each.generate(chance, STYLES[0])._replace(read_back=False) for place, each in resources.items()
+            place: resource.generate(rng, STYLES[0])._replace(read_back=False) for place, resource in resources.items()
         }
-        return Program(spirv, entry.name, "compute"), bindings, entry.push_constant_bytes
+        return ShaderStage(spirv, entry.name, "compute"), bindings, entry.push_constant_bytes
 
 
 def _place(resource: Resource) -> Place:

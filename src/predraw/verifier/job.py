@@ -10,11 +10,11 @@ CLEAR_WORD = 0x7E5A5A5A
 CLEAR_DEPTH = 0.9990234375
 
 
-class Program(NamedTuple):
+class ShaderStage(NamedTuple):
     spirv: bytes
     entry: str
     stage: str
-    liberated: frozenset[int] = frozenset()
+    loaded_constants: frozenset[int] = frozenset()
     """The specialization constants that it reads from a buffer instead, so that one pipeline serves all values."""
 
 
@@ -53,13 +53,17 @@ class Sampler(NamedTuple):
     compare: bool = False
 
 
-class Binding(NamedTuple):
+class BoundResource(NamedTuple):
     kind: str
     """Vulkan's descriptor type, as in `storage-buffer`."""
     elements: tuple[Buffer | Image | Alias | None, ...]
     """One for each descriptor of an array. A lone sampler has None."""
     sampler: Sampler | None = None
     read_back: bool = False
+
+    @staticmethod
+    def storage(data: bytes, read_back: bool = True) -> "BoundResource":
+        return BoundResource("storage-buffer", (Buffer(data),), read_back=read_back)
 
     @property
     def contents(self) -> tuple[bytes, ...]:
@@ -90,20 +94,18 @@ class Draw(NamedTuple):
 
 
 class Job(NamedTuple):
-    programs: tuple[Program, ...]
+    shaders: tuple[ShaderStage, ...]
     """A compute shader, a vertex shader, or a vertex and a fragment shader."""
     command: Dispatch | Draw
-    bindings: Mapping[Place, Binding]
+    bindings: Mapping[Place, BoundResource]
     push: bytes
     specialization: Mapping[int, bytes]
-    preamble: Program | None = None
+    preamble: ShaderStage | None = None
     """A compute shader that runs first, for one workgroup, with the same resources."""
 
     def with_buffer(self, place: Place, data: bytes) -> "Job":
         """This job with one more storage buffer, which is read back."""
-        return self._replace(
-            bindings={**self.bindings, place: Binding("storage-buffer", (Buffer(data),), read_back=True)}
-        )
+        return self._replace(bindings={**self.bindings, place: BoundResource.storage(data)})
 
 
 class Results(NamedTuple):

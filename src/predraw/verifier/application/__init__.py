@@ -1,0 +1,1 @@
+"""Does for an optimized shader what its application would: binds its data, and runs its preamble."""

@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from predraw.host.manifest import read_manifest
+from predraw.verifier.application.packaging import side_files
 from predraw.verifier.request import Verdict
-from predraw.verifier.run.packaging import side_files
 from predraw.verifier.session import Verifier
 
 CONCLUSIVE_GOAL = 0.9

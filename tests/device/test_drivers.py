@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from predraw.api.drivers import list_drivers
-from predraw.device.adapter import open_adapter
+from predraw.device.discovery import open_adapter
 from predraw.device.drivers.mesa import RECORD, Mesa, lavapipe_launch, unpacked_mesa
 from predraw.support.worker import Worker
 from predraw.targets import target_names

@@ -7,7 +7,7 @@ from predraw.spirv import Op, decode
 from predraw.spirv.reflection import reflect
 from predraw.spirv.specialization import specialize
 from predraw.support.worker import Worker
-from predraw.verifier.run.job import BoundResource, Buffer, Dispatch, Job, ShaderStage
+from predraw.verifier.job import BoundResource, Buffer, Dispatch, Job, ShaderStage
 from predraw.verifier.run.launch import device_launch, run_job
 
 

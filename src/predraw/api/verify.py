@@ -11,13 +11,13 @@ from predraw.build.paths import PIPE, Input, StrPath, named_path
 from predraw.build.sources import MAX_MODULE_BYTES, find_shaders, read_shader
 from predraw.host.manifest import Manifest, read_manifest
 from predraw.spirv import MalformedModule, UnsupportedModule, decode
+from predraw.spirv.interface import Place
 from predraw.spirv.reflection import Reflection, reflect
 from predraw.support.errors import PredrawError, describe, errors_about
 from predraw.support.pool import Pool, usable_cores
+from predraw.verifier.application.packaging import side_files
 from predraw.verifier.request import DEFAULT_INPUT_SETS, PUSH, Difference, Timing, Verdict, place_name
-from predraw.verifier.run.job import Place
 from predraw.verifier.run.launch import LAVAPIPE
-from predraw.verifier.run.packaging import side_files
 from predraw.verifier.session import DEFAULT_TIME_LIMIT, Verifier, check_options
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""Which device a worker has. A parent process can import this without loading Vulkan."""
+"""Describes a device in plain data, which a worker can send to its parent."""
 
 from typing import NamedTuple
 
@@ -13,17 +13,3 @@ class Adapter(NamedTuple):
     """`discrete`, `integrated`, `virtual`, `other` or `cpu`."""
     build: str
     """Changes whenever the driver's compiler does."""
-
-
-def visible_adapters() -> list[Adapter]:
-    """In a worker: every device that it can see, the most capable first."""
-    from predraw.device.vulkan.device import adapters
-
-    return adapters()
-
-
-def open_adapter(hardware: bool) -> Adapter:
-    """In a worker: open the device that later calls will use. `hardware` rules out a CPU."""
-    from predraw.device.vulkan.device import open_device
-
-    return open_device(hardware=hardware).adapter

@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Self
 
-from predraw.device.adapter import Adapter, open_adapter
+from predraw.device.adapter import Adapter
+from predraw.device.discovery import open_adapter
 from predraw.device.drivers.mesa import find_mesa
 from predraw.device.outcome import FORMAT, Outcome, load_outcome, save_outcome
 from predraw.support.cache_folder import cache_folder

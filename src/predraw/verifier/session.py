@@ -15,9 +15,9 @@ from predraw.spirv import UnsupportedModule
 from predraw.spirv.interface import Place
 from predraw.support.errors import PredrawError
 from predraw.support.worker import Worker, WorkerLost, WorkerTimedOut
+from predraw.verifier.application.packaging import packaged
 from predraw.verifier.request import DEFAULT_INPUT_SETS, Inconclusive, InputSettings, Package, Verdict
 from predraw.verifier.run.launch import LAVAPIPE, device_launch
-from predraw.verifier.run.packaging import packaged
 
 DEFAULT_TIME_LIMIT = 60.0
 MAX_INPUT_SETS = 1000

@@ -6,8 +6,8 @@ from collections.abc import Collection
 
 from predraw.host.manifest import Preamble, PreambleInput, Resource, Specialization
 from predraw.spirv import float_to_bits
-from predraw.verifier.run.job import Job
-from predraw.verifier.run.packaging import ENTRY_SYMBOL
+from predraw.verifier.application.packaging import ENTRY_SYMBOL
+from predraw.verifier.job import Job
 
 # The function must write every byte, so one that keeps this filler shows up as a difference.
 _UNWRITTEN = b"\xcd"

@@ -12,8 +12,8 @@ from predraw.spirv.reflection import reflect
 from predraw.verifier.application.native import NativePreamble
 from predraw.verifier.inputs.resources import plan_resources
 from predraw.verifier.inputs.values import STYLES
+from predraw.verifier.job import Alias, BoundResource, Buffer, Job, ShaderStage
 from predraw.verifier.request import Package
-from predraw.verifier.run.job import Alias, BoundResource, Buffer, Job, ShaderStage
 
 
 class Application:

@@ -7,8 +7,8 @@ import numpy as np
 from predraw.verifier.fields import Array, Field, dtype_of
 from predraw.verifier.inputs.values import Style, random_values
 from predraw.verifier.instrument.stages import INSTANCES, VERTICES, feeder_locations
+from predraw.verifier.job import Attribute, Draw
 from predraw.verifier.request import Inconclusive
-from predraw.verifier.run.job import Attribute, Draw
 from predraw.verifier.varyings import Varying
 
 EXTENT = (48, 36)

@@ -14,8 +14,8 @@ from predraw.spirv.reflection import Descriptor
 from predraw.support.graphs import reachable
 from predraw.verifier.fields import Field, block_fields, dtype_of, fixed_size, open_stride
 from predraw.verifier.inputs.values import Style, fill, random_values
+from predraw.verifier.job import BoundResource, Buffer, Image, Sampler
 from predraw.verifier.request import PUSH, Inconclusive, place_name
-from predraw.verifier.run.job import BoundResource, Buffer, Image, Sampler
 
 MAX_BUFFER_BYTES = 128 << 20
 _MAX_DESCRIPTORS = 4096

@@ -17,8 +17,8 @@ from predraw.verifier.inputs.values import STYLES
 from predraw.verifier.instrument.mirror import MIRROR_WORDS, mirror_words
 from predraw.verifier.instrument.probe import Probe, Trace, build_probe
 from predraw.verifier.instrument.stages import VERTICES
+from predraw.verifier.job import Job
 from predraw.verifier.request import Inconclusive
-from predraw.verifier.run.job import Job
 from predraw.verifier.run.runner import Runner
 
 _FUEL = 3000

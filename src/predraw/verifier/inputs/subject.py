@@ -20,8 +20,7 @@ from predraw.verifier.inputs.values import STYLES
 from predraw.verifier.instrument import stages
 from predraw.verifier.instrument.editing import Copy
 from predraw.verifier.instrument.spec_constants import load_at_run_time, structural_ids
-from predraw.verifier.request import PUSH, Inconclusive, InputSettings, place_name
-from predraw.verifier.run.job import (
+from predraw.verifier.job import (
     CLEAR_DEPTH,
     CLEAR_WORD,
     BoundResource,
@@ -32,6 +31,7 @@ from predraw.verifier.run.job import (
     Results,
     ShaderStage,
 )
+from predraw.verifier.request import PUSH, Inconclusive, InputSettings, place_name
 from predraw.verifier.varyings import Varying, varyings_of
 
 Observation = dict[Hashable, bytes]

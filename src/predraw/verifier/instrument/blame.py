@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from predraw.analysis.memory import root_of
-from predraw.spirv import Builder, BuiltIn, Instruction, Op
+from predraw.spirv import Builder, BuiltIn, Op
 from predraw.spirv.interface import Place, place_of
 from predraw.verifier.instrument.editing import Controls, Copy, filled
 
@@ -32,5 +32,3 @@ def find_writer(is_nonzero: Callable[[list[int]], bool], extent: tuple[int, ...]
         sum(1 << bit for bit in range((size - 1).bit_length()) if is_nonzero([axis, 1 << bit, 0]))
         for axis, size in enumerate(extent)
     )
-
-

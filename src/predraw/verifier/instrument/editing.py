@@ -21,7 +21,7 @@ from predraw.spirv import (
 from predraw.spirv.calls import reached_functions
 from predraw.spirv.interface import Place, declare_buffer, declare_function, require_builtin
 from predraw.spirv.stages import stage_name
-from predraw.verifier.run.job import ShaderStage
+from predraw.verifier.job import ShaderStage
 
 
 class Copy:

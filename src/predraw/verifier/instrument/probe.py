@@ -15,7 +15,7 @@ from predraw.spirv.interface import Place
 from predraw.spirv.ir import ACCESS_CHAINS, EXITS
 from predraw.verifier.instrument.editing import Controls, Copy
 from predraw.verifier.instrument.mirror import MIRROR_WORDS, add_mirror
-from predraw.verifier.run.job import ShaderStage
+from predraw.verifier.job import ShaderStage
 
 _FUEL, _ITERATIONS = MIRROR_WORDS, MIRROR_WORDS + 1
 _UNDEFINED, _EXHAUSTED, _FIRST_FEATURE = 0, 1, 2

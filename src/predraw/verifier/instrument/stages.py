@@ -20,7 +20,7 @@ from predraw.spirv import (
 from predraw.spirv.interface import Place, declare_main
 from predraw.verifier.fields import Field, dtype_of
 from predraw.verifier.instrument.editing import Copy
-from predraw.verifier.run.job import CLEAR_WORD
+from predraw.verifier.job import CLEAR_WORD
 from predraw.verifier.varyings import Varying
 
 VERTICES = 96

@@ -1,6 +1,6 @@
 """Checks that an application could use the optimized module wherever it used the original."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NoReturn
 
 from predraw.host.manifest import Manifest

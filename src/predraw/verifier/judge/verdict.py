@@ -14,9 +14,9 @@ from predraw.verifier.instrument.editing import Copy
 from predraw.verifier.instrument.mirror import mirror_words
 from predraw.verifier.instrument.probe import build_probe
 from predraw.verifier.instrument.shake import pin, shake, shake_controls
+from predraw.verifier.job import Image, Job, ShaderStage
 from predraw.verifier.judge.compare import Comparison, Mismatch, written_count
 from predraw.verifier.request import Difference, Outcome, Package, Verdict
-from predraw.verifier.run.job import Image, Job, ShaderStage
 from predraw.verifier.run.runner import Runner
 
 _ROUNDS = (4, 16, 48, 128, 512)

@@ -10,7 +10,7 @@ from predraw.device.vulkan.device import Scope
 from predraw.spirv import NO_TYPE
 from predraw.spirv.interface import Place
 from predraw.spirv.reflection import Descriptor
-from predraw.verifier.run.job import (
+from predraw.verifier.job import (
     CLEAR_DEPTH,
     CLEAR_WORD,
     Alias,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from predraw.device.drivers.mesa import lavapipe_launch
 from predraw.support.errors import PredrawError
 from predraw.support.worker import Launch
-from predraw.verifier.run.job import Job, Results
+from predraw.verifier.job import Job, Results
 
 if TYPE_CHECKING:
     from predraw.verifier.run.runner import Runner

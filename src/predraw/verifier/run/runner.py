@@ -7,8 +7,8 @@ from typing import Any
 
 from predraw.device.vulkan.binding import NULL, VulkanError, ffi, make, vk
 from predraw.device.vulkan.device import Device, Scope
+from predraw.verifier.job import Dispatch, Duration, Job, Results
 from predraw.verifier.run.device_job import DeviceJob, shape_of
-from predraw.verifier.run.job import Dispatch, Duration, Job, Results
 
 _EVERY_STAGE = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
 _EVERY_ACCESS = vk.VK_ACCESS_MEMORY_READ_BIT | vk.VK_ACCESS_MEMORY_WRITE_BIT | vk.VK_ACCESS_HOST_READ_BIT

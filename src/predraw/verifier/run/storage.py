@@ -7,7 +7,7 @@ from typing import Any
 
 from predraw.device.vulkan.binding import NULL, VulkanError, ffi, make, vk
 from predraw.device.vulkan.device import Device, Scope, call
-from predraw.verifier.run.job import Buffer, Image
+from predraw.verifier.job import Buffer, Image
 
 GENERAL: int = vk.VK_IMAGE_LAYOUT_GENERAL
 _TRANSFER_BUFFER = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT

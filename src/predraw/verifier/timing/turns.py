@@ -4,9 +4,9 @@ import math
 import statistics
 
 from predraw.verifier.inputs.study import Trial
+from predraw.verifier.job import BoundResource, Buffer, Dispatch, Draw, Job
 from predraw.verifier.judge.verdict import Judge
 from predraw.verifier.request import Timing
-from predraw.verifier.run.job import BoundResource, Buffer, Dispatch, Draw, Job
 
 _LONG_ENOUGH = 2e-3
 """Seconds for one run, against which the cost of starting it is small."""

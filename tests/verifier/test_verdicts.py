@@ -200,8 +200,8 @@ def test_an_original_that_hangs_costs_only_itself():
 def test_an_optimized_shader_that_takes_long_differs_only_if_its_loop_runs_away(check, monkeypatch, body, outcome):
     call = Verifier._call
 
-    def impatient(*arguments, patience=math.inf):
-        return call(*arguments, patience=patience if patience == math.inf else 1e-6)
+    def impatient(*arguments, time_limit=math.inf):
+        return call(*arguments, time_limit=time_limit if time_limit == math.inf else 1e-6)
 
     monkeypatch.setattr(Verifier, "_call", impatient)
     verdict = check(kernel(QUICK), QUICK, body)

@@ -3,6 +3,8 @@
 - `ir` has `Instruction`, and its kinds `Type`, `Block` and `Function`. An instruction is also its own result.
 - `module` owns the globals, and interns types and constants. `Builder` adds instructions.
 - `layout` places types in memory, by a rule or as their decorations say.
+- `interface` reads and declares one binding, built-in or workgroup size, and `reflection` describes a whole module.
+- `calls` is the call graph, and `specialization` gives specialization constants their values.
 - GLSL.std.450 and shader debug instructions are opcodes like any other: `Op.GlslSqrt`, `Op.DebugValue`.
 """
 

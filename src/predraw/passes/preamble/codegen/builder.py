@@ -8,17 +8,15 @@ from predraw.spirv import (
     Block,
     Builder,
     Capability,
-    EntryPoint,
     ExecutionMode,
     ExecutionModel,
-    Function,
     Instruction,
-    Mode,
     Module,
     Op,
     Type,
 )
 from predraw.spirv.builder import add_phi
+from predraw.spirv.interface import declare_main
 
 
 class PreambleBuilder(Builder):
@@ -30,11 +28,9 @@ class PreambleBuilder(Builder):
         module.capabilities = list(dict.fromkeys([Capability.Shader, *declared]))
         module.extensions = list(dict.fromkeys(name for shader in shaders for name in shader.extensions))
         module.memory_model = max(shader.memory_model for shader in shaders)
-        self.function = Function(module.type(Op.TypeFunction, [module.void_type()]))
-        module.functions.append(self.function)
-        module.entry_points.append(EntryPoint(ExecutionModel.GLCompute, self.function, "main", []))
-        module.modes.append(Mode(self.function, ExecutionMode.LocalSize, (1, 1, 1)))
-        super().__init__(module, self.add_block())
+        first = declare_main(module, ExecutionModel.GLCompute, [(ExecutionMode.LocalSize, (1, 1, 1))])
+        self.function = first.function
+        super().__init__(module, first)
         self.globals = GlobalCopier(module)
         self.is_exact = is_exact
         self._emitted: dict[tuple[object, ...], Instruction] = {}

@@ -103,7 +103,7 @@ def test_debug_information_survives_inlining_and_dead_code_removal():
     result = checked(spirv)
     assert any(len(scope.args) == 2 for scope in instructions(result, Op.DebugScope)), "no inlined scope"
     assert instructions(result, Op.DebugValue)
-    before, after = ({line.args[1].integer for line in instructions(each, Op.DebugLine)} for each in (spirv, result))
+    before, after = ({line.args[1].integer for line in instructions(data, Op.DebugLine)} for data in (spirv, result))
     assert len(before) / 2 < len(after & before) == len(after)
 
 
@@ -133,8 +133,8 @@ def test_the_unused_interface_stays():
     before, after = decode(spirv), decode(normalized(spirv))
     assert not after.functions[0].find_all(Op.Load)
     assert len([value for value in after.globals if value.name.startswith("unused")]) == 5
-    assert [each.name for each in after.entry_points[0].interface] == [
-        each.name for each in before.entry_points[0].interface
+    assert [variable.name for variable in after.entry_points[0].interface] == [
+        variable.name for variable in before.entry_points[0].interface
     ]
 
 

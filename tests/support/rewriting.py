@@ -24,9 +24,9 @@ def fragment(body, declarations=""):
 def context_for(spirv, *, target="generic", grants=None, **settings):
     """A stage as a pass gets it, which validates itself between steps."""
     context = Context(decode(spirv), Settings(load_target(target), **settings), Storage(grants or Grants()), spirv)
-    context.monitor = Monitor(0, None, validates=os.environ.get("PREDRAW_VALIDATE") == "1")
+    context.monitor = Monitor(0, None, validates=os.environ.get("PREDRAW_VALIDATE") == "1", current_pass="test")
     detach_debug_info(context.module)
-    context.checkpoint("input")
+    context.monitor.report("input", context.module)
     return context
 
 

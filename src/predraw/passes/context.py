@@ -1,17 +1,16 @@
 """What a pass is given: a module, the settings, the storage it may fill, and a place for its explanations."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from predraw.passes.cleanup.finish import finish
+from predraw.passes.hoisted import Hoisted
 from predraw.passes.monitor import Monitor
 from predraw.passes.settings import Binding, Grants, Settings
 from predraw.spirv import Decoration, Function, Instruction, Module, Type
+from predraw.spirv.clone import clone
 from predraw.spirv.interface import declare_buffer
 from predraw.support.text import printable
-
-if TYPE_CHECKING:
-    from predraw.passes.preamble.filling import Hoisted
 
 
 class Decision(NamedTuple):
@@ -66,8 +65,6 @@ class Context:
 
     def clone(self, storage: Storage | None = None) -> "Context":
         """A copy to try rewrites on, with no decisions yet and unobserved. It gets `storage`, or a copy of ours."""
-        from predraw.spirv.clone import clone
-
         return replace(
             self,
             module=clone(self.module),
@@ -82,7 +79,7 @@ class Context:
     def checkpoint(self, step: str, only: Function | None = None) -> None:
         """Mark the end of a step, after which the IR must be valid. `only` says that it changed just one function."""
         if self.monitor is not None:
-            self.monitor.after_step(step, self.module, only)
+            self.monitor.report(f"{self.monitor.current_pass}.{step}", self.module, only)
 
     def explain(self, step: str, subject: Instruction | None, message: str, *, name: str = "") -> None:
         """Record what was done and saved, or what blocked it. Test `settings.explain` before any costly wording."""
@@ -106,15 +103,13 @@ class PipelineContext:
     settings: Settings
     storage: Storage
     stages: list[Context]
-    preamble: "Hoisted | None" = None
+    preamble: Hoisted | None = None
 
     def commit(self, stage: Context, *names: str) -> None:
         """Say that the passes of these names paid, which makes the stage's module its output."""
         stage.checkpoint("rewrite")
         stage.paid += names
         stage.output = finish(stage.module)
-        if stage.monitor is not None:
-            stage.monitor.report("+".join(names), stage.module, spirv=stage.output)
 
     def clone(self) -> "PipelineContext":
         """A copy to try passes on. Nothing that is done to it reaches this one."""

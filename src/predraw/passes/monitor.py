@@ -28,9 +28,6 @@ class Monitor:
     validates: bool
     current_pass: str = ""
 
-    def after_step(self, step: str, module: Module, only: Function | None) -> None:
-        self.report(f"{self.current_pass}.{step}".lstrip("."), module, only)
-
     def report(self, name: str, module: Module, only: Function | None = None, spirv: bytes | None = None) -> None:
         from predraw.analysis.validator import find_fault
         from predraw.spirv.printer import module_text

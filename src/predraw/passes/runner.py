@@ -28,7 +28,7 @@ def run_passes(pipeline: PipelineContext, observe: Observer | None = None) -> No
         detach_debug_info(stage.module)
         if observe or validates:
             stage.monitor = Monitor(index, observe, validates)
-            stage.checkpoint("input")
+            stage.monitor.report("input", stage.module)
     for entry in PASSES:
         if any(name in settings.enabled for name in entry.names):
             _run_pass(entry.package, pipeline, explain=settings.explain)
@@ -37,15 +37,17 @@ def run_passes(pipeline: PipelineContext, observe: Observer | None = None) -> No
 
 def _run_pass(name: str, pipeline: PipelineContext, *, explain: bool) -> None:
     run = import_module(f"{__package__}.{name}").run
-    monitored = [(stage, stage.monitor, len(stage.paid)) for stage in pipeline.stages if stage.monitor]
-    for _, monitor, _ in monitored:
-        monitor.current_pass = name
+    earlier_commits = [len(stage.paid) for stage in pipeline.stages]
+    for stage in pipeline.stages:
+        if stage.monitor is not None:
+            stage.monitor.current_pass = name
     if explain:
         _explain(name, run, pipeline)
     run(pipeline)
-    for stage, monitor, commits in monitored:
-        if len(stage.paid) == commits:
-            monitor.report(name, stage.module)
+    for stage, count in zip(pipeline.stages, earlier_commits, strict=True):
+        if stage.monitor is not None:
+            paid = "+".join(stage.paid[count:])
+            stage.monitor.report(paid or name, stage.module, spirv=stage.output if paid else None)
 
 
 def _explain(name: str, run: Callable[[PipelineContext], None], pipeline: PipelineContext) -> None:

@@ -23,11 +23,11 @@ class Builder:
 
     def binary(self, op: int, left: Instruction, right: Instruction | int) -> Instruction:
         """An operation whose result has its left operand's type. An `int` stands for a constant's bits."""
-        return self.emit(op, left.type, left, self._like(left, right))
+        return self.emit(op, left.type, left, self._operand_like(left, right))
 
     def compare(self, op: int, left: Instruction, right: Instruction | int) -> Instruction:
         result = self.module.vector_type(self.module.bool_type(), left.type.components)
-        return self.emit(op, result, left, self._like(left, right))
+        return self.emit(op, result, left, self._operand_like(left, right))
 
     def select(self, condition: Instruction, if_true: Instruction, if_false: Instruction) -> Instruction:
         """Choose between scalars or vectors. Before SPIR-V 1.4 the condition must be as long as they are."""
@@ -81,7 +81,7 @@ class Builder:
             self.emit(Op.SelectionMerge, NO_TYPE, merge, literals=(0,))
         self.emit(Op.BranchConditional, NO_TYPE, condition, if_true, if_false)
 
-    def _like(self, model: Instruction, operand: Instruction | int) -> Instruction:
+    def _operand_like(self, model: Instruction, operand: Instruction | int) -> Instruction:
         return self.module.constant(model.type, operand) if isinstance(operand, int) else operand
 
 

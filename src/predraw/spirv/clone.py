@@ -1,20 +1,42 @@
-"""Copies a module so exactly that passes give the same bytes on it: ids, use order and interning all carry over."""
+"""Copies a whole module, or one function within a module."""
 
 from copy import copy
-from typing import Any
+from typing import Any, cast
 
-from predraw.spirv.ir import NO_BLOCK, NO_TYPE, Annotation, Block, Function, Instruction, Line
+from predraw.spirv.enums import DEBUG_BASE, Op
+from predraw.spirv.ir import NO_BLOCK, NO_TYPE, Annotation, Block, Function, Instruction, Line, Type
 from predraw.spirv.module import Module
 
 
 def clone(module: Module) -> Module:
-    """A copy that shares nothing mutable with `module`."""
+    """A separate copy, on which passes give the same bytes: ids, the order of users and interning all carry over."""
     twins = _Twins()
     twin = copy(module)
     for name, value in vars(module).items():
         setattr(twin, name, twins.translate(value))
     twins.fill()
     return twin
+
+
+def clone_function(function: Function) -> tuple[Function, dict[Instruction, Instruction]]:
+    """A copy that shares the globals but is in no module yet, and the copy of each parameter, block and instruction."""
+    twin = Function(cast("Type", function.args[0]), function.literals[0])
+    twin.parameters = [parameter.copy([]) for parameter in function.parameters]
+    twin.blocks = [Block(twin) for _ in function.blocks]
+    twins = dict(zip((*function.parameters, *function.blocks), (*twin.parameters, *twin.blocks), strict=True))
+    with_forward_references = []
+    for block, new_block in zip(function.blocks, twin.blocks, strict=True):
+        for instruction in block:
+            if instruction.op == Op.Phi or instruction.op >= DEBUG_BASE:
+                with_forward_references.append(instruction)
+                duplicate = instruction.copy([])
+            else:
+                duplicate = instruction.copy([twins.get(arg, arg) for arg in instruction.args])
+            duplicate.move_before(new_block)
+            twins[instruction] = duplicate
+    for instruction in with_forward_references:
+        twins[instruction].set_args([twins.get(arg.current, arg) for arg in instruction.args])
+    return twin, twins
 
 
 class _Twins(dict[Any, Any]):

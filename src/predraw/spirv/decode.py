@@ -48,12 +48,13 @@ _NAMES_FUNCTION = frozenset(
         Op.CooperativeMatrixLoadTensorNV,
     }
 )
-_NOT_PLAIN = _ONLY_GLOBAL | _STRUCTURE | _EXTENDED | TERMINATORS | _NAMES_FUNCTION | {*_LABELS}
+_NEEDS_CARE = _ONLY_GLOBAL | _STRUCTURE | _EXTENDED | TERMINATORS | _NAMES_FUNCTION | {*_LABELS}
 
-_plain: dict[int, tuple[int, int, int]] = {}
+_operand_layouts: dict[int, tuple[int, int, int]] = {}
 """By an instruction's first word: its opcode, where its id operands start, and where its literals start.
 
-It holds the plain instructions met so far, whose length has thus been checked against the grammar.
+The first word holds the opcode and the length. An entry is made once `read_one` has checked that pair against the
+grammar, so that `read_plain_run` can skip the check.
 """
 
 
@@ -83,7 +84,7 @@ class _Decoder:
         self.block = NO_BLOCK
         self.line: Line | None = None
         self.line_ends_at = 0
-        self.forward: list[tuple[Instruction, tuple[int, ...]]] = []
+        self.forward_references: list[tuple[Instruction, tuple[int, ...]]] = []
         self.forward_pointers: dict[int, Type] = {}
         self.type_sizes = TypeSizes()
         self.set_names: dict[Instruction, str] = {}
@@ -123,9 +124,9 @@ class _Decoder:
         while position < total:
             first = words[position]
             end = position + (first >> 16)
-            if first not in _plain or end > total:
+            if first not in _operand_layouts or end > total:
                 break
-            op, ids_at, literals_at = _plain[first]
+            op, ids_at, literals_at = _operand_layouts[first]
             args = []
             for word in words[position + ids_at : position + literals_at]:
                 args.append(values[word])
@@ -196,14 +197,14 @@ class _Decoder:
             op, ids, literals = self.split_extended(op, rest)
         else:
             ids, literals = self.split(op, rest)
-            if op not in _NOT_PLAIN and has_type == has_result and not (literals and leading_ids(op)[1]):
+            if op not in _NEEDS_CARE and has_type == has_result and not (literals and leading_ids(op)[1]):
                 ids_at = 1 + has_type + has_result
-                _plain[self.words[self.position]] = op, ids_at, ids_at + len(ids)
-        looks_ahead = op in _LABELS or op in _NAMES_FUNCTION or op >= FORWARD_DEBUG_BASE
-        args = [] if looks_ahead else [self.values[word] for word in ids]
+                _operand_layouts[self.words[self.position]] = op, ids_at, ids_at + len(ids)
+        has_forward_references = op in _LABELS or op in _NAMES_FUNCTION or op >= FORWARD_DEBUG_BASE
+        args = [] if has_forward_references else [self.values[word] for word in ids]
         instruction = self.create(op, type, args, literals, result)
-        if looks_ahead:
-            self.forward.append((instruction, ids))
+        if has_forward_references:
+            self.forward_references.append((instruction, ids))
         if has_result and not instruction.id:
             self.define(instruction, result)
         instruction.line = self.line
@@ -331,7 +332,7 @@ class _Decoder:
 
     def resolve_forward(self) -> None:
         values = self.values
-        for instruction, ids in self.forward:
+        for instruction, ids in self.forward_references:
             instruction.set_args([values[word] for word in ids])
             op, args = instruction.op, instruction.args
             if op in _LABELS:
@@ -342,8 +343,10 @@ class _Decoder:
                     if instruction.next.op >= DEBUG_BASE:
                         raise UnsupportedModule(f"{op_name(instruction.next.op)} follows a merge instruction")
                     raise MalformedModule(f"{op_name(op)} is not followed by a branch")
-            elif op == Op.FunctionCall and not _is_call_of(args[0], len(args) - 1):
-                raise MalformedModule(f"the call %{instruction.id} does not match its function")
+            elif op == Op.FunctionCall:
+                callee, *arguments = args
+                if not isinstance(callee, Function) or len(callee.parameters) != len(arguments):
+                    raise MalformedModule(f"the call %{instruction.id} does not match its function")
 
     def define(self, instruction: Instruction, id: int) -> None:
         if self.values.setdefault(id, instruction) is not instruction:
@@ -357,7 +360,3 @@ class _Decoder:
 
     def fail(self, op: int, cause: str) -> NoReturn:
         raise MalformedModule(f"{op_name(op)} at word {self.position} {cause}")
-
-
-def _is_call_of(callee: Instruction, argument_count: int) -> bool:
-    return isinstance(callee, Function) and len(callee.parameters) == argument_count

@@ -38,14 +38,9 @@ def encode(module: Module) -> bytes:
 def _body(module: Module) -> list[Instruction]:
     body = [value for value in module.globals if value.op != REMOVED]
     for function in module.functions:
-        body.append(function)
-        body += function.parameters
+        body += (function, *function.parameters)
         for block in function.blocks:
-            body.append(block)
-            instruction = block.next
-            while instruction is not block:
-                body.append(instruction)
-                instruction = instruction.next
+            body += (block, *block)
         body.append(Instruction(Op.FunctionEnd, NO_TYPE, []))
         body[-1].line = function.end_line
     return body

@@ -3,17 +3,18 @@
 An instruction's id operands are `args`, which point at their definitions, and its other words are `literals`. Every
 definition knows its `users`. Change `args` only through the methods here, which keep the two in step.
 
-Debug instructions (`op >= DEBUG_BASE`) are not among anything's users, so they never sway a decision.
+Debug instructions (`op >= DEBUG_BASE`) are not among anything's users, so building with them changes no decision.
 `cleanup.debug_info` mends them before encoding.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple, cast
 
 from predraw.spirv.enums import DEBUG_BASE, Decoration, Op
-from predraw.spirv.operands import pack_string, unpack_string
+from predraw.spirv.operands import op_name, pack_string, unpack_string
 
 REMOVED = -1
 """The opcode of an instruction that has been removed."""
@@ -39,7 +40,7 @@ SPEC_CONSTANTS = frozenset(
 )
 CONSTANTS = frozenset({Op.ConstantTrue, Op.ConstantFalse, Op.Constant, Op.ConstantComposite, Op.ConstantNull})
 
-_NEW = 1 << 60
+_AFTER_THE_INPUT = 1 << 60
 
 
 class Annotation(NamedTuple):
@@ -50,7 +51,7 @@ class Annotation(NamedTuple):
     literals: tuple[int, ...] = ()
     member: int = -1
     ids: tuple[Instruction, ...] = ()
-    order: int = _NEW
+    order: int = _AFTER_THE_INPUT
 
 
 class Line:
@@ -109,8 +110,6 @@ class Instruction:
                 arg.users[self] = None
 
     def __repr__(self) -> str:
-        from predraw.spirv.operands import op_name
-
         operands = [f"%{arg.id or hex(id(arg))}" for arg in self.args] + [str(word) for word in self.literals]
         return f"<%{self.id or hex(id(self))} = {op_name(self.op)} {' '.join(operands)}>"
 
@@ -291,9 +290,7 @@ class Type(Instruction):
     @property
     def width(self) -> int:
         """The bits in each scalar of a numeric type, 1 for booleans, and 0 for other types."""
-        scalar: Instruction = self
-        while scalar.op == Op.TypeVector or scalar.op == Op.TypeMatrix:
-            scalar = scalar.args[0]
+        scalar = self.scalar
         if scalar.op == Op.TypeFloat or scalar.op == Op.TypeInt:
             return scalar.literals[0]
         return int(scalar.op == Op.TypeBool)
@@ -394,10 +391,14 @@ class Block(Instruction):
         return [user.block for user in self.users if user.op in BRANCHES]
 
     def phis(self) -> list[Instruction]:
+        return self.leading(Op.Phi)
+
+    def leading(self, op: int) -> list[Instruction]:
+        """The run of this opcode that starts the block, less the debug instructions among it."""
         found = []
         instruction = self.next
-        while instruction.op == Op.Phi or instruction.op >= DEBUG_BASE:
-            if instruction.op == Op.Phi:
+        while instruction.op == op or instruction.op >= DEBUG_BASE:
+            if instruction.op == op:
                 found.append(instruction)
             instruction = instruction.next
         return found
@@ -427,12 +428,7 @@ class Function(Instruction):
 
     def instructions(self) -> Iterator[Instruction]:
         """The instructions of all blocks, under the same terms as iterating over one."""
-        for block in self.blocks:
-            instruction = block.next
-            while instruction is not block:
-                if instruction.op != REMOVED:
-                    yield instruction
-                instruction = instruction.next
+        return chain.from_iterable(self.blocks)
 
     def find_all(self, *ops: int) -> list[Instruction]:
         found = []
@@ -446,13 +442,7 @@ class Function(Instruction):
 
     def variables(self) -> list[Instruction]:
         """The local variables."""
-        found = []
-        instruction = self.blocks[0].next
-        while instruction.op == Op.Variable or instruction.op >= DEBUG_BASE:
-            if instruction.op == Op.Variable:
-                found.append(instruction)
-            instruction = instruction.next
-        return found
+        return self.blocks[0].leading(Op.Variable)
 
 
 # Stand-ins, so that `type` and `block` are never None. They need each other, hence the two steps.

@@ -11,7 +11,7 @@ from predraw.spirv import DEBUG_BASE, REMOVED, Decoration, Function, Instruction
 from predraw.spirv.calls import bottom_up
 from predraw.spirv.ir import CONSTANTS, MERGES, TERMINATORS
 
-_SKELETON = TERMINATORS | MERGES
+_CONTROL_FLOW = TERMINATORS | MERGES
 _UNSHARED = frozenset({StorageClass.Function, StorageClass.Private, StorageClass.Input, StorageClass.UniformConstant})
 
 
@@ -19,10 +19,10 @@ def remove_dead_code(module: Module, function: Function) -> None:
     for variable in function.variables():
         remove_if_unread(variable)
     liveness = Liveness(Structure(function)).need(effects(function))
-    keep_only(module, function, liveness.need(_possible_waits(liveness)))
+    _sweep(module, function, liveness.need(_spin_loop_branches(liveness)))
 
 
-def _possible_waits(liveness: Liveness) -> list[Instruction]:
+def _spin_loop_branches(liveness: Liveness) -> list[Instruction]:
     """The branches of otherwise dead loops that read what another invocation can write, as `while (flag == 0u);`."""
     structure = liveness.structure
     dead = {loop for loop in structure.headed_by.values() if loop.is_loop and loop not in liveness.constructs}
@@ -37,15 +37,12 @@ def _reads_shared_memory(instruction: Instruction) -> bool:
     return pointer.type.storage_class not in _UNSHARED and not is_constant_buffer(root_of(pointer))
 
 
-def keep_only(module: Module, function: Function, liveness: Liveness) -> None:
+def _sweep(module: Module, function: Function, liveness: Liveness) -> None:
     """Remove the instructions that are not live, and jump over the constructs that are not."""
     live = liveness.values
-    for block in function.blocks:
-        instruction = block.next
-        while instruction is not block:
-            if instruction not in live and instruction.op not in _SKELETON and instruction.op < DEBUG_BASE:
-                instruction.remove()
-            instruction = instruction.next
+    for instruction in function.instructions():
+        if instruction not in live and instruction.op not in _CONTROL_FLOW and instruction.op < DEBUG_BASE:
+            instruction.remove()
     dead = [construct for construct in liveness.structure.headed_by.values() if construct not in liveness.constructs]
     for construct in dead:
         construct.header.tail.remove()
@@ -80,26 +77,24 @@ def remove_dead_functions(module: Module) -> None:
 
 def remove_dead_globals(module: Module) -> None:
     """Run this last: it removes interned types and constants that a pass may be holding but has not used yet."""
-    named: set[Instruction] = {value for mode in module.modes for value in mode.ids}
+    referenced = {value for mode in module.modes for value in mode.ids}
+
+    def note_references(instruction: Instruction) -> None:
+        """Use lists leave out result types, and the operands of debug instructions and of decorations."""
+        referenced.add(instruction.type)
+        if instruction.op >= DEBUG_BASE:
+            referenced.update(instruction.args)
+        for entry in instruction.decorations:
+            referenced.update(entry.ids)
+
     for function in module.functions:
-        named.update(parameter.type for parameter in function.parameters)
-        for instruction in function.instructions():
-            named.add(instruction.type)
-            if instruction.op >= DEBUG_BASE:
-                named.update(instruction.args)
-            for entry in instruction.decorations:
-                named.update(entry.ids)
+        for instruction in (*function.parameters, *function.instructions()):
+            note_references(instruction)
     for value in reversed(module.globals):
-        if value.op == REMOVED:
-            continue
-        if not value.users and value not in named and _is_disposable(value):
+        if not value.users and value not in referenced and _is_disposable(value):
             value.remove()
-            continue
-        named.add(value.type)
-        if value.op >= DEBUG_BASE:
-            named.update(value.args)
-        for entry in value.decorations:
-            named.update(entry.ids)
+        elif value.op != REMOVED:
+            note_references(value)
     module.set_globals([value for value in module.globals if value.op != REMOVED])
 
 

@@ -1,4 +1,4 @@
-"""Keeps NonSemantic.Shader.DebugInfo true while the other passes ignore it.
+"""Keeps NonSemantic.Shader.DebugInfo correct while the other passes ignore it.
 
 `detach` takes `DebugScope` and `DebugLine` out of the blocks and notes them on each instruction's `Line`, so that they
 follow an instruction wherever it is moved or copied. `attach` puts them back, and mends references to what is gone.
@@ -72,21 +72,21 @@ def attach_debug_info(module: Module) -> None:
     for function in module.functions:
         dominance = Dominance(function)
         for block in function.blocks:
-            _drop_stale(block, dominance)
+            _remove_stale(block, dominance)
             _emit_markers(module, block)
-    nothing = None
+    placeholder = None
     mended = []
     for value in module.globals:
         if value.op >= DEBUG_BASE and any(arg.op == REMOVED for arg in value.args):
-            if nothing is None:
-                nothing = Instruction(Op.DebugInfoNone, value.type, [])
-                mended.append(nothing)
-            value.set_args([nothing if arg.op == REMOVED else arg for arg in value.args])
+            if placeholder is None:
+                placeholder = Instruction(Op.DebugInfoNone, value.type, [])
+                mended.append(placeholder)
+            value.set_args([placeholder if arg.op == REMOVED else arg for arg in value.args])
         mended.append(value)
     module.set_globals(mended)
 
 
-def _drop_stale(block: Block, dominance: Dominance) -> None:
+def _remove_stale(block: Block, dominance: Dominance) -> None:
     seen = set()
     for instruction in block:
         seen.add(instruction)

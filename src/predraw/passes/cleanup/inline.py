@@ -13,19 +13,9 @@ from predraw.passes.cleanup.replacing import ARITHMETIC_DECORATIONS, forward
 from predraw.passes.cleanup.single_exit import make_single_exit
 from predraw.passes.cleanup.ssa import promote_variables
 from predraw.passes.context import Context
-from predraw.spirv import (
-    DEBUG_BASE,
-    Block,
-    Builder,
-    Decoration,
-    Function,
-    FunctionControl,
-    Instruction,
-    Module,
-    Op,
-    Type,
-)
+from predraw.spirv import Block, Builder, Decoration, Function, FunctionControl, Instruction, Module, Op
 from predraw.spirv.calls import bottom_up, callee, calls_of
+from predraw.spirv.clone import clone_function
 from predraw.spirv.ir import EXITS
 
 GROWTH_FACTOR = 4
@@ -37,13 +27,14 @@ _MOVES_PER_COPY = 8
 _HARMLESS_ON_PARAMETERS = ARITHMETIC_DECORATIONS | {Decoration.NonWritable, Decoration.NonReadable, Decoration.Restrict}
 
 
-class _Body(NamedTuple):
+class _Inlinable(NamedTuple):
     """A function that is ready to be inlined."""
 
     exit: Block
     size: int
     depth: int
-    has_dead_end: bool
+    can_terminate: bool
+    """Whether a path ends without returning, which a loop's continue construct does not allow."""
 
 
 def inline_calls(context: Context, wanted: Callable[[Function], bool]) -> None:
@@ -51,7 +42,7 @@ def inline_calls(context: Context, wanted: Callable[[Function], bool]) -> None:
     module = context.module
     size = sum(1 for function in module.functions for _ in function.instructions())
     budget = GROWTH_ALLOWANCE + GROWTH_FACTOR * size
-    bodies: dict[Function, _Body] = {}
+    bodies: dict[Function, _Inlinable] = {}
     callers: set[Function] = set()
     for function in bottom_up(module):
         if function in callers:
@@ -65,7 +56,7 @@ def inline_calls(context: Context, wanted: Callable[[Function], bool]) -> None:
                 callers.update(call.block.function for call in calls)
 
 
-def _prepare(module: Module, function: Function, *, is_copied: bool) -> _Body | None:
+def _prepare(module: Module, function: Function, *, is_copied: bool) -> _Inlinable | None:
     if function.literals[0] & FunctionControl.DontInline or not function.blocks:
         return None
     if any(entry.kind not in _HARMLESS_ON_PARAMETERS for value in function.parameters for entry in value.decorations):
@@ -75,11 +66,11 @@ def _prepare(module: Module, function: Function, *, is_copied: bool) -> _Body | 
     if is_copied:
         promote_variables(module, function)
     depth = max((construct.depth for construct in Structure(function).headed_by.values()), default=0)
-    has_dead_end = any(block.terminator.op in EXITS or block.prev.op == Op.Unreachable for block in function.blocks)
-    return _Body(exit, sum(1 for _ in function.instructions()), depth, has_dead_end)
+    can_terminate = any(block.terminator.op in EXITS or block.prev.op == Op.Unreachable for block in function.blocks)
+    return _Inlinable(exit, sum(1 for _ in function.instructions()), depth, can_terminate)
 
 
-def _inline_into(context: Context, caller: Function, bodies: dict[Function, _Body], budget: int) -> int:
+def _inline_into(context: Context, caller: Function, bodies: dict[Function, _Inlinable], budget: int) -> int:
     structure = Structure(caller)
     calls = [(call, call.block) for call in caller.find_all(Op.FunctionCall) if callee(call) in bodies]
     # From last to first, so that splitting a block never moves an instruction twice.
@@ -88,11 +79,11 @@ def _inline_into(context: Context, caller: Function, bodies: dict[Function, _Bod
         body = bodies[function]
         is_last_call = len(function.users) == 1
         cost = body.size // _MOVES_PER_COPY if is_last_call else body.size
-        if structure.depth(block) + body.depth >= MAX_NESTING or (body.has_dead_end and structure.in_continue(block)):
+        if structure.depth(block) + body.depth >= MAX_NESTING or (body.can_terminate and structure.in_continue(block)):
             context.explain("inline", call, "left as a call: control flow would not be valid", name=function.name)
         elif cost > budget:
             context.explain("inline", call, "left as a call: the module has grown to its limit", name=function.name)
-        elif len(function.blocks) == 1 or _free_from_loop_header(context.module, call):
+        elif len(function.blocks) == 1 or _move_out_of_loop_header(context.module, call):
             budget -= cost
             if is_last_call:
                 _splice(context.module, call, function, body.exit)
@@ -106,7 +97,7 @@ def _inline_into(context: Context, caller: Function, bodies: dict[Function, _Bod
     return budget
 
 
-def _free_from_loop_header(module: Module, call: Instruction) -> bool:
+def _move_out_of_loop_header(module: Module, call: Instruction) -> bool:
     """A loop's header cannot be split, so move its code into a block of its own. Says whether that is possible."""
     header = call.block
     if header.continue_target is None:
@@ -122,29 +113,8 @@ def _free_from_loop_header(module: Module, call: Instruction) -> bool:
     return True
 
 
-def clone_function(function: Function) -> tuple[Function, dict[Instruction, Instruction]]:
-    """A copy that is in no module, and the copy of each parameter, block and instruction."""
-    twin = Function(cast("Type", function.args[0]), function.literals[0])
-    twin.parameters = [parameter.copy([]) for parameter in function.parameters]
-    twin.blocks = [Block(twin) for _ in function.blocks]
-    twins = dict(zip((*function.parameters, *function.blocks), (*twin.parameters, *twin.blocks), strict=True))
-    looking_ahead = []
-    for block, new_block in zip(function.blocks, twin.blocks, strict=True):
-        for instruction in block:
-            if instruction.op == Op.Phi or instruction.op >= DEBUG_BASE:
-                looking_ahead.append(instruction)
-                copy = instruction.copy([])
-            else:
-                copy = instruction.copy([twins.get(arg, arg) for arg in instruction.args])
-            copy.move_before(new_block)
-            twins[instruction] = copy
-    for instruction in looking_ahead:
-        twins[instruction].set_args([twins.get(arg.current, arg) for arg in instruction.args])
-    return twin, twins
-
-
 def _splice(module: Module, call: Instruction, body: Function, exit: Block) -> None:
-    """Put `body`, which is used up, in the place of `call`."""
+    """Put the blocks of `body` in the place of `call`, which leaves `body` empty."""
     block, entry = call.block, body.blocks[0]
     caller = block.function
     mark_inlined(module, body, call)

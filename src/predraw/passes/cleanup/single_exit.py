@@ -68,10 +68,10 @@ def _can_cross_blocks(module: Module, value: Instruction) -> bool:
     """Whether a value can still reach its users if it stops dominating them."""
     if value.op != Op.Phi and all(user.block is value.block for user in value.users):
         return True
-    return value.op == Op.Variable or is_promotable_type(module, value.type) or _can_repeat(value)
+    return value.op == Op.Variable or is_promotable_type(module, value.type) or _can_rematerialize(value)
 
 
-def _can_repeat(value: Instruction) -> bool:
+def _can_rematerialize(value: Instruction) -> bool:
     if value.op == Op.Load:
         return value.args[0].type.storage_class == StorageClass.UniformConstant
     return value.op in ACCESS_CHAINS
@@ -129,7 +129,7 @@ class _Restructuring:
         if was_unreachable:
             merge.terminator.rewrite(Op.Return, [])
             return merge.terminator
-        rest, leave = self.empty_out(merge), self.add_block()
+        rest, leave = self.split_off_contents(merge), self.add_block()
         Builder(self.module, leave).emit(Op.Return, NO_TYPE)
         builder = Builder(self.module, merge)
         builder.branch_if(builder.load(self.flag), leave, rest, merge=rest)
@@ -165,7 +165,7 @@ class _Restructuring:
         if merge.next is merge.terminator and merge.terminator.args == [end]:
             merge.terminator.rewrite(Op.Branch, [join])
             return _Returns.SOMETIMES
-        rest = self.empty_out(merge)
+        rest = self.split_off_contents(merge)
         if _Returns.SOMETIMES in outcomes or _Returns.ALWAYS not in outcomes:
             after = self.add_block()
             builder = Builder(self.module, merge)
@@ -183,8 +183,8 @@ class _Restructuring:
         self.function.blocks.append(Block(self.function))
         return self.function.blocks[-1]
 
-    def empty_out(self, block: Block) -> Block:
-        """Move all of a block into a new one."""
+    def split_off_contents(self, block: Block) -> Block:
+        """Move all instructions of a block into a new one, and leave it empty."""
         rest = self.add_block()
         block.move_tail_to(block.next, rest)
         if block in self.returning:
@@ -216,18 +216,18 @@ class _Restructuring:
                 if not is_local or dominance.dominates(value.block, user.block):
                     continue
                 anchor = user.block.tail if user is user.block.terminator else user
-                if _can_repeat(value):
-                    stand_in = value.copy(value.args.copy())
-                    stand_in.move_before(anchor)
-                    pending.append(stand_in)
+                if _can_rematerialize(value):
+                    replacement = value.copy(value.args.copy())
+                    replacement.move_before(anchor)
+                    pending.append(replacement)
                 else:
                     if value not in variables:
                         variables[value] = self.add_variable_for(value)
                         Builder(self.module, value.next).store(variables[value], value)
-                    stand_in = Builder(self.module, anchor).load(variables[value])
+                    replacement = Builder(self.module, anchor).load(variables[value])
                     if value.has(Decoration.NonUniform):
-                        stand_in.decorate(Decoration.NonUniform)
-                user.replace_arg(value, stand_in)
+                        replacement.decorate(Decoration.NonUniform)
+                user.replace_arg(value, replacement)
 
 
 def _last_block(block: Block, end: Block) -> Block:

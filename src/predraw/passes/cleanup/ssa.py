@@ -4,6 +4,8 @@ A variable qualifies if it is only loaded and stored, whole or at constant indic
 dominance frontiers, as Cytron and others describe, but one is only made when a load turns out to need it.
 """
 
+import functools
+
 from predraw.analysis.dominance import Dominance
 from predraw.analysis.memory import accesses_of, is_plain_access
 from predraw.passes.cleanup.replacing import forward, is_plain
@@ -12,15 +14,16 @@ from predraw.spirv import NO_BLOCK, Block, Builder, Capability, Decoration, Func
 from predraw.spirv.builder import add_phi
 from predraw.spirv.constants import scalar_count
 from predraw.spirv.ir import ACCESS_CHAINS
+from predraw.support.graphs import reachable
 
 _ARITHMETIC_CAPABILITIES = {
     (Op.TypeInt, 8): Capability.Int8,
     (Op.TypeInt, 16): Capability.Int16,
     (Op.TypeFloat, 16): Capability.Float16,
 }
-_WIDE_JOIN = 16
-"""Past this many predecessors, ruling a phi out is cheaper than noting what each would bring."""
-_Places = dict[Instruction, tuple[Instruction, tuple[int, ...]]]
+_MANY_PREDECESSORS = 16
+"""Past this many predecessors, proving a phi unneeded is cheaper than recording the value from each of them."""
+_AccessPaths = dict[Instruction, tuple[Instruction, tuple[int, ...]]]
 """For each pointer, its variable and the indices into it."""
 
 
@@ -39,23 +42,23 @@ def is_promotable_type(module: Module, type: Type) -> bool:
 def promote_variables(module: Module, function: Function) -> bool:
     """Promote every variable that qualifies, and return whether any did."""
     split_variables(module, function)
-    places: _Places = {}
+    paths: _AccessPaths = {}
     stores: dict[Instruction, dict[Block, None]] = {}
     promotable: dict[Type, bool] = {}
     for variable in function.variables():
         if variable.type not in promotable:
             promotable[variable.type] = is_promotable_type(module, variable.type.element)
-        if promotable[variable.type] and is_plain(variable) and (found := _trace(variable, places)) is not None:
+        if promotable[variable.type] and is_plain(variable) and (found := _trace(variable, paths)) is not None:
             stores[variable] = found
     if stores:
-        _Renaming(module, function, places, stores).run()
-        for pointer in places:
+        _Renaming(module, function, paths, stores).run()
+        for pointer in paths:
             pointer.remove()
     return bool(stores)
 
 
-def _trace(variable: Instruction, places: _Places) -> dict[Block, None] | None:
-    """Add a promotable variable's pointers to `places`, and give the blocks whose stores may need a phi."""
+def _trace(variable: Instruction, paths: _AccessPaths) -> dict[Block, None] | None:
+    """Add a promotable variable's pointers to `paths`, and give the blocks whose stores may need a phi."""
     stores: dict[Block, None] = {}
     pointers: list[tuple[Instruction, tuple[int, ...]]] = [(variable, ())]
     for pointer, path in pointers:
@@ -76,7 +79,7 @@ def _trace(variable: Instruction, places: _Places) -> dict[Block, None] | None:
             if user.literals and not is_plain_access(user):
                 return None
     for pointer, path in pointers:
-        places[pointer] = variable, path
+        paths[pointer] = variable, path
     return stores
 
 
@@ -92,52 +95,58 @@ def _constant_indices(chain: Instruction) -> tuple[int, ...] | None:
     return tuple(indices)
 
 
-class _Join:
-    """A phi that may never be needed."""
+class _PendingPhi:
+    """A place where a variable may need a phi. The instruction is made when a load first reads it."""
 
     __slots__ = ("block", "incoming", "phi", "variable")
 
     def __init__(self, variable: Instruction, block: Block) -> None:
         self.variable = variable
         self.block = block
-        self.incoming: dict[Block, Instruction | _Join | None] = {}
+        self.incoming: dict[Block, _Definition] = {}
         self.phi: Instruction | None = None
+
+
+_Definition = Instruction | _PendingPhi | None
+"""What a variable holds at some point. None means that nothing was stored yet."""
 
 
 class _Renaming:
     def __init__(
-        self, module: Module, function: Function, places: _Places, stores: dict[Instruction, dict[Block, None]]
+        self, module: Module, function: Function, paths: _AccessPaths, stores: dict[Instruction, dict[Block, None]]
     ) -> None:
         self.module = module
-        self.places = places
+        self.paths = paths
         self.dominance = Dominance(function)
-        self.current: dict[Instruction, Instruction | _Join | None] = {
+        self.current: dict[Instruction, _Definition] = {
             variable: variable.args[0] if variable.args else None for variable in stores
         }
-        self.joins: dict[Block, list[_Join]] = {}
-        self.needed: list[_Join] = []
+        self.joins: dict[Block, list[_PendingPhi]] = {}
+        self.needed: list[_PendingPhi] = []
         self.written: dict[Instruction, None] = {}
         """The variables, in the order of their first stores."""
         self.declarations: dict[Instruction, Instruction] = {}
         frontiers = self.dominance.frontiers()
-        closures: dict[tuple[Block, ...], list[Block]] = {}
-        wide = {block for block, sources in self.dominance.predecessors.items() if len(sources) > _WIDE_JOIN}
+
+        @functools.cache
+        def iterated_frontier(*blocks: Block) -> list[Block]:
+            nearest = (join for block in blocks for join in frontiers.get(block, ()))
+            return list(reachable(nearest, frontiers.__getitem__))
+
+        wide = {block for block, sources in self.dominance.predecessors.items() if len(sources) > _MANY_PREDECESSORS}
         for variable, blocks in stores.items():
-            key = tuple(blocks)
-            if key not in closures:
-                closures[key] = _iterated_frontier(key, frontiers)
-            joining = closures[key]
+            joining = iterated_frontier(*blocks)
             if wide and not wide.isdisjoint(joining):
                 joining = _within_lifetime(variable, joining, self.dominance)
             for block in joining:
-                self.joins.setdefault(block, []).append(_Join(variable, block))
+                self.joins.setdefault(block, []).append(_PendingPhi(variable, block))
         if module.has_debug_info:
             for declaration in function.find_all(Op.DebugDeclare):
                 self.declarations[declaration.args[1].current] = declaration
 
     def run(self) -> None:
         current, dominance = self.current, self.dominance
-        undo: list[tuple[Instruction, Instruction | _Join | None]] = []
+        undo: list[tuple[Instruction, _Definition]] = []
         open_blocks: list[tuple[Block, int]] = []
         for block in dominance.preorder:
             while open_blocks and open_blocks[-1][0] is not dominance.parent[block]:
@@ -163,13 +172,13 @@ class _Renaming:
             if (phi := self.value(join, join.variable)) is not join.block.next:
                 phi.move_before(join.block.next)
 
-    def rename(self, block: Block, undo: list[tuple[Instruction, Instruction | _Join | None]]) -> None:
-        places, current = self.places, self.current
+    def rename(self, block: Block, undo: list[tuple[Instruction, _Definition]]) -> None:
+        paths, current = self.paths, self.current
         access = block.next
         while access is not block:
             op = access.op
-            if (op == Op.Load or op == Op.Store) and access.args[0] in places:
-                variable, path = places[access.args[0]]
+            if (op == Op.Load or op == Op.Store) and access.args[0] in paths:
+                variable, path = paths[access.args[0]]
                 if op == Op.Store:
                     value = access.args[1]
                     if path:
@@ -183,7 +192,7 @@ class _Renaming:
                     undo.append((variable, current[variable]))
                     current[variable] = value
                     if variable in self.declarations:
-                        self.describe(variable, value, access)
+                        self.emit_debug_value(variable, value, access)
                     access.remove()
                 elif path:
                     access.rewrite(Op.CompositeExtract, [self.value(current[variable], variable)], path)
@@ -191,10 +200,10 @@ class _Renaming:
                     forward(access, self.value(current[variable], variable))
             access = access.next
 
-    def value(self, definition: Instruction | _Join | None, variable: Instruction) -> Instruction:
+    def value(self, definition: _Definition, variable: Instruction) -> Instruction:
         if definition is None:
             return self.module.undef(variable.type.element)
-        if not isinstance(definition, _Join):
+        if not isinstance(definition, _PendingPhi):
             return definition
         if definition.phi is None:
             definition.phi = add_phi(definition.block, variable.type.element)
@@ -203,10 +212,10 @@ class _Renaming:
                 definition.phi.decorate(Decoration.RelaxedPrecision)
             self.needed.append(definition)
             if variable in self.declarations:
-                self.describe(variable, definition.phi, definition.block.head)
+                self.emit_debug_value(variable, definition.phi, definition.block.head)
         return definition.phi
 
-    def describe(self, variable: Instruction, value: Instruction, anchor: Instruction) -> None:
+    def emit_debug_value(self, variable: Instruction, value: Instruction, anchor: Instruction) -> None:
         """Tell a debugger which value the source variable has from here on."""
         declaration = self.declarations[variable]
         source_variable, _, *rest = declaration.args
@@ -222,14 +231,3 @@ def _within_lifetime(variable: Instruction, blocks: list[Block], dominance: Domi
     if first is None or not all(access.op in ACCESS_CHAINS or dominance.precedes(first, access) for access in others):
         return blocks
     return [block for block in blocks if block is not first.block and dominance.dominates(first.block, block)]
-
-
-def _iterated_frontier(blocks: tuple[Block, ...], frontiers: dict[Block, list[Block]]) -> list[Block]:
-    found: dict[Block, None] = {}
-    pending = list(blocks)
-    while pending:
-        for block in frontiers.get(pending.pop(), ()):
-            if block not in found:
-                found[block] = None
-                pending.append(block)
-    return list(found)

@@ -15,7 +15,7 @@ def remove_unreachable(module: Module, function: Function) -> None:
     function.blocks = structured_order(function)
 
 
-def _lost_back_edge(header: Block, is_reached: set[Block]) -> Block | None:
+def _unreachable_back_edge(header: Block, is_reached: set[Block]) -> Block | None:
     """The unreachable block that must branch back to a loop's header, if no reachable one does."""
     block = header.continue_target
     passed = set()
@@ -29,12 +29,12 @@ def _lost_back_edge(header: Block, is_reached: set[Block]) -> Block | None:
 def _remove_all_but(module: Module, function: Function, reached: list[Block]) -> None:
     is_reached = set(reached)
     merges = {block.merge_block for block in reached}
-    loop_headers = {_lost_back_edge(block, is_reached): block for block in reached if block.continue_target}
-    lost = [block for block in function.blocks if block not in is_reached]
-    for block in lost:
+    loop_headers = {_unreachable_back_edge(block, is_reached): block for block in reached if block.continue_target}
+    unreachable = [block for block in function.blocks if block not in is_reached]
+    for block in unreachable:
         for instruction in block:
             instruction.remove()
-    for block in lost:
+    for block in unreachable:
         if block in loop_headers:
             Builder(module, block).branch(loop_headers[block])
         elif block in merges:

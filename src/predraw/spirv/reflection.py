@@ -109,7 +109,7 @@ def reflect(module: Module) -> Reflection:
         if variable.type.op != Op.TypePointer:
             raise MalformedModule(f"the variable %{variable.id} is not a pointer")
     resources = module.variables(StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
-    descriptors = sorted(filter(None, map(_descriptor, resources)), key=lambda descriptor: descriptor.place)
+    descriptors = sorted(filter(None, map(descriptor_of, resources)), key=lambda descriptor: descriptor.place)
     return Reflection(
         tuple(_entry_points(module, descriptors)),
         tuple(descriptors),
@@ -161,7 +161,7 @@ def _functions_using(value: Instruction) -> list[Function]:
     return [user.block.function for user in value.users if user.block.op == Op.Label]
 
 
-def _descriptor(variable: Instruction) -> Descriptor | None:
+def descriptor_of(variable: Instruction) -> Descriptor | None:
     type = variable.type.element
     length: int | None = 1
     while type.op in (Op.TypeArray, Op.TypeRuntimeArray):

@@ -31,6 +31,7 @@ def expose_and_analyse(
     module, settings = stage.module, stage.settings
     may_hoist, is_forced = "preamble" in settings.enabled, "preamble" in settings.forced
     uniformity = (expose if may_hoist else Uniformity)(module, function, inputs, mobility)
+    stage.checkpoint("expose", function)
     defaults = Defaults(set(), {}) if is_forced else specialize(module, function, uniformity.structure)
     prices = Prices(settings, uniformity, defaults)
     regroupings = regroup(stage, uniformity, mobility, prices) if may_hoist else None

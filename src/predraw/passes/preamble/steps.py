@@ -109,6 +109,7 @@ def _keep_paying(plans: list[StagePlan], *, needs_binding: bool) -> list[StagePl
         for choice in plan.choices:
             if choice.analysis.regroupings:
                 choice.analysis.regroupings.undo_all()
+        plan.stage.checkpoint("undo")
     return paying
 
 

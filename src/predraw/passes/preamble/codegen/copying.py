@@ -8,7 +8,7 @@ from predraw.passes.preamble.inputs import signature
 from predraw.spirv import NO_TYPE, Annotation, Decoration, Instruction, Module, Op, StorageClass, Type
 from predraw.spirv.interface import declare_buffer, place_of
 from predraw.spirv.ir import CONSTANTS
-from predraw.spirv.reflection import _descriptor as descriptor_of
+from predraw.spirv.reflection import descriptor_of
 
 _LAYOUT = frozenset(
     {Decoration.Offset, Decoration.ArrayStride, Decoration.MatrixStride, Decoration.RowMajor, Decoration.ColMajor}

@@ -17,18 +17,7 @@ from predraw.passes.preamble.codegen.builder import PreambleBuilder
 from predraw.passes.preamble.graph import in_program_order
 from predraw.passes.preamble.series import Series
 from predraw.semantics import DIVISIONS, IMPLICIT_SAMPLES, PRODUCTS, SUMS, can_speculate, fold
-from predraw.spirv import (
-    NO_BLOCK,
-    NO_TYPE,
-    Block,
-    Builder,
-    Decoration,
-    Dim,
-    ImageOperands,
-    Instruction,
-    Op,
-    Type,
-)
+from predraw.spirv import NO_BLOCK, NO_TYPE, Block, Builder, Decoration, Dim, ImageOperands, Instruction, Op, Type
 from predraw.spirv.builder import add_phi
 from predraw.spirv.ir import ACCESS_CHAINS
 from predraw.support.graphs import reachable

@@ -49,8 +49,8 @@ def write_shader(stage: Context, slots: Sequence[Slot]) -> tuple[str, ...]:
             for choice, promotion in slot.promotions:
                 if choice.analysis.stage is stage:
                     data[offset : offset + 4] = promotion.bits.to_bytes(4, "little")
-                    reachable = [use for use in promotion.uses if use.reach is None or offset + 4 <= use.reach]
-                    apply_promotion(module, reachable, read)
+                    in_reach = [use for use in promotion.uses if use.reach is None or offset + 4 <= use.reach]
+                    apply_promotion(module, in_reach, read)
                     passes.add("promote")
     for function in module.functions:
         remove_dead_code(module, function)

@@ -9,40 +9,74 @@ from predraw.passes.cleanup.composites import simplify_assembly, simplify_extrac
 from predraw.passes.cleanup.replacing import is_plain
 from predraw.passes.cleanup.ssa import is_promotable_type
 from predraw.passes.cleanup.unreachable import remove_unreachable
-from predraw.semantics import COMMUTATIVE, PURE, fold
-from predraw.spirv import NO_BLOCK, Block, Function, Instruction, Module, Op
+from predraw.rewrite import Rule, RuleTable, Search, Variable
+from predraw.semantics import ASSEMBLIES, COMMUTATIVE, HANDLES, PURE, FloatLevel, fold
+from predraw.spirv import NO_BLOCK, Block, Builder, Function, Instruction, Module, Op
 from predraw.spirv.ir import ACCESS_CHAINS, CONSTANTS
 
-_ASSEMBLIES = frozenset({Op.CompositeConstruct, Op.VectorShuffle, Op.CompositeInsert})
 # A sampled image must be made in the block that uses it.
-_MERGEABLE = (PURE - {Op.SampledImage, Op.Image}) | {Op.Load}
-_RIGHT_IDENTITIES = {
-    Op.IAdd: 0,
-    Op.ISub: 0,
-    Op.BitwiseOr: 0,
-    Op.BitwiseXor: 0,
-    Op.ShiftLeftLogical: 0,
-    Op.ShiftRightLogical: 0,
-    Op.ShiftRightArithmetic: 0,
-    Op.IMul: 1,
-    Op.UDiv: 1,
-    Op.SDiv: 1,
-}
-_DECIDING = {Op.LogicalAnd: Op.ConstantFalse, Op.LogicalOr: Op.ConstantTrue}
+_MERGEABLE = (PURE - HANDLES) | ACCESS_CHAINS | {Op.Load}
+_FOLDED = PURE - HANDLES - ASSEMBLIES - {Op.CompositeExtract, Op.CopyObject, Op.Select}
 _MAX_ROUNDS = 4
+
+
+class Simplifier(Builder):
+    """The builder that the rules are given."""
+
+    def __init__(self, module: Module, function: Function, fold_floats: bool) -> None:
+        super().__init__(module, function.blocks[0])
+        self._fold_floats = fold_floats
+
+    def may_absorb(self, user: Instruction, operand: Instruction) -> bool:
+        return not operand.decorations
+
+    def fold(self, value: Instruction) -> Instruction | None:
+        can_fold = value.args[0].op in CONSTANTS and is_promotable_type(self.module, value.type)
+        return fold(self.module, value, floats=self._fold_floats) if can_fold else None
+
+    def reassemble(self, value: Instruction) -> Instruction | None:
+        return simplify_assembly(self.module, value) if is_promotable_type(self.module, value.type) else None
+
+
+EXACT = FloatLevel.EXACT
+x, y, scalar = Variable("x"), Variable("y"), Variable("scalar", lambda _, value: value.type.is_scalar)
+
+RULES = RuleTable(
+    Search("extract", (Op.CompositeExtract,), lambda code, value: simplify_extract(code.module, value), EXACT),
+    Search("reassemble", ASSEMBLIES, Simplifier.reassemble, EXACT),
+    Rule("copy", (Op.CopyObject, x), x, EXACT),
+    Rule("select-same", (Op.Select, y, x, x), x, EXACT),
+    Rule("select-true", (Op.Select, True, x, y), x, EXACT),
+    Rule("select-false", (Op.Select, False, x, y), y, EXACT),
+    Rule("and-false", (Op.LogicalAnd, x, False), False, EXACT, commutes=True),
+    Rule("and-true", (Op.LogicalAnd, x, True), x, EXACT, commutes=True),
+    Rule("or-true", (Op.LogicalOr, x, True), True, EXACT, commutes=True),
+    Rule("or-false", (Op.LogicalOr, x, False), x, EXACT, commutes=True),
+    Search("fold", _FOLDED, Simplifier.fold, EXACT, ends_in_constant=True),
+    Rule("add-zero", (Op.IAdd, scalar, 0), scalar, EXACT),
+    Rule("subtract-zero", (Op.ISub, scalar, 0), scalar, EXACT),
+    Rule("or-zero", (Op.BitwiseOr, scalar, 0), scalar, EXACT),
+    Rule("xor-zero", (Op.BitwiseXor, scalar, 0), scalar, EXACT),
+    Rule("shift-left-zero", (Op.ShiftLeftLogical, scalar, 0), scalar, EXACT),
+    Rule("shift-right-zero", (Op.ShiftRightLogical, scalar, 0), scalar, EXACT),
+    Rule("shift-signed-zero", (Op.ShiftRightArithmetic, scalar, 0), scalar, EXACT),
+    Rule("multiply-one", (Op.IMul, scalar, 1), scalar, EXACT),
+    Rule("divide-one", (Op.UDiv, scalar, 1), scalar, EXACT),
+    Rule("divide-signed-one", (Op.SDiv, scalar, 1), scalar, EXACT),
+)
 
 
 def simplify(module: Module, function: Function, *, fold_floats: bool) -> None:
     for _ in range(_MAX_ROUNDS):
-        _simplify_values(module, function, fold_floats)
+        _simplify_values(Simplifier(module, function, fold_floats), function)
         followed = [block for block in function.blocks if _follow_known_branch(block)]
         if not followed:
             return
         remove_unreachable(module, function)
 
 
-def _simplify_values(module: Module, function: Function, fold_floats: bool) -> None:
-    dominance = Dominance(function)
+def _simplify_values(code: Simplifier, function: Function) -> None:
+    dominance, rules = Dominance(function), RULES.at(EXACT)
     available: dict[tuple[object, ...], Instruction] = {}
     read_only: dict[Instruction, bool] = {}
     for block in dominance.preorder:
@@ -59,11 +93,9 @@ def _simplify_values(module: Module, function: Function, fold_floats: bool) -> N
                     read_only[root] = is_constant_buffer(root)
                 if value.literals or not read_only[root]:
                     continue
-            elif op not in ACCESS_CHAINS and (not value.decorations or is_plain(value)):
-                simpler = _simpler(module, value, fold_floats)
-                if simpler is not None and simpler.type is value.type:
-                    value.replace(simpler)
-                    continue
+            elif (not value.decorations or is_plain(value)) and (simpler := rules.replacement(code, value)):
+                value.replace(simpler)
+                continue
             details: tuple[object, ...] = value.literals
             if value.decorations:
                 details += tuple([(entry.kind, entry.literals, entry.ids) for entry in value.decorations])
@@ -75,29 +107,6 @@ def _simplify_values(module: Module, function: Function, fold_floats: bool) -> N
                 value.replace(twin)
             else:
                 available[key] = value
-
-
-def _simpler(module: Module, value: Instruction, fold_floats: bool) -> Instruction | None:
-    op, args = value.op, value.args
-    if op == Op.CompositeExtract:
-        return simplify_extract(module, value)
-    if op in _ASSEMBLIES:
-        return simplify_assembly(module, value) if is_promotable_type(module, value.type) else None
-    if op == Op.CopyObject:
-        return args[0]
-    if op == Op.Select:
-        if args[1] is args[2] or args[0].op == Op.ConstantTrue:
-            return args[1]
-        return args[2] if args[0].op == Op.ConstantFalse else None
-    if op in _DECIDING:
-        for known, other in (args, args[::-1]):
-            if known.op == Op.ConstantTrue or known.op == Op.ConstantFalse:
-                return known if known.op == _DECIDING[op] else other
-    if args[-1].op not in CONSTANTS:
-        return None
-    if all(arg.op in CONSTANTS for arg in args):
-        return fold(module, value, floats=fold_floats) if is_promotable_type(module, value.type) else None
-    return args[0] if op in _RIGHT_IDENTITIES and args[1].integer == _RIGHT_IDENTITIES[op] else None
 
 
 def _remove_if_trivial(phi: Instruction, dominance: Dominance) -> None:

@@ -9,8 +9,8 @@ from predraw.passes.preamble.exposure import expose
 from predraw.passes.preamble.mobility import Mobility
 from predraw.passes.preamble.prices import Prices
 from predraw.passes.preamble.regroup import regroup
-from predraw.passes.preamble.regroup.rewriter import Rewriter
 from predraw.passes.preamble.series import SeriesFinder
+from predraw.rewrite import Rewriter
 from predraw.spirv import Function, Instruction
 
 

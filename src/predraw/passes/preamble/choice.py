@@ -10,9 +10,9 @@ from predraw.passes.preamble.analysis import Analysis
 from predraw.passes.preamble.cut import cheapest_cut
 from predraw.passes.preamble.graph import Graph, at_defaults, build_graph, estimate_values
 from predraw.passes.preamble.promote import Promotion
-from predraw.passes.preamble.regroup.rewriter import Regrouping
 from predraw.passes.preamble.rounding import rounding_hazards
 from predraw.passes.preamble.storage.slots import can_store, can_store_series, slot_extent
+from predraw.rewrite import Rewrite
 from predraw.semantics import work
 from predraw.spirv import Instruction, Op
 
@@ -36,7 +36,7 @@ class Choice:
     """What each invocation pays for uniform work if nothing is stored."""
     staying: Collection[Instruction] | None = None
     """The live instructions that are not uniform work. None if hoisting was not considered."""
-    failed_regroupings: tuple[Regrouping, ...] = ()
+    failed_regroupings: tuple[Rewrite, ...] = ()
     """Those that need a value which is not stored. They must be undone, and the choice made again."""
     promotions: tuple[Promotion, ...] = ()
 

@@ -5,34 +5,36 @@ multiplier is a 64-bit quotient, which the preamble finds with 32-bit operations
 Granlund's "Improved Division by Invariant Integers" (2011).
 """
 
-from predraw.passes.preamble.regroup.rewriter import Rewriter
+from predraw.passes.preamble.regroup.regrouper import Regrouper
+from predraw.rewrite import Proposal
 from predraw.spirv import Builder, Instruction, Op
 
+_Division = tuple[Instruction, Instruction]
+"""The result, and the multiplier that it was found with."""
 
-def divide_by_multiplying(rewriter: Rewriter, division: Instruction) -> None:
-    storage = rewriter.prices.storage
-    if not division.type.is_scalar or not rewriter.is_uniform(division.args[1]):
-        return
-    is_unsigned = division.op in (Op.UDiv, Op.UMod)
-    if not rewriter.is_forced and (storage.division <= 0 or not (is_unsigned or storage.signed_division)):
-        return
-    rewriter.start(division)
-    dividend, divisor = (rewriter.bitcast(arg, rewriter.module.int_type()) for arg in division.args)
-    if is_unsigned and (storage.corrects_quotient or (division.op == Op.UMod and not _has_quotient(division))):
-        result, multiplier = _by_correcting(rewriter, division.op, dividend, divisor)
-    else:
-        result, multiplier = _through_quotient(rewriter, division.op, dividend, divisor)
-    rewriter.made[multiplier] = max(storage.divisor, 0)
-    rewriter.finish("replaced an integer division by a multiplication", result, max(storage.division, 0))
+
+def divide_by_multiplying(code: Regrouper, division: Instruction) -> Proposal | None:
+    if not division.type.is_scalar or not code.is_uniform(division.args[1]):
+        return None
+    storage, is_unsigned = code.prices.storage, division.op in (Op.UDiv, Op.UMod)
+
+    def build() -> Instruction:
+        dividend, divisor = (code.bitcast(arg, code.module.int_type()) for arg in division.args)
+        corrects = storage.corrects_quotient or (division.op == Op.UMod and not _has_quotient(division))
+        method = _by_correcting if is_unsigned and corrects else _through_quotient
+        result, multiplier = method(code, division.op, dividend, divisor)
+        code.made[multiplier] = max(storage.divisor, 0)
+        return result
+
+    suits_target = storage.division > 0 and (is_unsigned or storage.signed_division)
+    return Proposal(build, max(storage.division, 0), suits_target=suits_target)
 
 
 def _has_quotient(remainder: Instruction) -> bool:
     return any(user.op == Op.UDiv and user.args == remainder.args for user in remainder.args[0].users)
 
 
-def _by_correcting(
-    code: Builder, op: int, dividend: Instruction, divisor: Instruction
-) -> tuple[Instruction, Instruction]:
+def _by_correcting(code: Builder, op: int, dividend: Instruction, divisor: Instruction) -> _Division:
     """Barrett's reduction. Its quotient may be 1 too low, which the remainder then shows. It needs no shifts."""
     multiplier = code.binary(Op.UDiv, code.module.uint(0xFFFFFFFF), code.binary(Op.GlslUMax, divisor, 1))
     quotient = _multiply_high(code, Op.UMulExtended, dividend, multiplier)
@@ -43,9 +45,7 @@ def _by_correcting(
     return code.binary(Op.GlslUMin, rest, code.binary(Op.ISub, rest, divisor)), multiplier
 
 
-def _through_quotient(
-    code: Builder, op: int, dividend: Instruction, divisor: Instruction
-) -> tuple[Instruction, Instruction]:
+def _through_quotient(code: Builder, op: int, dividend: Instruction, divisor: Instruction) -> _Division:
     result, multiplier = (_unsigned_quotient if op in (Op.UDiv, Op.UMod) else _signed_quotient)(code, dividend, divisor)
     if op not in (Op.UDiv, Op.SDiv):
         result = code.binary(Op.ISub, dividend, code.binary(Op.IMul, result, divisor))
@@ -56,7 +56,7 @@ def _through_quotient(
     return result, multiplier
 
 
-def _unsigned_quotient(code: Builder, dividend: Instruction, divisor: Instruction) -> tuple[Instruction, Instruction]:
+def _unsigned_quotient(code: Builder, dividend: Instruction, divisor: Instruction) -> _Division:
     divisor = code.binary(Op.GlslUMax, divisor, 1)
     bits = _bits_to_hold(code, divisor)
     # For a power of two this wraps to 0, which leaves just the shifts.
@@ -68,7 +68,7 @@ def _unsigned_quotient(code: Builder, dividend: Instruction, divisor: Instructio
     return code.binary(Op.ShiftRightLogical, code.binary(Op.IAdd, high, half), second_shift), multiplier
 
 
-def _signed_quotient(code: Builder, dividend: Instruction, divisor: Instruction) -> tuple[Instruction, Instruction]:
+def _signed_quotient(code: Builder, dividend: Instruction, divisor: Instruction) -> _Division:
     uint = code.module.uint
     sign = code.binary(Op.ShiftRightArithmetic, divisor, 31)
     size = code.binary(Op.GlslUMax, code.binary(Op.ISub, code.binary(Op.BitwiseXor, divisor, sign), sign), 1)

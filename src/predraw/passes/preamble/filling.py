@@ -1,3 +1,0 @@
-"""The earlier home of `Hoisted`, for `passes.context`."""
-
-from predraw.passes.hoisted import Hoisted as Hoisted

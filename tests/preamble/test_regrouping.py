@@ -7,47 +7,85 @@ import numpy as np
 import pytest
 
 import predraw
+from predraw.passes.preamble.regroup.regrouper import Regrouper
+from predraw.passes.preamble.regroup.rules import RULES
+from predraw.semantics import FloatLevel
 from tests.preamble.running import UNIFORMS, assert_same_bits, buffers_for, explanation, hoist, kernel, operations
 from tests.support.dispatch import run_compute
 from tests.support.tools import SAMPLES, glsl, glsl_file
 
 REGROUPED = {
-    "x = (x + u.f[0].x) - u.f[0].y + 2.0;": "terms of a sum",
-    "r = r + u.i[0].x - u.i[0].y;": "terms of a sum",
-    "x = x * u.f[0].x * 3.0 * u.f[0].y;": "factors of a product",
-    "x = dot(vec3(x, 1, id) * u.f[0].x * u.f[1].xyz / u.f[0].y, vec3(1));": "factors of a product",
+    "x = (x + u.f[0].x) - u.f[0].y + 2.0;": "sum",
+    "r = r + u.i[0].x - u.i[0].y;": "integer-sum",
+    "x = x * u.f[0].x * 3.0 * u.f[0].y;": "product",
+    "x = dot(vec3(x, 1, id) * u.f[0].x * u.f[1].xyz / u.f[0].y, vec3(1));": "product",
     "x /= u.f[0].x;": "reciprocal",
     "x = smoothstep(u.f[0].x, u.f[0].x + 1.5, x);": "smoothstep",
     "x = mod(x, u.f[0].x);": "mod",
-    "x = mix(u.f[0].x, u.f[0].y, x);": "mix",
-    "x = mix(x, u.f[0].y, u.f[0].x);": "mix",
+    "x = mix(u.f[0].x, u.f[0].y, x);": "mix-ends",
+    "x = mix(x, u.f[0].y, u.f[0].x);": "mix-side",
     "x = pow(abs(u.f[0].x) + 0.5, x);": "pow",
     "x = exp(x * u.f[0].x);": "exp",
-    "x = dot(u.m[0] * (u.m[1] * vec4(x, id, r & 7u, 1)), vec4(1, 2, 3, 4));": "matrices",
-    "x = dot(vec4(x, id, r & 7u, 1) * u.m[0] * u.m[1], vec4(1, 2, 3, 4));": "matrices",
-    "x = dot((u.m[0] * vec4(x, id, r & 7u, u.f[0].x)) * u.m[1], vec4(1, 2, 3, 4));": "matrices",
-    "x = dot(u.m[0] * vec4((u.m[1] * vec4(x, id, r & 7u, 1)).zxy, 1), vec4(1, 2, 3, 4));": "matrices",
-    "x = dot(mat3x2(u.m[0]) * (mat2x3(u.m[1]) * vec2(x, id)), vec2(1, 2));": "matrices",
-    "x = dot(u.m[0] * (u.m[1] * u.m[id & 1u]) * vec4(x, id, r & 7u, 1), vec4(1, 2, 3, 4));": "in turn",
-    "x = dot(vec2(x, id) * (mat3x2(u.m[id & 1u]) * mat4x3(u.m[0]) * u.m[1]), vec4(1, 2, 3, 4));": "in turn",
-    "x = dot(mat3x2(u.m[0]) * mat4x3(u.m[id & 1u]) * vec4(x, id, 2, 1), u.f[0].xy * u.last);": "in turn",
+    "x = dot(u.m[0] * (u.m[1] * vec4(x, id, r & 7u, 1)), vec4(1, 2, 3, 4));": "matrix-chain",
+    "x = dot(vec4(x, id, r & 7u, 1) * u.m[0] * u.m[1], vec4(1, 2, 3, 4));": "matrix-chain",
+    "x = dot((u.m[0] * vec4(x, id, r & 7u, u.f[0].x)) * u.m[1], vec4(1, 2, 3, 4));": "matrix-chain",
+    "x = dot(u.m[0] * vec4((u.m[1] * vec4(x, id, r & 7u, 1)).zxy, 1), vec4(1, 2, 3, 4));": "matrix-chain",
+    "x = dot(mat3x2(u.m[0]) * (mat2x3(u.m[1]) * vec2(x, id)), vec2(1, 2));": "matrix-chain",
+    "x = dot(u.m[0] * (u.m[1] * u.m[id & 1u]) * vec4(x, id, r & 7u, 1), vec4(1, 2, 3, 4));": "matrix-split",
+    "x = dot(vec2(x, id) * (mat3x2(u.m[id & 1u]) * mat4x3(u.m[0]) * u.m[1]), vec4(1, 2, 3, 4));": "matrix-split",
+    "x = dot(mat3x2(u.m[0]) * mat4x3(u.m[id & 1u]) * vec4(x, id, 2, 1), u.f[0].xy * u.last);": "matrix-split",
+    "r = r * u.i[0].x * u.i[0].y;": "integer-product",
+    "r /= u.i[0].x | 1u;": "integer-division",
+    "x = frem(x, u.f[0].x);": "remainder",
+    "x = exp(u.f[0].x * x);": "exp",
+    "x = dot(mix(vec3(x, id, r & 7u), u.f[0].xyz, u.f[1].x), vec3(1, 2, 3));": "mix-side",
 }
+LEVELS = {rule.name: rule.level for rule in RULES.rules}
+# GLSL has no spelling of its own for OpFRem.
+FREM = """#extension GL_EXT_spirv_intrinsics : enable
+spirv_instruction(id = 140) float frem(float x, float y);"""
+
+
+@pytest.fixture
+def kept_rules(monkeypatch):
+    """Gives the names of the rules that were applied, and not taken back."""
+    regroupers, run = [], Regrouper.run
+
+    def record(regrouper):
+        regroupers.append(regrouper)
+        run(regrouper)
+
+    monkeypatch.setattr(Regrouper, "run", record)
+    return lambda: {rewrite.rule.name for regrouper in regroupers for rewrite in regrouper.applied}
+
+
+def test_every_rule_has_an_example():
+    assert set(REGROUPED.values()) == set(LEVELS)
 
 
 @pytest.mark.parametrize("body", REGROUPED)
-def test_regrouped_forms_agree(body, assert_equal):
-    spirv = kernel(body)
+def test_regrouped_forms_agree(body, assert_equal, kept_rules):
+    spirv = kernel(body, FREM)
     result = hoist(spirv)
-    assert REGROUPED[body] in explanation(result)
+    assert REGROUPED[body] in kept_rules()
     assert_equal(spirv, result)
 
 
-@pytest.mark.parametrize("body", [body for body in REGROUPED if body.startswith("x")])
-def test_exact_regroups_no_floats(body):
-    spirv = kernel(body)
+@pytest.mark.parametrize("body", REGROUPED)
+def test_exact_applies_only_the_rules_that_keep_every_bit(body, kept_rules):
+    spirv, rule = kernel(body, FREM), REGROUPED[body]
     result = hoist(spirv, exact=True)
-    assert REGROUPED[body] not in explanation(result)
+    assert kept_rules() == ({rule} if LEVELS[rule] == FloatLevel.EXACT else set())
     assert_same_bits(spirv, result, seeds=1)
+
+
+def test_explain_says_what_a_rule_did():
+    assert "took the division out of mod" in explanation(hoist(kernel("x = mod(x, u.f[0].x);")))
+
+
+def test_a_product_with_another_use_stays_outside_exp(kept_rules):
+    hoist(kernel("float y = x * u.f[0].x; x = exp(y) + y;"))
+    assert not kept_rules()
 
 
 def test_precise_arithmetic_is_not_regrouped():
@@ -65,18 +103,19 @@ Out main(float3 p : POSITION) {
 
 
 @pytest.mark.parametrize("layout", ["row_major", "column_major", None])
-def test_a_chain_with_other_uses_leaves_one_product_for_each(layout, assert_equal):
+def test_a_chain_with_other_uses_leaves_one_product_for_each(layout, assert_equal, kept_rules):
     spirv = glsl(HLSL % layout, "vert", "-D", "-e", "main") if layout else glsl_file(SAMPLES / "transform.vert")
     result = hoist(spirv, forced=(), target="amd-rdna2")
     left = operations(result.spirv)
     assert left.count("OpMatrixTimesVector") + left.count("OpVectorTimesMatrix") <= 2
-    assert "matrices" in explanation(result)
+    assert "matrix-chain" in kept_rules()
     assert_equal(spirv, result)
 
 
-def test_a_lane_that_only_the_next_matrix_needs_is_not_computed():
+def test_a_lane_that_only_the_next_matrix_needs_is_not_computed(kept_rules):
     body = "vec4 eye = u.m[1] * vec4(x, id, r & 7u, r); x = dot(u.m[0] * eye, vec4(1, 2, 3, 4)) + length(eye.xyz);"
-    assert "of a chain" in explanation(hoist(kernel(body)))
+    hoist(kernel(body))
+    assert "matrix-chain" in kept_rules()
 
 
 def test_a_regrouping_without_room_is_taken_back(assert_equal):

@@ -2,8 +2,9 @@
 
 - a `Variable`, for any value that passes its test. If it stands twice in a pattern, both are the same value.
 - a number, for a constant with that number in every component. `True` and `False` are scalars.
-- `(opcode, *terms)`, for an instruction. A new one has the type of its operands, unless it is a select.
-- `(function, *terms)`, in a replacement, for what `function(builder, *operands)` emits.
+- `(opcode, *terms)`, for an instruction. A new one has the type of its first operand, not counting numbers
+  and a select's condition.
+- `(function, *terms)`, in a replacement, for what `function(builder, *operands)` emits, such as another type.
 - `[*terms]`, in a replacement, to emit these in order. The last is the result.
 
 A term that is given a Python name, and used twice in a replacement, is emitted once.
@@ -53,18 +54,19 @@ def match(builder: Any, pattern: tuple[Any, ...], value: Instruction, found: Mat
 
 def build(builder: Builder, replacement: Term, found: Match, result_type: Type) -> Instruction:
     """Emit a replacement. A number takes the type of the operands beside it, or else `result_type`."""
+    module = builder.module
     built = {id(variable): value for variable, value in found.items()}
 
     def emit(term: Term, type: Type) -> Instruction:
         if isinstance(term, list):
             return [emit(step, type) for step in term][-1]
         if isinstance(term, int | float):
-            return builder.module.constant(type, _bits(term, type))
+            type = module.bool_type() if isinstance(term, bool) else type
+            return module.constant(type, _bits(term, type))
         if isinstance(term, tuple) and id(term) not in built:
             head, *operands = term
-            values = [emit(operand, type) for operand in operands if not isinstance(operand, int | float)]
-            if values := values[head == Op.Select :]:
-                type = values[0].type
+            values = [None if isinstance(operand, int | float) else emit(operand, type) for operand in operands]
+            type = next((value.type for value in values[head == Op.Select :] if value), type)
             args = [emit(operand, type) for operand in operands]
             built[id(term)] = builder.emit(head, type, *args) if isinstance(head, int) else head(builder, *args)
         return built[id(term)]

@@ -30,10 +30,10 @@ def _expansion(op: int) -> _Expansion:
         return lambda type, operands, literals: whole(composite_formulas.Site(type, literals), *operands)
     formula = _scalar_formula(name)
     if op in _CONVERSIONS:
-        return lambda type, operands, _: _each(functools.partial(formula, width=type.width), operands)
+        return lambda type, operands, _: _map_scalars(functools.partial(formula, width=type.width), operands)
     if op in _PAIRS:
-        return lambda type, operands, _: _pair(type, _each(formula, operands))
-    return lambda _type, operands, _literals: _each(formula, operands)
+        return lambda type, operands, _: _pair(type, _map_scalars(formula, operands))
+    return lambda _type, operands, _literals: _map_scalars(formula, operands)
 
 
 def _scalar_formula(name: str) -> Callable[..., Value]:
@@ -51,12 +51,12 @@ def _scalar_formula(name: str) -> Callable[..., Value]:
     return lambda first, *others: first.apply(name, *others)
 
 
-def _each(formula: Callable[..., Value], operands: Sequence[Value]) -> Value:
+def _map_scalars(formula: Callable[..., Value], operands: Sequence[Value]) -> Value:
     """Apply a formula to each scalar. A scalar operand goes with every part of the others."""
     for operand in operands:
         if not isinstance(operand, Scalar):
             parts = [[other] * len(operand) if isinstance(other, Scalar) else other for other in operands]
-            return [_each(formula, row) for row in zip(*parts, strict=True)]
+            return [_map_scalars(formula, row) for row in zip(*parts, strict=True)]
     return formula(*operands)
 
 
@@ -64,6 +64,6 @@ def _pair(type: Type, results: Value) -> Value:
     """A structure of two scalars or vectors, from a pair or from a list of pairs."""
     members = results if isinstance(results, tuple) else map(list, zip(*results, strict=True))
     return [
-        _each(functools.partial(integer_formulas.sresize, width=member.width), [value])
+        _map_scalars(functools.partial(integer_formulas.sresize, width=member.width), [value])
         for member, value in zip(type.members, members, strict=True)
     ]

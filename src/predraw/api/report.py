@@ -101,8 +101,10 @@ def compare_statistics(
     return Report(
         text=_RENDERERS[format](comparison),
         statistics={
-            name: Total(each.before, each.after, len(each.helped), len(each.hurt), each.geometric_mean)
-            for name, each in comparison.statistics.items()
+            name: Total(
+                statistic.before, statistic.after, len(statistic.helped), len(statistic.hurt), statistic.geometric_mean
+            )
+            for name, statistic in comparison.statistics.items()
         },
         regressions=tuple(comparison.regressions),
         finding=gate_finding(comparison),
@@ -112,7 +114,10 @@ def compare_statistics(
 
 def gate_messages(report: Report) -> list[str]:
     """A line for each regression, then the gate's finding."""
-    return [*(printable(f"{each.shader}: {'; '.join(each.reasons)}") for each in report.regressions), report.finding]
+    return [
+        *(printable(f"{regression.shader}: {'; '.join(regression.reasons)}") for regression in report.regressions),
+        report.finding,
+    ]
 
 
 def _load(source: "StrPath | StatsResult", role: str) -> tuple[str, StatisticsFile]:

@@ -69,14 +69,14 @@ def stats(
     results = []
     with Compiler(jobs=jobs, time_limit=timeout, mesa=None if mesa is None else Path(mesa), cache=cache) as compiler:
         # A missing driver should stop the run at its start, not after the other targets' minutes.
-        drivers = [compiler.driver(each) for each in targets]
+        drivers = [compiler.driver(gpu) for gpu in targets]
         modules, unreadable = _read_all(items)
-        for index, (each, driver) in enumerate(zip(targets, drivers, strict=True)):
+        for index, (gpu, driver) in enumerate(zip(targets, drivers, strict=True)):
             step = progress and functools.partial(_overall_progress, progress, index, len(targets))
-            outcomes = compiler.compile(modules, each, specialization, step) | unreadable
+            outcomes = compiler.compile(modules, gpu, specialization, step) | unreadable
             compiler.close()
-            results.append(_result(each, driver, items, outcomes, specialization or {}))
-            if place := places.get(each.name):
+            results.append(_result(gpu, driver, items, outcomes, specialization or {}))
+            if place := places.get(gpu.name):
                 _write(place, results[-1].to_json())
     return results
 
@@ -89,12 +89,12 @@ def _load_targets(names: list[StrPath]) -> list[Target]:
     targets: dict[str, Target] = {}
     for name in names:
         if name == "all":
-            chosen = [each for each in map(load_target, target_names()) if each.driver.icd]
+            chosen = [gpu for gpu in map(load_target, target_names()) if gpu.driver.icd]
         else:
             chosen = [DEVICE if name == DEVICE.name else load_target(name)]
-        for each in chosen:
-            if targets.setdefault(each.name, each) != each:
-                raise PredrawError(f"two different targets are named {each.name}")
+        for gpu in chosen:
+            if targets.setdefault(gpu.name, gpu) != gpu:
+                raise PredrawError(f"two different targets are named {gpu.name}")
     if not targets:
         raise PredrawError("no target was given")
     return list(targets.values())
@@ -110,10 +110,10 @@ def _output_places(output: StrPath, targets: list[Target], items: list[Input]) -
     if place == PIPE:
         raise PredrawError("standard output takes one target; give -o a folder")
     if place.suffix == ".json" and not as_folder:
-        return {each.name: place.with_name(f"{place.stem}.{each.name}.json") for each in targets}
+        return {target.name: place.with_name(f"{place.stem}.{target.name}.json") for target in targets}
     if place.exists() and not place.is_dir():
         raise PredrawError(f"{place}: is a file, but the output must be a folder")
-    return {each.name: place / f"{each.name}.json" for each in targets}
+    return {target.name: place / f"{target.name}.json" for target in targets}
 
 
 def _read_all(items: list[Input]) -> tuple[dict[str, bytes], dict[str, Outcome]]:
@@ -137,9 +137,11 @@ def _result(
     shaders = {name: outcome.statistics for name, outcome in ordered if outcome.failure is None}
     failed = {name: outcome.failure for name, outcome in ordered if outcome.failure is not None}
     errors = tuple(f"{item.label}: {failed[item.name]}" for item in items if outcomes[item.name].bad_input)
-    unused = [name for name in constants if shaders and not any(name in each.specialized for _, each in ordered)]
+    unused = [name for name in constants if shaders and not any(name in outcome.specialized for _, outcome in ordered)]
     absent = [
-        name for name in _chosen(target.statistics) if shaders and all(name not in each for each in shaders.values())
+        name
+        for name in _chosen(target.statistics)
+        if shaders and all(name not in statistics for statistics in shaders.values())
     ]
     warnings = (
         *(f"no shader has the specialization constant {name}" for name in unused),

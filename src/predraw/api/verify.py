@@ -93,7 +93,7 @@ def verify(
     if jobs is not None and jobs < 1:
         raise PredrawError(f"the number of jobs must be at least 1, not {jobs}")
     check_options(seed, input_sets, groups, preamble)
-    pairs, errors, warnings = _pair_up(*(named_path(each, "a shader") for each in (original, optimized)))
+    pairs, errors, warnings = _pair_up(*(named_path(path, "a shader") for path in (original, optimized)))
     data = {PUSH if key == "push" else key: _contents(value) for key, value in (buffers or {}).items()}
     manifests = _Manifests(None if manifest is None else Path(manifest), Path(optimized))
 
@@ -131,10 +131,10 @@ def verify(
             description = verifier.describe_device(subgroup_size, time)
         checked = pool.map(check, pairs.values(), progress and (lambda done: progress(done, len(pairs))))
         results = dict(zip(pairs, checked, strict=True))
-    verdicts = {name: each.verdict for name, each in results.items() if each.verdict}
-    errors += [each.message for each in results.values() if each.message and not each.verdict]
-    warnings += [each.message for each in results.values() if each.message and each.verdict]
-    declared = frozenset[object]().union(*(each.declared for each in results.values()))
+    verdicts = {name: result.verdict for name, result in results.items() if result.verdict}
+    errors += [result.message for result in results.values() if result.message and not result.verdict]
+    warnings += [result.message for result in results.values() if result.message and result.verdict]
+    declared = frozenset[object]().union(*(result.declared for result in results.values()))
     if verdicts:
         warnings += [f"no shader has {_buffer_name(place)}" for place in data if place not in declared]
         warnings += [
@@ -187,9 +187,11 @@ def _contents(source: bytes | StrPath) -> bytes:
 def _declared(reflection: Reflection | None) -> frozenset[object]:
     if reflection is None:
         return frozenset()
-    buffers = [(each.set, each.binding) for each in reflection.descriptors if each.kind.endswith("buffer")]
+    buffers = [(buffer.set, buffer.binding) for buffer in reflection.descriptors if buffer.kind.endswith("buffer")]
     buffers += [PUSH for entry in reflection.entry_points if entry.push_constants]
-    return frozenset([*buffers, *(key for each in reflection.specialization for key in (each.id, each.name))])
+    return frozenset(
+        [*buffers, *(key for constant in reflection.specialization for key in (constant.id, constant.name))]
+    )
 
 
 def _buffer_name(place: Place) -> str:

@@ -110,7 +110,7 @@ def _summary(verdict: Verdict) -> str:
 def _timing(timing: Timing) -> str:
     low, high = timing.interval
     original, optimized, preamble = (
-        f"{each * 1e3:.4g} ms" for each in (timing.original, timing.optimized, timing.preamble)
+        f"{seconds * 1e3:.4g} ms" for seconds in (timing.original, timing.optimized, timing.preamble)
     )
     return (
         f"time ratio {timing.ratio:.3f} (95% confidence interval {low:.3f} to {high:.3f}): original {original}, "

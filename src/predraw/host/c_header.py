@@ -99,11 +99,11 @@ class _Writer:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.helpers: set[Helper] = set()
-        self.shared = dict.fromkeys(program.shared_slots())
+        self.shared = dict.fromkeys(program.shared_registers())
         self.labels: set[int] = set()
-        self.names = [f"v{slot}" for slot in range(len(program.widths))]
-        for slot, bits in program.constants.items():
-            self.names[slot] = f"{bits}u" if bits < 0x10000 else f"{bits:#x}u"
+        self.names = [f"v{register}" for register in range(len(program.widths))]
+        for register, bits in program.constants.items():
+            self.names[register] = f"{bits}u" if bits < 0x10000 else f"{bits:#x}u"
 
     def body(self) -> list[str]:
         program = self.program
@@ -115,7 +115,7 @@ class _Writer:
                 if program.memories[memory].initial
             ]
         )
-        declarations = self.memories() + [f"{self.type(slot)} v{slot} = 0;" for slot in self.shared]
+        declarations = self.memories() + [f"{self.type(register)} v{register} = 0;" for register in self.shared]
         declarations.append("(void)inputs; (void)sizes; (void)specialization; (void)uniforms; (void)push;")
         lines = [f"    {line}" for line in declarations]
         for position, statements in enumerate(blocks):
@@ -125,8 +125,8 @@ class _Writer:
                 lines.append("    }")
         return lines
 
-    def type(self, slot: int) -> str:
-        return C_TYPES[self.program.widths[slot]]
+    def type(self, register: int) -> str:
+        return C_TYPES[self.program.widths[register]]
 
     def memories(self) -> list[str]:
         steps = [step for block in self.program.blocks for step in block.steps]
@@ -175,9 +175,9 @@ class _Writer:
         return f"{declaration}v{step.result} = {self.expression(step)};"
 
     def expression(self, step: Step) -> str:
-        widths, operands = self.program.widths, [self.names[slot] for slot in step.operands]
+        widths, operands = self.program.widths, [self.names[register] for register in step.operands]
         if step.source == NOTHING:
-            operand_widths = tuple([widths[slot] for slot in step.operands])
+            operand_widths = tuple([widths[register] for register in step.operands])
             return self.call(c_primitives.primitive(step.primitive, widths[step.result], operand_widths), operands)
         if step.primitive == "specialize":
             return f"specialization ? specialization[{step.source}] : {operands[0]}"

@@ -11,6 +11,7 @@ from predraw.spirv import DEBUG_BASE, Block, Decoration, Function, Instruction, 
 from predraw.spirv.constants import default_bits
 from predraw.spirv.ir import ACCESS_CHAINS, MERGES, NO_BLOCK, SPEC_CONSTANTS
 from predraw.support.errors import PredrawError
+from predraw.support.graphs import reachable
 
 _WITHOUT_EFFECT = MERGES | {Op.Nop, Op.Return, Op.Unreachable}
 _COMPOSITES = {
@@ -36,11 +37,12 @@ class _Lowering:
         self.program = program
         self.preamble = preamble
         self.values: dict[Instruction, Value] = {}
-        self.tables: set[Instruction] = set()
+        self.constant_variables: set[Instruction] = set()
 
     def run(self, function: Function) -> None:
-        blocks = _reachable(function)
-        self.tables = set(filter(pointers.is_table, function.variables()))
+        reached = reachable(function.blocks[:1], lambda block: block.successors)
+        blocks = [block for block in function.blocks if block in reached]
+        self.constant_variables = set(filter(pointers.holds_one_constant, function.variables()))
         self.program.start_block()
         # Specialization and initializers take steps, which must come before every use.
         for block in blocks:
@@ -89,8 +91,8 @@ class _Lowering:
         default = constant_value(self.program, constant.type, bits)
         for position, entry in enumerate(self.preamble.specialization):
             if constant.decoration(Decoration.SpecId) == (entry.id,):
-                slot = self.program.add_step("specialize", 64, (self.program.constant(bits, 64),), position)
-                given = Scalar(self.program, slot, 64)
+                register = self.program.add_step("specialize", 64, (self.program.constant(bits, 64),), position)
+                given = Scalar(self.program, register, 64)
                 if width == 1:
                     return given > 0
                 return given.resize(width).as_float if default.is_float else given.resize(width)
@@ -105,7 +107,7 @@ class _Lowering:
     def translate(self, instruction: Instruction) -> None:
         op, args = instruction.op, instruction.args
         if op == Op.Store:
-            if args[0] not in self.tables:
+            if args[0] not in self.constant_variables:
                 pointers.store(self.program, self.value(args[0]), self.value(args[1]))
         elif op == Op.CopyMemory:
             pointers.store(self.program, self.value(args[0]), pointers.load(self.program, self.value(args[1])))
@@ -123,20 +125,20 @@ class _Lowering:
         if op == Op.Load:
             return pointers.load(self.program, self.value(args[0]))
         if op == Op.Phi and can_hold(instruction.type):
-            return self.unset(instruction.type)
+            return self.phi_registers(instruction.type)
         if op == Op.ArrayLength:
             return pointers.array_length(self.program, self.value(args[0]), instruction.literals[0])
         if can_evaluate(instruction):
             return expand(op, instruction.type, list(map(self.value, args)), instruction.literals)
         return self.global_value(instruction)
 
-    def unset(self, type: Type) -> Value:
+    def phi_registers(self, type: Type) -> Value:
         if type.is_scalar:
-            return Scalar(self.program, self.program.new_slot(type.width), type.width, type.is_float)
-        return [self.unset(type.child(index)) for index in range(type.length or 0)]
+            return Scalar(self.program, self.program.new_register(type.width), type.width, type.is_float)
+        return [self.phi_registers(type.child(index)) for index in range(type.length or 0)]
 
     def jumps(self, terminator: Instruction) -> list[tuple[int, Instruction]]:
-        """Each target, after the slot of its condition."""
+        """Each target, after the register of its condition."""
         args = terminator.args
         if terminator.op == Op.BranchConditional:
             return [(self.value(args[0]).handle, args[1]), (NOTHING, args[2])]
@@ -150,22 +152,12 @@ class _Lowering:
 
     def moves(self, source: Block, target: Block) -> list[tuple[int, int]]:
         return [
-            (slot.handle, scalar.handle)
+            (register.handle, scalar.handle)
             for phi in target.phis()
             for value, predecessor in phi.incoming()
             if predecessor is source
-            for slot, scalar in zip(flatten(self.values[phi]), flatten(self.value(value)), strict=True)
+            for register, scalar in zip(flatten(self.values[phi]), flatten(self.value(value)), strict=True)
         ]
-
-
-def _reachable(function: Function) -> list[Block]:
-    seen, pending = {function.blocks[0]}, [function.blocks[0]]
-    while pending:
-        for successor in pending.pop().successors:
-            if successor not in seen:
-                seen.add(successor)
-                pending.append(successor)
-    return [block for block in function.blocks if block in seen]
 
 
 def _unsupported(op: int) -> PredrawError:

@@ -17,7 +17,7 @@ Mask = Array | None
 
 
 class _State(NamedTuple):
-    slots: list[Array]
+    registers: list[Array]
     memories: list[Array]
     """Bytes, with a row for each draw. Memory that is never written may have one row for all."""
     specialization: Mapping[int, int]
@@ -29,10 +29,10 @@ class Evaluator:
     def __init__(self, program: Program) -> None:
         self._program = program
         zeros = {width: np.zeros(1, dtype) for width, dtype in BITS.items()}
-        self._slots = [zeros[width] for width in program.widths]
-        for slot, bits in program.constants.items():
-            self._slots[slot] = np.array([bits], BITS[program.widths[slot]])
-        self._shared = frozenset(program.shared_slots())
+        self._registers = [zeros[width] for width in program.widths]
+        for register, bits in program.constants.items():
+            self._registers[register] = np.array([bits], BITS[program.widths[register]])
+        self._shared = frozenset(program.shared_registers())
         self._steps = [[(step, self._function(step)) for step in block.steps] for block in program.blocks]
         stored = {step.source for block in program.blocks for step in block.steps if step.primitive == "store"}
         self._written = stored | {UNIFORMS, PUSH}
@@ -46,7 +46,7 @@ class Evaluator:
         for number, (initial, position) in enumerate(self._program.memories):
             data = np.frombuffer(initial, np.uint8)[np.newaxis] if position is None else inputs[position]
             memories.append(data.repeat(draws, axis=0) if number in self._written else data)
-        state = _State(self._slots.copy(), memories, specialization)
+        state = _State(self._registers.copy(), memories, specialization)
         waiting: dict[int, Mask] = {0: None} if draws else {}
         with np.errstate(all="ignore"):
             while waiting:
@@ -54,7 +54,7 @@ class Evaluator:
                 mask = waiting.pop(position)
                 mask = None if mask is None or mask.all() else mask
                 self._run_steps(position, state, mask)
-                _leave(self._program.blocks[position].exits, state.slots, mask, waiting)
+                _leave(self._program.blocks[position].exits, state.registers, mask, waiting)
         return memories[UNIFORMS], memories[PUSH]
 
     def _function(self, step: Step) -> Callable[..., Array] | None:
@@ -64,9 +64,9 @@ class Evaluator:
         return primitive(step.primitive, widths[step.result], widths[step.operands[0]])
 
     def _run_steps(self, position: int, state: _State, mask: Mask) -> None:
-        slots = state.slots
+        registers = state.registers
         for step, function in self._steps[position]:
-            operands = [slots[slot] for slot in step.operands]
+            operands = [registers[register] for register in step.operands]
             if function is not None:
                 value = function(*operands)
             elif step.primitive == "store":
@@ -75,8 +75,8 @@ class Evaluator:
             else:
                 value = self._read(step, operands, state)
             if mask is not None and step.result in self._shared:
-                value = np.where(mask, value, slots[step.result])
-            slots[step.result] = value
+                value = np.where(mask, value, registers[step.result])
+            registers[step.result] = value
 
     def _read(self, step: Step, operands: list[Array], state: _State) -> Array:
         if step.primitive == "load":
@@ -87,20 +87,20 @@ class Evaluator:
         return operands[0] if given is None else np.array([given], np.uint64)
 
 
-def _leave(exits: list[Exit], slots: list[Array], mask: Mask, waiting: dict[int, Mask]) -> None:
+def _leave(exits: list[Exit], registers: list[Array], mask: Mask, waiting: dict[int, Mask]) -> None:
     """Send each running draw through the first exit that applies to it."""
     for condition, target, moves in exits:
         taking, is_last = mask, True
         if condition != NOTHING:
-            holds = slots[condition] if mask is None else slots[condition] & mask
+            holds = registers[condition] if mask is None else registers[condition] & mask
             if not holds.any():
                 continue
             staying = ~holds if mask is None else mask & ~holds
             if staying.any():
                 taking, mask, is_last = holds, staying, False
-        values = [slots[value] for _, value in moves]
+        values = [registers[value] for _, value in moves]
         for (phi, _), value in zip(moves, values, strict=True):
-            slots[phi] = value if taking is None else np.where(taking, value, slots[phi])
+            registers[phi] = value if taking is None else np.where(taking, value, registers[phi])
         others = waiting.get(target)
         waiting[target] = taking if others is None or taking is None else taking | others
         if is_last:

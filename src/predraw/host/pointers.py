@@ -20,26 +20,28 @@ _MAX_INDEX = 0xFFFFFFFF
 
 
 class Pointer(NamedTuple):
-    """A place in a memory. `placed` has the constant part of its offset, and `moved` the rest."""
+    """A place in a memory. `placed` has the constant part of its offset, and `dynamic_offset` the rest."""
 
     memory: int
     placed: Placed
     is_local: bool
     """Local types have no decorations, so they are laid out by the scalar rule."""
-    moved: Scalar | None = None
+    dynamic_offset: Scalar | None = None
 
     def child(self, index: int) -> "Pointer":
         type = self.placed.type
         if not self.is_local:
-            return Pointer(self.memory, self.placed.child(index), False, self.moved)
+            return Pointer(self.memory, self.placed.child(index), False, self.dynamic_offset)
         offset = member_offsets(type, Rule.SCALAR)[index] if type.op == Op.TypeStruct else index * self._stride()
-        return Pointer(self.memory, Placed(type.child(index), self.placed.offset + offset), True, self.moved)
+        return Pointer(self.memory, Placed(type.child(index), self.placed.offset + offset), True, self.dynamic_offset)
 
     def element(self, index: Scalar) -> "Pointer":
         """The part at an index known only at run time. A negative or huge one lands past the end of any memory."""
         wide = unsigned_min(index, index.like(_MAX_INDEX)) if index.width > 32 else sresize(index, 32).resize(64)
         distance = wide * self._stride()
-        return self.child(0)._replace(moved=distance if self.moved is None else self.moved + distance)
+        return self.child(0)._replace(
+            dynamic_offset=distance if self.dynamic_offset is None else self.dynamic_offset + distance
+        )
 
     def parts(self) -> "list[Pointer]":
         length = self.placed.type.length
@@ -64,7 +66,7 @@ def declare(program: Program, preamble: Preamble, variable: Instruction) -> tupl
     return Pointer(program.memories.index(memory), placed, False), None
 
 
-def is_table(variable: Instruction) -> bool:
+def holds_one_constant(variable: Instruction) -> bool:
     """Whether a local variable is only ever given one constant, which can then be its initial data."""
     if variable.op != Op.Variable or variable.literals[0] != StorageClass.Function or variable.args:
         return False
@@ -77,8 +79,8 @@ def load(program: Program, pointer: Pointer) -> Value:
     if not type.is_scalar:
         return [load(program, part) for part in pointer.parts()]
     width = 8 * scalar_size(type)
-    slot = program.add_step("load", width, (_offset(program, pointer),), pointer.memory)
-    scalar = Scalar(program, slot, width, type.op == Op.TypeFloat)
+    register = program.add_step("load", width, (_offset(program, pointer),), pointer.memory)
+    scalar = Scalar(program, register, width, type.op == Op.TypeFloat)
     return scalar > 0 if type.op == Op.TypeBool else scalar
 
 
@@ -100,9 +102,9 @@ def array_length(program: Program, block: Pointer, member: int) -> Scalar:
 
 
 def _offset(program: Program, pointer: Pointer) -> int:
-    if pointer.moved is None:
+    if pointer.dynamic_offset is None:
         return program.constant(min(pointer.placed.offset, (1 << 64) - 1), 64)
-    return (pointer.moved + pointer.placed.offset if pointer.placed.offset else pointer.moved).handle
+    return (pointer.dynamic_offset + pointer.placed.offset if pointer.placed.offset else pointer.dynamic_offset).handle
 
 
 def _input_position(preamble: Preamble, variable: Instruction) -> int:
@@ -119,7 +121,7 @@ def _declare_local(program: Program, variable: Instruction) -> tuple[Pointer, In
     if scalar_count(type) is None or (size := size_of(type, Rule.SCALAR)) > MAX_LOCAL_BYTES:
         raise PredrawError(f"a variable of the preamble has no fixed size of at most {MAX_LOCAL_BYTES >> 20} MiB")
     pointer = Pointer(len(program.memories), Placed(type), True)
-    initializer = next(_stores(variable)).args[1] if is_table(variable) else next(iter(variable.args), None)
+    initializer = next(_stores(variable)).args[1] if holds_one_constant(variable) else next(iter(variable.args), None)
     initial = bytearray(size)
     if initializer is not None and (bits := constant_bits(initializer)) is not None:
         _write(initial, pointer, bits)

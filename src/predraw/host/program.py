@@ -1,14 +1,16 @@
-"""A preamble as scalar primitives on numbered slots: the one form from which its C and its NumPy versions are made."""
+"""A preamble as scalar primitives on numbered registers. Its C and NumPy versions are both made from this."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from predraw.semantics.scalars import Scalar
+from predraw.support.graphs import reachable
 
 UNIFORMS = 0
 PUSH = 1
 """The memories that are the outputs."""
 NOTHING = -1
+"""In place of a register or a memory, where there is none."""
 
 
 class Memory(NamedTuple):
@@ -35,7 +37,7 @@ class Step(NamedTuple):
 
 
 class Exit(NamedTuple):
-    """A jump, taken if the slot `condition` is true or is `NOTHING`."""
+    """A jump, taken if the register `condition` is true or is `NOTHING`."""
 
     condition: int
     target: int
@@ -55,37 +57,37 @@ class Program:
 
     def __init__(self, uniforms: bytes, push: bytes) -> None:
         self.widths: list[int] = []
-        """The bits in each slot."""
+        """The bits in each register."""
         self.constants: dict[int, int] = {}
         self.memories = [Memory(uniforms), Memory(push)]
         self.blocks: list[ScalarBlock] = []
-        self._constant_slots: dict[tuple[int, int], int] = {}
+        self._constant_registers: dict[tuple[int, int], int] = {}
         self._computed: dict[tuple[str, int, tuple[int, ...]], int] = {}
 
     def start_block(self) -> None:
         self.blocks.append(ScalarBlock([], []))
         self._computed = {}
 
-    def new_slot(self, width: int) -> int:
+    def new_register(self, width: int) -> int:
         self.widths.append(width)
         return len(self.widths) - 1
 
     def add_step(self, primitive: str, width: int, operands: tuple[int, ...], source: int = NOTHING) -> int:
-        slot = self.new_slot(width) if width else NOTHING
-        self.blocks[-1].steps.append(Step(slot, primitive, operands, source))
-        return slot
+        register = self.new_register(width) if width else NOTHING
+        self.blocks[-1].steps.append(Step(register, primitive, operands, source))
+        return register
 
     def constant(self, bits: int, width: int) -> int:
-        if (slot := self._constant_slots.get((bits, width))) is None:
-            slot = self._constant_slots[bits, width] = self.new_slot(width)
-            self.constants[slot] = bits
-        return slot
+        if (register := self._constant_registers.get((bits, width))) is None:
+            register = self._constant_registers[bits, width] = self.new_register(width)
+            self.constants[register] = bits
+        return register
 
     def apply(self, primitive: str, width: int, operands: tuple[Scalar, ...]) -> int:
         key = (primitive, width, tuple([operand.handle for operand in operands]))
-        if (slot := self._computed.get(key)) is None:
-            slot = self._computed[key] = self.add_step(*key)
-        return slot
+        if (register := self._computed.get(key)) is None:
+            register = self._computed[key] = self.add_step(*key)
+        return register
 
     def restrict(self, value: Scalar, is_defined: Callable[[], Scalar]) -> int:
         return value.handle
@@ -94,34 +96,29 @@ class Program:
         """Drop what neither an output nor a branch depends on. Expanding composites leaves much of that."""
         needs: dict[int, list[int]] = {}
         # A local memory stands in this graph as a negative number, so that stores to one that is never read go too.
-        pending = [~UNIFORMS, ~PUSH]
+        roots = [~UNIFORMS, ~PUSH]
         for block in self.blocks:
             for step in block.steps:
-                needed = needs.setdefault(_product(step), [])
+                needed = needs.setdefault(_destination(step), [])
                 needed += step.operands
                 if step.primitive == "load":
                     needed.append(~step.source)
             for exit in block.exits:
                 if exit.condition != NOTHING:
-                    pending.append(exit.condition)
+                    roots.append(exit.condition)
                 for phi, value in exit.moves:
                     needs.setdefault(phi, []).append(value)
-        used = set(pending)
-        while pending:
-            for slot in needs.pop(pending.pop(), ()):
-                if slot not in used:
-                    used.add(slot)
-                    pending.append(slot)
+        used = reachable(roots, lambda register: needs.get(register, ()))
         for block in self.blocks:
-            block.steps[:] = [step for step in block.steps if _product(step) in used]
+            block.steps[:] = [step for step in block.steps if _destination(step) in used]
             for exit in block.exits:
                 exit.moves[:] = [(phi, value) for phi, value in exit.moves if phi in used and phi != value]
 
-    def shared_slots(self) -> list[int]:
+    def shared_registers(self) -> list[int]:
         """The phis, and the results that are used outside their own block."""
         shared: set[int] = set()
         for block in self.blocks:
-            used = {slot for step in block.steps for slot in step.operands}
+            used = {register for step in block.steps for register in step.operands}
             for exit in block.exits:
                 used.add(exit.condition)
                 used.update(value for _, value in exit.moves)
@@ -130,5 +127,5 @@ class Program:
         return sorted(shared.difference(self.constants, [NOTHING]))
 
 
-def _product(step: Step) -> int:
+def _destination(step: Step) -> int:
     return ~step.source if step.primitive == "store" else step.result

@@ -131,7 +131,9 @@ class Comparison:
             for name, value in self.before.shaders[shader].items():
                 if name in after and name not in self.roles.hashes:
                     changes.setdefault(name, []).append(Change(shader, value, after[name]))
-        return {name: Statistic(name, name in self.roles.more_is_better, tuple(each)) for name, each in changes.items()}
+        return {
+            name: Statistic(name, name in self.roles.more_is_better, tuple(found)) for name, found in changes.items()
+        }
 
     @cached_property
     def by_importance(self) -> list[Statistic]:
@@ -162,7 +164,9 @@ class Comparison:
             if shader in self.after.failed
         ]
         gated = (statistic for statistic in self.changed if statistic.name in self.roles.gated)
-        worst_first = dict.fromkeys([*(change.shader for each in gated for change in each.hurt), *self.shared])
+        worst_first = dict.fromkeys(
+            [*(change.shader for statistic in gated for change in statistic.hurt), *self.shared]
+        )
         return broken + [Regression(shader, reasons) for shader in worst_first if (reasons := self._harm(shader))]
 
     @cached_property

@@ -45,7 +45,11 @@ def render(comparison: Comparison) -> str:
         "",
     ]
     # A total can stand still while the shaders move, so the statistics that rank them always get their mean.
-    shown = [each for each in comparison.changed if each.before != each.after or each in comparison.featured]
+    shown = [
+        statistic
+        for statistic in comparison.changed
+        if statistic.before != statistic.after or statistic in comparison.featured
+    ]
     return "\n".join(lines + text_summary(comparison, shown)) + "\n"
 
 

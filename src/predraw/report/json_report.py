@@ -22,12 +22,17 @@ def render(comparison: Comparison) -> str:
             "gained": comparison.gained,
         },
         "statistics": {
-            name: {"before": each.before, "after": each.after, "helped": len(each.helped), "hurt": len(each.hurt)}
-            for name, each in statistics.items()
+            name: {
+                "before": statistic.before,
+                "after": statistic.after,
+                "helped": len(statistic.helped),
+                "hurt": len(statistic.hurt),
+            }
+            for name, statistic in statistics.items()
         },
-        "geometric_mean": {name: _rounded(each.geometric_mean) for name, each in statistics.items()},
-        "most_helped": {name: _most(each.helped) for name, each in statistics.items() if each.helped},
-        "most_hurt": {name: _most(each.hurt) for name, each in statistics.items() if each.hurt},
+        "geometric_mean": {name: _rounded(statistic.geometric_mean) for name, statistic in statistics.items()},
+        "most_helped": {name: _most(statistic.helped) for name, statistic in statistics.items() if statistic.helped},
+        "most_hurt": {name: _most(statistic.hurt) for name, statistic in statistics.items() if statistic.hurt},
         "gate": {
             "costs": comparison.roles.costs,
             "spills": comparison.roles.spills,

@@ -34,16 +34,20 @@ def render(comparison: Comparison) -> str:
 
 
 def _totals(comparison: Comparison) -> str:
-    shown = [each for each in comparison.by_importance if each.affected or each.name in comparison.roles.costs]
+    shown = [
+        statistic
+        for statistic in comparison.by_importance
+        if statistic.affected or statistic.name in comparison.roles.costs
+    ]
     rows = [
         [
-            _text(each.name) + (" (more is better)" if each.more_is_better else ""),
-            *_before_and_after(each.before, each.after),
-            geometric_mean(each),
-            str(len(each.helped)),
-            str(len(each.hurt)),
+            _text(statistic.name) + (" (more is better)" if statistic.more_is_better else ""),
+            *_before_and_after(statistic.before, statistic.after),
+            geometric_mean(statistic),
+            str(len(statistic.helped)),
+            str(len(statistic.hurt)),
         ]
-        for each in shown
+        for statistic in shown
     ]
     titles = ["Statistic", "Before", "After", "Change", "Geometric mean", "Helped", "Hurt"]
     return _table(titles, rows) if rows else "No statistic changed, so every geometric mean is 0.00%."
@@ -51,7 +55,9 @@ def _totals(comparison: Comparison) -> str:
 
 def _regressions(comparison: Comparison) -> list[str]:
     regressions = comparison.regressions
-    rows = [[_code(each.shader), _code("; ".join(each.reasons))] for each in regressions[:_LONGEST_LIST]]
+    rows = [
+        [_code(regression.shader), _code("; ".join(regression.reasons))] for regression in regressions[:_LONGEST_LIST]
+    ]
     if not rows:
         return []
     return ["#### Regressions", _table(["Shader", "Why"], rows, align="---"), *_remainder(len(regressions))]

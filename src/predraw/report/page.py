@@ -61,26 +61,30 @@ def _card(title: str, figure: str, detail: str, state: str = "") -> str:
 
 
 def _regressions(comparison: Comparison) -> str:
-    rows = [_row(_name(each.shader), _prose("; ".join(each.reasons))) for each in comparison.regressions]
+    rows = [
+        _row(_name(regression.shader), _prose("; ".join(regression.reasons))) for regression in comparison.regressions
+    ]
     return "<h2>Regressions</h2>" + _table("regressions", ["Shader", "Why"], rows) if rows else ""
 
 
 def _totals(comparison: Comparison) -> str:
     rows = []
     shown = comparison.changed or comparison.by_importance
-    for each in shown:
-        mean = (each.geometric_mean or 1) - 1
+    for statistic in shown:
+        mean = (statistic.geometric_mean or 1) - 1
         rows.append(
             _row(
-                f"<td>{_title(each)}</td>",
-                *_before_and_after(each, each.before, each.after),
-                _cell(geometric_mean(each), mean, each.direction(mean)),
-                _cell(str(len(each.helped)), len(each.helped), "helped" if each.helped else "same"),
-                _cell(str(len(each.hurt)), len(each.hurt), "hurt" if each.hurt else "same"),
+                f"<td>{_title(statistic)}</td>",
+                *_before_and_after(statistic, statistic.before, statistic.after),
+                _cell(geometric_mean(statistic), mean, statistic.direction(mean)),
+                _cell(str(len(statistic.helped)), len(statistic.helped), "helped" if statistic.helped else "same"),
+                _cell(str(len(statistic.hurt)), len(statistic.hurt), "hurt" if statistic.hurt else "same"),
             )
         )
     titles = ["Statistic", "Before", "After", "Change", "Geometric mean", "Helped", "Hurt"]
-    unchanged = ", ".join(each.name for each in comparison.by_importance if comparison.changed and not each.affected)
+    unchanged = ", ".join(
+        statistic.name for statistic in comparison.by_importance if comparison.changed and not statistic.affected
+    )
     note = f'<p class="note">Unchanged: {_text(unchanged)}.</p>' if unchanged else ""
     return "<h2>Totals</h2>" + _table("totals", titles, rows) + note
 
@@ -92,15 +96,16 @@ def _most(comparison: Comparison) -> str:
         return f"<div><h2>{title} in {_text(statistic.name)}</h2>{table}</div>"
 
     return "".join(
-        f'<div class="pair">{side("Most helped", each, each.helped)}{side("Most hurt", each, each.hurt)}</div>'
-        for each in comparison.featured
+        f'<div class="pair">{side("Most helped", statistic, statistic.helped)}{side("Most hurt", statistic, statistic.hurt)}</div>'
+        for statistic in comparison.featured
     )
 
 
 def _plots(comparison: Comparison) -> str:
     def grid(statistics: Iterable[Statistic]) -> str:
         figures = (
-            f"<figure><figcaption>{_title(each)}</figcaption>{scatter_plot(each)}</figure>" for each in statistics
+            f"<figure><figcaption>{_title(statistic)}</figcaption>{scatter_plot(statistic)}</figure>"
+            for statistic in statistics
         )
         return f'<div class="plots">{"".join(figures)}</div>'
 
@@ -116,8 +121,8 @@ def _plots(comparison: Comparison) -> str:
 
 def _shaders(comparison: Comparison) -> str:
     columns = comparison.changed or comparison.by_importance
-    cells = [{change.shader: _shader_cell(each, change) for change in each.changes} for each in columns]
-    moved = (change.shader for each in columns for change in each.hurt + each.helped)
+    cells = [{change.shader: _shader_cell(statistic, change) for change in statistic.changes} for statistic in columns]
+    moved = (change.shader for statistic in columns for change in statistic.hurt + statistic.helped)
     rows = (
         _row(_name(shader), *(column.get(shader, "<td></td>") for column in cells))
         for shader in dict.fromkeys([*moved, *comparison.shared])
@@ -130,7 +135,7 @@ def _shaders(comparison: Comparison) -> str:
 <option value="value">value after</option></select></label>
 <span id="shown" class="note" role="status"></span>
 </div>
-{_table("shaders", ["Shader", *(each.name for each in columns)], rows)}"""
+{_table("shaders", ["Shader", *(statistic.name for statistic in columns)], rows)}"""
 
 
 def _shader_cell(statistic: Statistic, change: Change) -> str:

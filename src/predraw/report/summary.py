@@ -31,7 +31,7 @@ def gate_finding(comparison: Comparison) -> str:
 def text_summary(comparison: Comparison, shown: list[Statistic]) -> list[str]:
     """The lines that follow a report in one of Mesa's formats. They give the geometric means of `shown`."""
     lines = ["Geometric mean of the change per shader:"]
-    lines += [f"  {printable(each.name)} {geometric_mean(each)}" for each in shown] or ["  0.00%"]
+    lines += [f"  {printable(statistic.name)} {geometric_mean(statistic)}" for statistic in shown] or ["  0.00%"]
     for statistic in comparison.featured:
         for title, changes in (("Most helped", statistic.helped), ("Most hurt", statistic.hurt)):
             if changes:

@@ -104,6 +104,8 @@ def _check_for(annotation: Any, syntax: _Syntax) -> Check:
         return one_of(arguments)
     checks = [_check_for(argument, syntax) for argument in arguments if argument not in (NoneType, ...)]
     if origin in (Union, UnionType):
+        if len(checks) == 1:
+            return checks[0]
         return Check(
             " or ".join(check.wanted for check in checks),
             lambda value: any(check.accepts(value) for check in checks),
@@ -140,7 +142,8 @@ def _record_check(record: Any, syntax: _Syntax, given: Mapping[str, object]) -> 
         if hasattr(built, "_variant_keys"):
             needs = built._variant_keys()
             _require([key for key in needs if needs[key]], values)
-            built = record(**{key: value for key, value in values.items() if needs.get(key, True)})
+            if unneeded := [key for key in needs if key in values and not needs[key]]:
+                built = record(**{key: value for key, value in values.items() if key not in unneeded})
         try:
             if hasattr(built, "check"):
                 built.check()

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from predraw.api.report import ReportFormat, compare_statistics
-from predraw.cli.report import Format
 from predraw.report.statistics_file import read_statistics
 from tests.report.runs import EXAMPLE, FORMATS, HOSTILE_NAMES, pair, run, save, text
 from tests.support.tools import predraw
@@ -29,7 +28,7 @@ def rows(table):
 
 
 def test_the_command_offers_every_format():
-    assert tuple(Format) == ALL
+    assert "|".join(ALL) in predraw("report", "--help").stdout
 
 
 @pytest.mark.parametrize("format", ALL)

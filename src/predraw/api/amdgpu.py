@@ -1,16 +1,15 @@
 """`predraw amdgpu`: cheaper constants in AMD GPU assembly."""
 
 import os
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from predraw.amdgpu.gpus import find_gpu
 from predraw.amdgpu.pipeline import optimize
-from predraw.build.paths import PIPE, Input, StrPath, find_inputs, output_locator
+from predraw.build.paths import Input, StrPath, find_inputs, output_locator
 from predraw.support.errors import PredrawError, describe, errors_about
-from predraw.support.files import write_atomically
+from predraw.support.files import write_output
 
 MAX_ASSEMBLY_BYTES = 256 << 20
 _SUFFIXES = (".s", ".S", ".amdgcn")
@@ -91,12 +90,7 @@ def _optimize_file(item: Input, destination: Path, mcpu: str | None, promote: bo
     text = item.read(MAX_ASSEMBLY_BYTES).decode(errors="surrogateescape")
     with errors_about(item.label):
         optimized = optimize(text, mcpu, promote)
-    data = optimized.text.encode(errors="surrogateescape")
-    if destination == PIPE:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-    else:
-        write_atomically({destination: data})
+    write_output(destination, optimized.text.encode(errors="surrogateescape"))
     return AssemblyResult(
         item.label,
         optimized.folded,

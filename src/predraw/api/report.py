@@ -167,9 +167,9 @@ def _check_gate(both: str, comparison: Comparison, known: Target | None) -> list
         if not comparison.regressions:
             raise PredrawError(cause)
         warnings.append(cause)
-    if removed := [shader for shader in comparison.lost if shader not in comparison.after.failed]:
+    if removed := comparison.removed:
         warnings.append(f"{counted(len(removed), 'shader')} not judged, being only in the first file: {_some(removed)}")
-    if broken := sorted(comparison.after.failed.keys() - comparison.before.shaders.keys()):
+    if broken := comparison.never_compiled:
         warnings.append(f"{counted(len(broken), 'shader')} not judged, having compiled in neither: {_some(broken)}")
     return warnings
 

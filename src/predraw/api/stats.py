@@ -2,8 +2,7 @@
 
 import functools
 import os
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from predraw.device.compiler import DEFAULT_TIME_LIMIT, DEVICE, Compiler
 from predraw.device.outcome import Outcome
 from predraw.report.statistics_file import StatisticsFile
 from predraw.support.errors import PredrawError, describe
-from predraw.support.files import write_atomically
+from predraw.support.files import write_output
 from predraw.targets import Statistics, Target, load_target, target_names
 
 DEFAULT_TIMEOUT = DEFAULT_TIME_LIMIT
@@ -59,8 +58,6 @@ def stats(
     `specialization` sets constants by id or name, in the shaders that have them. `timeout` is the seconds that one
     shader may take. `mesa` is the prefix of a Mesa build to use. `progress` is called with (done, total).
     """
-    if jobs is not None and jobs < 1:
-        raise PredrawError(f"the number of jobs must be at least 1, not {jobs}")
     if not timeout > 0:
         raise PredrawError(f"the timeout must be more than 0 seconds, not {timeout:g}")
     targets = _load_targets(_listed(target))
@@ -77,7 +74,7 @@ def stats(
             compiler.close()
             results.append(_result(gpu, driver, items, outcomes, specialization or {}))
             if place := places.get(gpu.name):
-                _write(place, results[-1].to_json())
+                write_output(place, results[-1].to_json().encode())
     return results
 
 
@@ -138,21 +135,17 @@ def _result(
     failed = {name: outcome.failure for name, outcome in ordered if outcome.failure is not None}
     errors = tuple(f"{item.label}: {failed[item.name]}" for item in items if outcomes[item.name].bad_input)
     unused = [name for name in constants if shaders and not any(name in outcome.specialized for _, outcome in ordered)]
-    absent = [
-        name
-        for name in _chosen(target.statistics)
-        if shaders and all(name not in statistics for statistics in shaders.values())
-    ]
+    reported = dict.fromkeys(name for statistics in shaders.values() for name in statistics)
+    absent = [name for name in _chosen(target.statistics) if shaders and name not in reported]
     warnings = (
         *(f"no shader has the specialization constant {name}" for name in unused),
         *(f"{target.name}: it names the statistic {name!r}, which its driver did not report" for name in absent),
     )
-    return StatsResult(target.name, driver, shaders, failed, _headline(target, shaders.values()), errors, warnings)
+    return StatsResult(target.name, driver, shaders, failed, _headline(target, reported), errors, warnings)
 
 
-def _headline(target: Target, shaders: Iterable[Mapping[str, float]]) -> tuple[str, ...]:
+def _headline(target: Target, reported: Collection[str]) -> tuple[str, ...]:
     """The target's chosen statistics. A real GPU borrows those of the built-in target whose names its driver uses."""
-    reported = dict.fromkeys(name for statistics in shaders for name in statistics)
     for candidate in (target, *map(load_target, target_names())):
         chosen = _chosen(candidate.statistics)
         if chosen and (candidate is target or all(name in reported for name in chosen)):
@@ -163,10 +156,3 @@ def _headline(target: Target, shaders: Iterable[Mapping[str, float]]) -> tuple[s
 def _chosen(names: Statistics) -> list[str]:
     chosen = (names.cost, names.latency, *names.watch, *names.registers, *names.occupancy[:1], *names.spills)
     return [name for name in dict.fromkeys(chosen) if name]
-
-
-def _write(place: Path, text: str) -> None:
-    if place == PIPE:
-        sys.stdout.write(text)
-    else:
-        write_atomically({place: text.encode()})

@@ -14,7 +14,7 @@ from predraw.spirv import MalformedModule, UnsupportedModule, decode
 from predraw.spirv.interface import Place
 from predraw.spirv.reflection import Reflection, reflect
 from predraw.support.errors import PredrawError, describe, errors_about
-from predraw.support.pool import Pool, usable_cores
+from predraw.support.pool import Pool, worker_count
 from predraw.verifier.application.packaging import side_files
 from predraw.verifier.request import DEFAULT_INPUT_SETS, PUSH, Difference, Timing, Verdict, place_name
 from predraw.verifier.run.launch import LAVAPIPE
@@ -90,8 +90,7 @@ def verify(
     the dispatch size, and `specialization` fixes constants by id or name. `timeout` is the seconds that one shader's
     runs may take. `progress` is called with (done, total).
     """
-    if jobs is not None and jobs < 1:
-        raise PredrawError(f"the number of jobs must be at least 1, not {jobs}")
+    jobs = worker_count(jobs)
     check_options(seed, input_sets, groups, preamble)
     pairs, errors, warnings = _pair_up(*(named_path(path, "a shader") for path in (original, optimized)))
     data = {PUSH if key == "push" else key: _contents(value) for key, value in (buffers or {}).items()}
@@ -125,7 +124,7 @@ def verify(
             return _Checked(None, describe(error))
 
     # Timings would measure one another.
-    count = 1 if time else min(jobs or usable_cores(), len(pairs))
+    count = 1 if time else min(jobs, len(pairs))
     with Pool(Verifier(device=device, time_limit=timeout) for _ in range(count)) as pool:
         with pool.borrow() as verifier:
             description = verifier.describe_device(subgroup_size, time)

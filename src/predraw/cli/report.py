@@ -1,30 +1,19 @@
 """`predraw report`."""
 
-import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from predraw.api.report import compare_statistics, gate_messages
+from predraw.api.report import ReportFormat, compare_statistics, gate_messages
 from predraw.build.paths import PIPE
 from predraw.cli.console import FINDING, say
 from predraw.support.errors import PredrawError
-from predraw.support.files import write_atomically
+from predraw.support.files import write_output
 
 app = typer.Typer()
 
-
-class Format(StrEnum):
-    SHADER_DB = "shader-db"
-    FOSSIL = "fossil"
-    MARKDOWN = "markdown"
-    JSON = "json"
-    HTML = "html"
-
-
-_FORMAT_OF_SUFFIX = {".md": Format.MARKDOWN, ".json": Format.JSON, ".html": Format.HTML, ".htm": Format.HTML}
+_FORMAT_OF_SUFFIX: dict[str, ReportFormat] = {".md": "markdown", ".json": "json", ".html": "html", ".htm": "html"}
 
 
 @app.command()
@@ -32,7 +21,7 @@ def report(
     before: Annotated[Path, typer.Argument(metavar="BEFORE.json", help="A file from `predraw stats -o`.")],
     after: Annotated[Path, typer.Argument(metavar="AFTER.json", help="The same, after the change.")],
     format: Annotated[
-        Format | None, typer.Option(help="The default is shader-db, or what -o ends in: .md, .json or .html.")
+        ReportFormat | None, typer.Option(help="The default is shader-db, or what -o ends in: .md, .json or .html.")
     ] = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="Write the report here.", show_default=False)
@@ -60,11 +49,10 @@ def report(
     """Compare two statistics files, and say which shaders were helped and hurt."""
     if output != PIPE and output.resolve() in (before.resolve(), after.resolve()):
         raise PredrawError(f"{output}: the report would replace one of its inputs")
-    format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower(), Format.SHADER_DB)
     result = compare_statistics(
         before,
         after,
-        format=format.value,
+        format=format or _FORMAT_OF_SUFFIX.get(output.suffix.lower(), "shader-db"),
         gate=fail_on_hurt,
         tolerance=_percentage(tolerance),
         statistics=statistic or (),
@@ -72,11 +60,7 @@ def report(
         allow_mismatch=allow_mismatch,
     )
     # Always UTF-8: shader-db's x̄ is in no legacy code page, and the HTML page declares it.
-    if output == PIPE:
-        sys.stdout.buffer.write(result.text.encode())
-        sys.stdout.flush()
-    else:
-        write_atomically({output: result.text.encode()})
+    write_output(output, result.text.encode())
     for warning in result.warnings:
         say(f"warning: {warning}")
     if fail_on_hurt and result.regressions:

@@ -13,6 +13,9 @@ from predraw.support.text import printable
 
 app = typer.Typer()
 
+JobsOption = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help="[default: one per core]")]
+TimeoutOption = Annotated[float, typer.Option(metavar="SECONDS", help="The most for one shader.")]
+
 
 @app.command("stats")
 def stats_command(
@@ -30,8 +33,8 @@ def stats_command(
         typer.Option(metavar="ID=VALUE", help="Set a specialization constant, by id or name. Repeatable."),
     ] = None,
     every: Annotated[bool, typer.Option("--all-statistics", help="Give every statistic a column.")] = False,
-    jobs: Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help="[default: one per core]")] = None,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The most for one shader.")] = DEFAULT_TIMEOUT,
+    jobs: JobsOption = None,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
     cache: Annotated[bool, typer.Option(help="Reuse and keep results.")] = True,
     mesa: MesaOption = None,
 ) -> None:

@@ -2,23 +2,18 @@
 
 import re
 from collections import Counter
-from enum import StrEnum
 from typing import Annotated, Literal
 
 import typer
 
 from predraw.api.verify import DEFAULT_INPUT_SETS, DEFAULT_TIMEOUT, LAVAPIPE, Timing, Verdict, verify
 from predraw.cli.console import BAD_INPUT, FINDING, INCONCLUSIVE, progress_bar, say
-from predraw.cli.stats import parse_constant
+from predraw.cli.stats import JobsOption, TimeoutOption, parse_constant
 from predraw.support.errors import PredrawError
 from predraw.support.text import counted, printable
 
 app = typer.Typer()
-
-
-class Form(StrEnum):
-    SPIRV = "spirv"
-    C = "c"
+_Form = Literal["spirv", "c"]
 
 
 @app.command("verify")
@@ -29,7 +24,7 @@ def verify_command(
     exact: Annotated[bool, typer.Option("--exact", help="Floats must match bit for bit.")] = False,
     device: Annotated[str, typer.Option(metavar="NAME", help="lavapipe, gpu, or part of a device's name.")] = LAVAPIPE,
     manifest: Annotated[str | None, typer.Option(metavar="PATH", help="[default: beside OPTIMIZED]")] = None,
-    preamble: Annotated[Form | None, typer.Option(help="The form to run. [default: spirv, if there is one]")] = None,
+    preamble: Annotated[_Form | None, typer.Option(help="The form to run. [default: spirv, if there is one]")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Decides all the inputs.")] = 0,
     input_sets: Annotated[int, typer.Option(metavar="N", help="The most to compare on.")] = DEFAULT_INPUT_SETS,
     buffer: Annotated[
@@ -42,8 +37,8 @@ def verify_command(
         typer.Option(metavar="ID=VALUE", help="Fix a specialization constant, by id or name. Repeatable."),
     ] = None,
     subgroup_size: Annotated[int | None, typer.Option(metavar="N", help="4, 8 or 16, on lavapipe.")] = None,
-    jobs: Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help="[default: one per core]")] = None,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The most for one shader.")] = DEFAULT_TIMEOUT,
+    jobs: JobsOption = None,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
 ) -> None:
     """Run an original and an optimized shader on the same inputs, and compare all that they write.
 
@@ -60,7 +55,7 @@ def verify_command(
             seed=seed,
             input_sets=input_sets,
             subgroup_size=subgroup_size,
-            preamble=None if preamble is None else "c" if preamble is Form.C else "spirv",
+            preamble=preamble,
             buffers=dict(map(_parse_buffer, buffer or [])),
             groups=None if dispatch is None else _parse_dispatch(dispatch),
             specialization=dict(map(parse_constant, spec or [])),

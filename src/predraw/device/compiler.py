@@ -15,7 +15,7 @@ from predraw.device.drivers.mesa import find_mesa
 from predraw.device.outcome import FORMAT, Outcome, load_outcome, save_outcome
 from predraw.support.cache_folder import cache_folder
 from predraw.support.errors import PredrawError
-from predraw.support.pool import Pool, usable_cores
+from predraw.support.pool import Pool, worker_count
 from predraw.support.store import Store, content_key
 from predraw.support.worker import Launch, Worker, WorkerLost, WorkerTimedOut
 from predraw.targets import Target
@@ -41,7 +41,7 @@ class Compiler:
         mesa: Path | None = None,
         cache: bool = True,
     ) -> None:
-        self._jobs = jobs or usable_cores()
+        self._jobs = worker_count(jobs)
         self._time_limit = time_limit
         self._mesa = mesa
         self._cache = Store(cache_folder() / "statistics", _CACHE_BYTES) if cache else None

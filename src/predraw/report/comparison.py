@@ -108,6 +108,14 @@ class Comparison:
         """The shaders that were removed, or stopped compiling."""
         return sorted(self.before.shaders.keys() - self.after.shaders.keys())
 
+    @property
+    def removed(self) -> list[str]:
+        return [shader for shader in self.lost if shader not in self.after.failed]
+
+    @property
+    def never_compiled(self) -> list[str]:
+        return sorted(self.after.failed.keys() - self.before.shaders.keys())
+
     @cached_property
     def gained(self) -> list[str]:
         return sorted(self.after.shaders.keys() - self.before.shaders.keys())
@@ -144,6 +152,10 @@ class Comparison:
     @cached_property
     def changed(self) -> list[Statistic]:
         return [statistic for statistic in self.by_importance if statistic.affected]
+
+    @property
+    def unchanged(self) -> list[Statistic]:
+        return [statistic for statistic in self.by_importance if not statistic.affected]
 
     @cached_property
     def featured(self) -> list[Statistic]:

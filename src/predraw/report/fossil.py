@@ -45,11 +45,7 @@ def render(comparison: Comparison) -> str:
         "",
     ]
     # A total can stand still while the shaders move, so the statistics that rank them always get their mean.
-    shown = [
-        statistic
-        for statistic in comparison.changed
-        if statistic.before != statistic.after or statistic in comparison.featured
-    ]
+    shown = [statistic for statistic in comparison.changed if statistic in moved or statistic in comparison.featured]
     return "\n".join(lines + text_summary(comparison, shown)) + "\n"
 
 

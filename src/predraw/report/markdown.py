@@ -27,18 +27,13 @@ def render(comparison: Comparison) -> str:
     ]
     for statistic in comparison.featured:
         blocks += _most("helped", statistic, statistic.helped) + _most("hurt", statistic, statistic.hurt)
-    blocks += _names("Removed", [shader for shader in comparison.lost if shader not in comparison.after.failed])
+    blocks += _names("Removed", comparison.removed)
     blocks += _names("New", comparison.gained)
-    blocks += _names("Not compiled", sorted(comparison.after.failed.keys() - comparison.before.shaders.keys()))
+    blocks += _names("Not compiled", comparison.never_compiled)
     return "\n\n".join(blocks) + "\n"
 
 
 def _totals(comparison: Comparison) -> str:
-    shown = [
-        statistic
-        for statistic in comparison.by_importance
-        if statistic.affected or statistic.name in comparison.roles.costs
-    ]
     rows = [
         [
             _text(statistic.name) + (" (more is better)" if statistic.more_is_better else ""),
@@ -47,7 +42,8 @@ def _totals(comparison: Comparison) -> str:
             str(len(statistic.helped)),
             str(len(statistic.hurt)),
         ]
-        for statistic in shown
+        for statistic in comparison.by_importance
+        if statistic.affected or statistic.name in comparison.roles.costs
     ]
     titles = ["Statistic", "Before", "After", "Change", "Geometric mean", "Helped", "Hurt"]
     return _table(titles, rows) if rows else "No statistic changed, so every geometric mean is 0.00%."
@@ -55,9 +51,7 @@ def _totals(comparison: Comparison) -> str:
 
 def _regressions(comparison: Comparison) -> list[str]:
     regressions = comparison.regressions
-    rows = [
-        [_code(regression.shader), _code("; ".join(regression.reasons))] for regression in regressions[:_LONGEST_LIST]
-    ]
+    rows = [[_code(failure.shader), _code("; ".join(failure.reasons))] for failure in regressions[:_LONGEST_LIST]]
     if not rows:
         return []
     return ["#### Regressions", _table(["Shader", "Why"], rows, align="---"), *_remainder(len(regressions))]

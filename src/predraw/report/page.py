@@ -61,16 +61,13 @@ def _card(title: str, figure: str, detail: str, state: str = "") -> str:
 
 
 def _regressions(comparison: Comparison) -> str:
-    rows = [
-        _row(_name(regression.shader), _prose("; ".join(regression.reasons))) for regression in comparison.regressions
-    ]
+    rows = [_row(_name(failure.shader), _prose("; ".join(failure.reasons))) for failure in comparison.regressions]
     return "<h2>Regressions</h2>" + _table("regressions", ["Shader", "Why"], rows) if rows else ""
 
 
 def _totals(comparison: Comparison) -> str:
     rows = []
-    shown = comparison.changed or comparison.by_importance
-    for statistic in shown:
+    for statistic in comparison.changed or comparison.by_importance:
         mean = (statistic.geometric_mean or 1) - 1
         rows.append(
             _row(
@@ -82,21 +79,20 @@ def _totals(comparison: Comparison) -> str:
             )
         )
     titles = ["Statistic", "Before", "After", "Change", "Geometric mean", "Helped", "Hurt"]
-    unchanged = ", ".join(
-        statistic.name for statistic in comparison.by_importance if comparison.changed and not statistic.affected
-    )
+    unchanged = ", ".join(statistic.name for statistic in comparison.unchanged) if comparison.changed else ""
     note = f'<p class="note">Unchanged: {_text(unchanged)}.</p>' if unchanged else ""
     return "<h2>Totals</h2>" + _table("totals", titles, rows) + note
 
 
 def _most(comparison: Comparison) -> str:
-    def side(title: str, statistic: Statistic, changes: list[Change]) -> str:
+    def side(direction: str, statistic: Statistic) -> str:
+        changes = statistic.helped if direction == "helped" else statistic.hurt
         rows = [_row(_name(shader), *_before_and_after(statistic, old, new)) for shader, old, new in changes[:MOST]]
         table = _table("most", ["Shader", "Before", "After", "Change"], rows) if rows else '<p class="note">None.</p>'
-        return f"<div><h2>{title} in {_text(statistic.name)}</h2>{table}</div>"
+        return f"<div><h2>Most {direction} in {_text(statistic.name)}</h2>{table}</div>"
 
     return "".join(
-        f'<div class="pair">{side("Most helped", statistic, statistic.helped)}{side("Most hurt", statistic, statistic.hurt)}</div>'
+        f'<div class="pair">{side("helped", statistic)}{side("hurt", statistic)}</div>'
         for statistic in comparison.featured
     )
 
@@ -109,7 +105,7 @@ def _plots(comparison: Comparison) -> str:
         )
         return f'<div class="plots">{"".join(figures)}</div>'
 
-    unchanged = [statistic for statistic in comparison.by_importance if not statistic.affected]
+    unchanged = comparison.unchanged
     folded = f"<details><summary>{counted(len(unchanged), 'unchanged statistic')}</summary>{grid(unchanged)}</details>"
     return (
         '<h2>Before and after</h2><p class="note">Each point is a shader: <span class="helped">● helped</span>,'

@@ -1,6 +1,7 @@
 """Writes files so that a reader, or a crash, never meets half of one."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -35,6 +36,15 @@ def write_atomically(contents: Mapping[Path, bytes]) -> None:
     finally:
         for temporary in staged:
             temporary.unlink(missing_ok=True)
+
+
+def write_output(path: Path, data: bytes) -> None:
+    """Write one file, or for `-` standard output."""
+    if path == Path("-"):
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    else:
+        write_atomically({path: data})
 
 
 def _holds(path: Path, data: bytes) -> bool:

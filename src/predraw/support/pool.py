@@ -128,3 +128,10 @@ def map_on_threads(
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def worker_count(jobs: int | None) -> int:
+    """What `--jobs` asks for, or else one for each core."""
+    if jobs is not None and jobs < 1:
+        raise PredrawError(f"the number of jobs must be at least 1, not {jobs}")
+    return jobs or usable_cores()

@@ -66,7 +66,7 @@ class Search(NamedTuple):
     name: str
     ops: Collection[int]
     propose: Callable[[Any, Instruction], Proposal | Instruction | None]
-    """Is given the builder and an instruction. It may answer with a value that exists already."""
+    """Is given the builder and an instruction. For `RuleIndex.replacement` it may give the new value itself."""
     level: FloatLevel
     summary: str = ""
     ends_in_constant: bool = False

@@ -3,6 +3,7 @@
 - `table` has one row for each operation, and the sets of opcodes derived from it.
 - `queries` answers for one instruction, whose types and constant operands can matter.
 - `expansion` and the `*_formulas` reduce an operation to the primitives in `scalars`, which evaluators implement.
+- `levels` says how far float arithmetic may be changed.
 - `folding` is the evaluator for constants. The C and NumPy ones are in `predraw.host`.
 """
 

@@ -71,11 +71,11 @@ def insert_dynamic(_: Site, vector: Vector, component: Scalar, index: Scalar) ->
 
 
 def reinterpret(site: Site, value: Value) -> Value:
-    parts = _regroup(flatten(value), site.type.width)
+    parts = _repack(flatten(value), site.type.width)
     return site.shaped([part.as_float for part in parts] if site.type.is_float else parts)
 
 
-def _regroup(scalars: Vector, width: int) -> Vector:
+def _repack(scalars: Vector, width: int) -> Vector:
     """The same bits as integers of another width. Earlier components hold the lower bits."""
     old = scalars[0].width
     if old >= width:
@@ -186,7 +186,7 @@ def _pack_normalized(vector: Vector, low: int) -> Scalar:
     width = 32 // len(vector)
     largest = (1 << (width + low)) - 1
     scaled = [(float_formulas.clamp(x, x.like(low), x.like(1)) * largest).apply("rint") for x in vector]
-    return _regroup([float_formulas.to_signed(x, 32).resize(width) for x in scaled], 32)[0]
+    return _repack([float_formulas.to_signed(x, 32).resize(width) for x in scaled], 32)[0]
 
 
 def pack_signed(_: Site, vector: Vector) -> Scalar:
@@ -198,28 +198,28 @@ def pack_unsigned(_: Site, vector: Vector) -> Scalar:
 
 
 def pack_half(_: Site, vector: Vector) -> Scalar:
-    return _regroup([x.resize(16) for x in vector], 32)[0]
+    return _repack([x.resize(16) for x in vector], 32)[0]
 
 
 def unpack_signed(site: Site, word: Scalar) -> Vector:
-    fields = _regroup([word], 32 // site.type.components)
+    fields = _repack([word], 32 // site.type.components)
     scaled = [float_formulas.from_signed(field, 32) / (field.sign_bit - 1) for field in fields]
     return [(x < -1).choose(x.like(-1), x) for x in scaled]
 
 
 def unpack_unsigned(site: Site, word: Scalar) -> Vector:
-    fields = _regroup([word], 32 // site.type.components)
+    fields = _repack([word], 32 // site.type.components)
     return [float_formulas.from_unsigned(field, 32) / ((1 << field.width) - 1) for field in fields]
 
 
 def unpack_half(_: Site, word: Scalar) -> Vector:
-    return [field.as_float.resize(32) for field in _regroup([word], 16)]
+    return [field.as_float.resize(32) for field in _repack([word], 16)]
 
 
 def _integer_dot(left_is_signed: bool, right_is_signed: bool) -> Callable[..., Scalar]:
     def formula(site: Site, left: Value, right: Value, accumulator: Scalar | None = None) -> Scalar:
         def widened(value: Value, is_signed: bool, width: int) -> Vector:
-            parts = _regroup([value], 8) if isinstance(value, Scalar) else value
+            parts = _repack([value], 8) if isinstance(value, Scalar) else value
             return [integer_formulas.sresize(x, width) if is_signed else x.resize(width) for x in parts]
 
         def product(width: int) -> Scalar:

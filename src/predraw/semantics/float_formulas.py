@@ -18,10 +18,6 @@ def _with_sign_of(model: Scalar, value: Scalar) -> Scalar:
     return (absolute(value).bits | (model.bits & model.sign_bit)).as_float
 
 
-def float_negate(x: Scalar) -> Scalar:
-    return -x
-
-
 def absolute(x: Scalar) -> Scalar:
     return (x.bits & (x.sign_bit - 1)).as_float
 
@@ -36,10 +32,6 @@ def is_infinite(x: Scalar) -> Scalar:
 
 def less_or_greater(x: Scalar, y: Scalar) -> Scalar:
     return (x < y) | (y < x)
-
-
-def fresize(x: Scalar, width: int) -> Scalar:
-    return x.resize(width)
 
 
 def from_unsigned(x: Scalar, width: int) -> Scalar:

@@ -1,4 +1,7 @@
-"""The integer and boolean operations of the table, for one scalar, in terms of the unsigned primitives."""
+"""The integer and boolean operations of the table, for one scalar, in terms of the unsigned primitives.
+
+`choose`, `negate` and `resize` serve floats too.
+"""
 
 from predraw.semantics.scalars import Scalar
 
@@ -15,7 +18,7 @@ def negate(x: Scalar) -> Scalar:
     return -x
 
 
-def uresize(x: Scalar, width: int) -> Scalar:
+def resize(x: Scalar, width: int) -> Scalar:
     return x.resize(width)
 
 

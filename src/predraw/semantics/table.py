@@ -111,9 +111,9 @@ OPERATIONS: dict[int, Operation] = {
     Op.ConvertFToS: _scalar("to_signed", EXACT, convert=1),
     Op.ConvertUToF: _scalar("from_unsigned", EXACT, convert=1),
     Op.ConvertSToF: _scalar("from_signed", EXACT, convert=1),
-    Op.UConvert: _scalar("uresize", EXACT, integer=1),
+    Op.UConvert: _scalar("resize", EXACT, integer=1),
     Op.SConvert: _scalar("sresize", EXACT, integer=1),
-    Op.FConvert: _scalar("fresize", EXACT, convert=1),
+    Op.FConvert: _scalar("resize", EXACT, convert=1),
     Op.QuantizeToF16: _scalar("quantize", convert=2, float=1, select=1),
     # Integers.
     Op.SNegate: _scalar("negate", EXACT, integer=1),
@@ -193,7 +193,7 @@ OPERATIONS: dict[int, Operation] = {
     Op.IsNan: _scalar("is_nan", EXACT, float=1),
     Op.IsInf: _scalar("is_infinite", EXACT, float=1),
     # Floats.
-    Op.FNegate: _scalar("float_negate", EXACT, modifier=1),
+    Op.FNegate: _scalar("negate", EXACT, modifier=1),
     Op.GlslFAbs: _scalar("absolute", EXACT, modifier=1),
     Op.FAdd: _scalar("fadd", _EXACT_COMMUTES | ADDS, float=1),
     Op.FSub: _scalar("fsub", EXACT | ADDS, float=1),

@@ -64,10 +64,10 @@ def test_mesas_signed_example():
 
 
 def test_mesas_float_example():
-    numerator = apply(Op.ConvertSToF, plus(field(0xC630, 4), -2), kind=ValueType.FLOAT)
+    numerator = apply(Op.ConvertSToF, plus(field(0xC630, 4), -2), type=ValueType.FLOAT)
     quarter = constant(float_to_bits(0.25, 32), ValueType.FLOAT)
     assert best(floats(-0.5, 0.25, 1, 2.5), select=2).formula == apply(
-        Op.FMul, numerator, quarter, kind=ValueType.FLOAT
+        Op.FMul, numerator, quarter, type=ValueType.FLOAT
     )
 
 

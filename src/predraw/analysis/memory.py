@@ -48,20 +48,15 @@ def is_constant_buffer(root: Instruction) -> bool:
 
 def is_volatile_variable(root: Instruction) -> bool:
     """Whether a variable, or any member at any depth, is `Volatile`."""
-    if root.has(Decoration.Volatile):
-        return True
-    if root.type.op != Op.TypePointer:
-        return False
-    return _has_volatile_member(root.type.element)
+    return root.has(Decoration.Volatile) or (root.type.op == Op.TypePointer and _has_volatile_member(root.type.element))
 
 
 def _has_volatile_member(type: Type) -> bool:
     type = without_arrays(type)
     if type.op != Op.TypeStruct:
         return False
-    if any(entry.kind == Decoration.Volatile for entry in type.decorations):
-        return True
-    return any(_has_volatile_member(member) for member in dict.fromkeys(type.members))
+    is_marked = any(entry.kind == Decoration.Volatile for entry in type.decorations)
+    return is_marked or any(map(_has_volatile_member, dict.fromkeys(type.members)))
 
 
 def is_plain_access(access: Instruction) -> bool:

@@ -8,12 +8,11 @@ from typing import NamedTuple
 from predraw.analysis.liveness import effects
 from predraw.analysis.loops import count_trips
 from predraw.analysis.structure import Structure
-from predraw.semantics import PURE, fold
+from predraw.semantics import DIVISIONS, PURE, fold
 from predraw.spirv import NO_BLOCK, Block, Function, Instruction, Module, Op
 from predraw.spirv.ir import BRANCHES, CONSTANTS, SPEC_CONSTANTS
 from predraw.support.graphs import reachable
 
-DIVISIONS = frozenset({Op.UDiv, Op.UMod, Op.SDiv, Op.SRem, Op.SMod})
 _PLAIN_FORMS = {
     Op.SpecConstant: Op.Constant,
     Op.SpecConstantTrue: Op.ConstantTrue,

@@ -28,10 +28,12 @@ from predraw.semantics.table import (
     REMOVABLE,
     SUMS,
     TEXTURE_READS,
+    UNSAFE_FOR_HELPERS,
 )
 
 __all__ = [
     "ASSEMBLIES", "COMMUTATIVE", "COMPONENTWISE", "COST_CLASSES", "DERIVATIVES", "DISCONTINUOUS", "DIVISIONS",
     "HANDLES", "IMAGE_READS", "IMPLICIT_SAMPLES", "LANEWISE", "MOVES", "PRODUCTS", "PURE", "REMOVABLE", "SUMS",
-    "TEXTURE_READS", "FloatLevel", "can_evaluate", "can_hold", "can_jump", "can_speculate", "fold", "is_exact", "work",
+    "TEXTURE_READS", "UNSAFE_FOR_HELPERS", "FloatLevel", "can_evaluate", "can_hold", "can_jump", "can_speculate",
+    "fold", "is_exact", "work",
 ]  # fmt: skip

@@ -343,3 +343,7 @@ IMPLICIT_SAMPLES: dict[int, int] = {
 }
 """Samples that take their level of detail from derivatives, each with its form that is given one. None is sparse."""
 IMAGE_READS = TEXTURE_READS | {Op.ImageRead, *IMPLICIT_SAMPLES}
+UNSAFE_FOR_HELPERS = frozenset(
+    op for name, op in vars(Op).items() if name.startswith(("Atomic", "Group", "Subgroup")) and "Quad" not in name
+)
+"""Its result is undefined in a helper invocation, or changes in the others when helpers take part."""

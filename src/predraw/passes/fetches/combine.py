@@ -89,9 +89,8 @@ def _explain_chunks(context: Context, decided: Plan, sharing: Sharing, *, is_per
             message = f"made {fetches} into one across the {'subgroup' if sharing.workgroup else 'quad'}, "
             message += f"which should {effect}"
         elif sharing.fits or STEP in settings.forced:
-            message = (
-                f"--allow {','.join(_missing_features(context, sharing))} would make {fetches} into one, and {effect}"
-            )
+            features = ",".join(_missing_features(context, sharing))
+            message = f"--allow {features} would make {fetches} into one, and {effect}"
         else:
             size = settings.target.fetches.subgroup_size
             message = f"left {fetches} alone: the workgroup's X size is not a multiple of the subgroup size, {size}"

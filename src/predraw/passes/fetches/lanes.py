@@ -10,6 +10,7 @@ empty, so in a compute shader each broadcast is guarded by a test that is the sa
 from typing import NamedTuple
 
 from predraw.passes.context import Context
+from predraw.semantics import UNSAFE_FOR_HELPERS
 from predraw.spirv import (
     Builder,
     BuiltIn,
@@ -24,6 +25,7 @@ from predraw.spirv import (
 )
 from predraw.spirv.calls import bottom_up
 from predraw.spirv.interface import require_builtin, workgroup_size
+from predraw.spirv.operands import op_name
 from predraw.targets.fetches import FetchPrices
 
 _QUAD = 4
@@ -87,12 +89,10 @@ def helper_lane_hazard(module: Module, entry: EntryPoint) -> str:
     Drivers stop helpers as soon as nothing needs them, and shaders come to rely on that: a helper can spin for ever on
     a lock, since its atomics give garbage, or be the lane that a subgroup elects to write, which it cannot.
     """
-    names = {op: name for name, op in vars(Op).items() if name.startswith(("Atomic", "Group", "Subgroup"))}
     for function in bottom_up(module, [entry.function]):
-        for value in function.find_all(*names):
-            name = names[value.op]
-            if value.users and "Quad" not in name:
-                return f"helper lanes could then run its Op{name}"
+        for value in function.find_all(*UNSAFE_FOR_HELPERS):
+            if value.users:
+                return f"helper lanes could then run its {op_name(value.op)}"
     return ""
 
 

@@ -1,11 +1,11 @@
 """What an instruction costs on a target, and what it costs to read its result from storage instead."""
 
-from predraw.analysis.specialization import DIVISIONS, Defaults
+from predraw.analysis.specialization import Defaults
 from predraw.analysis.structure import Construct
 from predraw.analysis.uniformity import UNIFORM, Uniformity
 from predraw.passes.preamble.mobility import PRODUCTS, SUMS
 from predraw.passes.settings import Settings
-from predraw.semantics import PURE, work
+from predraw.semantics import DIVISIONS, PURE, work
 from predraw.semantics.queries import Work
 from predraw.spirv import Decoration, Instruction, Op, Type
 from predraw.spirv.ir import CONSTANTS

@@ -10,11 +10,12 @@ from predraw.passes.tables.data import Data, count_of, scalar_types
 from predraw.passes.tables.finding import Lookup, Table
 from predraw.passes.tables.formula import INDEX, Formula, Prices, apply, compare, constant, times
 from predraw.passes.tables.records import MAX_LOAD
-from predraw.spirv import NO_BLOCK, Block, Instruction, Op, Type
+from predraw.spirv import NO_BLOCK, Block, Instruction, Op
 from predraw.spirv.ir import CONSTANTS
 from predraw.spirv.layout import Rule, size_of
 
 _SMALL_LENGTHS = range(4, 65)
+_SMALL_ELEMENTS = (Op.TypeBool, Op.TypeInt, Op.TypeFloat, Op.TypeVector)
 _SMALL_BITS = 64
 
 
@@ -70,7 +71,7 @@ def _is_plainly_constant(stores: list[Instruction] | None) -> bool:
 def _is_small(data: Data) -> bool:
     """Whether Mesa packs this: an array of scalars or vectors, each component of which fits one 64-bit word."""
     type = data.type
-    if type.op != Op.TypeArray or type.length not in _SMALL_LENGTHS or not _is_scalar_or_vector(type.element):
+    if type.op != Op.TypeArray or type.length not in _SMALL_LENGTHS or type.element.op not in _SMALL_ELEMENTS:
         return False
     scalar, count = scalar_types(type.element)[0], count_of(type.element)
     components = (tuple(max(value, 0) for value in data.scalars[at::count]) for at in range(count))
@@ -94,10 +95,6 @@ def _mesa_unpacking(column: Column, prices: Prices) -> Formula:
     is_lone = min(map(column.values.count, column.distinct)) == 1
     test = compare(Op.INotEqual, INDEX if is_lone else prices.field(word, INDEX, 1), word.literal)
     return test if column.width == 1 else apply(Op.Select, test, word, 0)
-
-
-def _is_scalar_or_vector(type: Type) -> bool:
-    return type.is_scalar or type.op == Op.TypeVector
 
 
 def _select_chains(columns: tuple[Column, ...], prices: Prices) -> float:

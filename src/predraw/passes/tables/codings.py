@@ -88,12 +88,12 @@ def _fractions(column: Column) -> Iterator[Coding]:
     denominator = max(number.as_integer_ratio()[1] for number in floats.values())
     if denominator > _MAX_DENOMINATOR or max(map(abs, floats.values())) * denominator > _EXACT_INTEGERS[width]:
         return
-    value_type = ValueType.FLOAT if width == 32 else ValueType.HALF
+    type = ValueType.FLOAT if width == 32 else ValueType.HALF
 
     def finish(numerator: Formula) -> Formula:
-        whole = apply(Op.ConvertSToF, numerator, value_type=value_type)
-        scale = constant(float_to_bits(1 / denominator, width), value_type)
-        return apply(Op.FMul, whole, scale, value_type=value_type) if denominator > 1 else whole
+        whole = apply(Op.ConvertSToF, numerator, type=type)
+        scale = constant(float_to_bits(1 / denominator, width), type)
+        return apply(Op.FMul, whole, scale, type=type) if denominator > 1 else whole
 
     yield from _integers({value: int(number * denominator) for value, number in floats.items()}, finish)
 
@@ -110,10 +110,7 @@ def _halves(column: Column) -> Iterator[Coding]:
         codes[value] = half
 
     def decode(code: Formula) -> Formula:
-        return apply(
-            Op.CompositeExtract,
-            apply(Op.GlslUnpackHalf2x16, code, value_type=ValueType.FLOAT_PAIR),
-            value_type=ValueType.FLOAT,
-        )
+        pair = apply(Op.GlslUnpackHalf2x16, code, type=ValueType.FLOAT_PAIR)
+        return apply(Op.CompositeExtract, pair, type=ValueType.FLOAT)
 
     yield Coding(codes, decode)

@@ -13,6 +13,7 @@ from predraw.passes.cleanup.replacing import ARITHMETIC_DECORATIONS
 from predraw.passes.cleanup.ssa import is_promotable_type
 from predraw.passes.tables.data import SPECIALIZED, UNDEFINED, VARYING, Data, Path, View, count_of, locate
 from predraw.passes.tables.reaching import Definition, Join, ReachingStores
+from predraw.passes.tables.scan import LOCAL_STORAGE
 from predraw.spirv import Block, Builder, Decoration, Instruction, Module, Op, StorageClass, Type, constant_bits
 from predraw.spirv.builder import add_phi
 from predraw.spirv.ir import CONSTANTS, SPEC_CONSTANTS
@@ -45,7 +46,7 @@ class Contents:
         if variable not in self._accesses:
             is_eligible = (
                 variable.op == Op.Variable
-                and variable.literals[0] in (StorageClass.Function, StorageClass.Private)
+                and variable.literals[0] in LOCAL_STORAGE
                 and all(entry.kind in _ALLOWED_DECORATIONS for entry in variable.decorations)
                 and count_of(variable.type.element) <= MAX_SCALARS
                 and is_promotable_type(self.module, variable.type.element)
@@ -116,7 +117,8 @@ class Contents:
 
     def _patched(self, last: Instruction) -> View | None:
         """Go back through stores or inserts of parts, until everything has been written."""
-        type = last.type if last.op == Op.CompositeInsert else root_of(_pointer_of(last)).type.element
+        written_to = root_of(last.args[0]) if last.op == Op.Store else last
+        type = last.type if last.op == Op.CompositeInsert else written_to.type.element
         count = count_of(type)
         if not 0 < count <= MAX_SCALARS:
             return None
@@ -215,9 +217,8 @@ class Contents:
             if isinstance(node, Join) or node.op == Op.Phi:
                 selectors[node] = add_phi(node.block, word)
             else:
-                selectors[node] = Builder(self.module, node).emit(
-                    Op.Select if node.op == Op.Select else Op.CopyObject, word
-                )
+                op = Op.Select if node.op == Op.Select else Op.CopyObject
+                selectors[node] = Builder(self.module, node).emit(op, word)
         for node, choices in merges.items():
             args = [selectors[choice] for choice in choices]
             if isinstance(node, Join) or node.op == Op.Phi:
@@ -254,7 +255,3 @@ class Contents:
         self._work += len(scalars)
         data = Data(type, tuple(scalars))
         return View(self._interned.setdefault((type, data.scalars), data))
-
-
-def _pointer_of(source: Instruction) -> Instruction:
-    return source.args[0] if source.op == Op.Store else source

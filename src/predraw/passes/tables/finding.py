@@ -4,6 +4,7 @@ Whatever its type and path, a read comes down to an index and some columns: `tap
 columns `at.x` and `at.y`, and `grid[i][j]` reads element `i * 5 + j` of a single one.
 """
 
+import functools
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -119,8 +120,9 @@ def find_tables(contents: Contents, candidates: Candidates) -> Findings:
 class _Reader:
     def __init__(self) -> None:
         self.obstacles: dict[Instruction, str] = {}
-        self._columns: dict[tuple[Data, tuple[Axis, ...], int], tuple[Column, ...] | int] = {}
-        self._interned: dict[tuple[int, bool, tuple[int, ...]], Column] = {}
+        self._columns = functools.cache(self._gather)
+        self._column = functools.cache(Column)
+        """Interns them."""
 
     def read(self, load: Instruction, view: View) -> Read | None:
         place = locate(view.data.type, view.path)
@@ -130,10 +132,7 @@ class _Reader:
         types = scalar_types(load.type)
         columns = {}
         for at in sorted(_used_scalars(load)):
-            key = (view.data, place.axes, place.offset + at)
-            if key not in self._columns:
-                self._columns[key] = self._gather(*key, types[at])
-            found = self._columns[key]
+            found = self._columns(view.data, place.axes, place.offset + at, types[at])
             if isinstance(found, int):
                 if found == SPECIALIZED:
                     self.obstacles[load] = "an element is a specialization constant"
@@ -152,12 +151,9 @@ class _Reader:
         if lowest == UNDEFINED:
             values = [max(value, 0) for value in values]
         if type.width <= 32:
-            return (self._column(type.width, type.is_float, values),)
-        return tuple(self._column(32, False, [value >> shift & 0xFFFFFFFF for value in values]) for shift in (0, 32))
-
-    def _column(self, width: int, is_float: bool, values: list[int]) -> Column:
-        key = (width, is_float, tuple(values))
-        return self._interned.setdefault(key, Column(*key))
+            return (self._column(type.width, type.is_float, tuple(values)),)
+        halves = (tuple(value >> shift & 0xFFFFFFFF for value in values) for shift in (0, 32))
+        return tuple(self._column(32, False, half) for half in halves)
 
 
 def _used_scalars(value: Instruction) -> set[int]:

@@ -23,13 +23,13 @@ class Formula(NamedTuple):
     """An operation, a constant with the bits `literal`, or the input with that number."""
 
     op: int
-    value_type: ValueType
+    type: ValueType
     args: tuple["Formula", ...] = ()
     literal: int = 0
 
 
-def constant(bits: int, value_type: ValueType = ValueType.WORD) -> Formula:
-    return Formula(Op.Constant, value_type, (), bits & WORD_MASK)
+def constant(bits: int, type: ValueType = ValueType.WORD) -> Formula:
+    return Formula(Op.Constant, type, (), bits & WORD_MASK)
 
 
 def given(number: int) -> Formula:
@@ -39,12 +39,12 @@ def given(number: int) -> Formula:
 INDEX = given(0)
 
 
-def apply(op: int, *args: Formula | int, value_type: ValueType = ValueType.WORD) -> Formula:
-    return Formula(op, value_type, tuple(constant(arg) if isinstance(arg, int) else arg for arg in args))
+def apply(op: int, *args: Formula | int, type: ValueType = ValueType.WORD) -> Formula:
+    return Formula(op, type, tuple(constant(arg) if isinstance(arg, int) else arg for arg in args))
 
 
 def compare(op: int, left: Formula, right: int) -> Formula:
-    return apply(op, left, right, value_type=ValueType.BOOL)
+    return apply(op, left, right, type=ValueType.BOOL)
 
 
 def plus(value: Formula, amount: int) -> Formula:
@@ -106,7 +106,7 @@ class Emitter:
 
     def emit(self, formula: Formula) -> Instruction:
         if formula not in self.values:
-            type = _type_of(self.builder.module, formula.value_type)
+            type = _type_of(self.builder.module, formula.type)
             if formula.op == Op.Constant:
                 value = self.builder.module.constant(type, formula.literal)
             else:
@@ -119,11 +119,8 @@ class Emitter:
         return self.values[formula]
 
 
-def _type_of(module: Module, value_type: ValueType) -> Type:
-    if value_type is ValueType.WORD:
-        return module.int_type()
-    if value_type is ValueType.BOOL:
-        return module.bool_type()
-    return module.vector_type(
-        module.float_type(16 if value_type is ValueType.HALF else 32), 2 if value_type is ValueType.FLOAT_PAIR else 1
-    )
+def _type_of(module: Module, type: ValueType) -> Type:
+    if type in (ValueType.WORD, ValueType.BOOL):
+        return module.int_type() if type is ValueType.WORD else module.bool_type()
+    scalar = module.float_type(16 if type is ValueType.HALF else 32)
+    return module.vector_type(scalar, 2) if type is ValueType.FLOAT_PAIR else scalar

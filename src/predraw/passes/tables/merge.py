@@ -1,5 +1,7 @@
 """Gives a table that must stay in the shader a single copy, filled once."""
 
+import functools
+
 from predraw.analysis.dominance import Dominance
 from predraw.analysis.structure import Structure
 from predraw.passes.tables.data import UNDEFINED, constant_of
@@ -52,9 +54,7 @@ def _filling_block(readers: list[Block]) -> Block:
     """The latest block that comes before all the readers and is in no loop."""
     dominance, structure = Dominance(readers[0].function), Structure(readers[0].function)
     reached = [block for block in readers if dominance.is_reachable(block)] or [readers[0].function.blocks[0]]
-    block = reached[0]
-    for other in reached[1:]:
-        block = dominance.common(block, other)
+    block = functools.reduce(dominance.common, reached)
     while (loop := structure.loop_of(block)) is not None:
         block = dominance.parent[loop.header]
     return block

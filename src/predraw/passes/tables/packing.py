@@ -3,6 +3,7 @@
 `uint[](3, 1, 4, 1, 5, 9, 2, 6)[i]` becomes `0x62951413 >> 4 * i & 15`.
 """
 
+import functools
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -24,21 +25,17 @@ class Packer:
     def __init__(self, prices: Prices, *, float_arithmetic: bool) -> None:
         self.prices = prices
         self.float_arithmetic = float_arithmetic
-        self._packed: dict[tuple[Column, ...], dict[Column, Packed] | None] = {}
+        self.pack = functools.cache(self._pack)
 
-    def pack(self, columns: tuple[Column, ...]) -> dict[Column, Packed] | None:
+    def _pack(self, columns: tuple[Column, ...]) -> dict[Column, Packed] | None:
         """The cheapest formula of `INDEX` for each column, given the ones before. None if one does not fit."""
-        if columns not in self._packed:
-            chosen: dict[Column, Packed] = {}
-            for column in columns:
-                paid = [packed.formula for packed in chosen.values()][-4:]
-                options = self.candidates(column)
-                best = min(options, key=lambda option: self.prices.total([option.formula], paid), default=None)
-                if best is None:
-                    break
-                chosen[column] = best
-            self._packed[columns] = chosen if len(chosen) == len(columns) else None
-        return self._packed[columns]
+        chosen: dict[Column, Packed] = {}
+        for column in columns:
+            paid = [packed.formula for packed in chosen.values()][-4:]
+            if not (options := list(self.candidates(column))):
+                return None
+            chosen[column] = min(options, key=lambda option: self.prices.total([option.formula], paid))
+        return chosen
 
     def candidates(self, column: Column, index: Formula = INDEX) -> Iterator[Packed]:
         """Every formula that gives the column's exact bits. The simpler ones come first, and so win ties."""

@@ -1,19 +1,12 @@
 """Proves that an index is in range, so that a read from the buffer needs no clamp."""
 
+import functools
 import math
 from collections.abc import Callable
 
 from predraw.analysis.dominance import Dominance
 from predraw.analysis.memory import path_of, root_of
-from predraw.spirv import (
-    Block,
-    BuiltIn,
-    Decoration,
-    Function,
-    Instruction,
-    Module,
-    Op,
-)
+from predraw.spirv import Block, BuiltIn, Decoration, Instruction, Module, Op
 from predraw.spirv.interface import workgroup_size
 
 _MAX_DEPTH = 6
@@ -23,7 +16,7 @@ _MAX_DOMINATORS = 32
 class Ranges:
     def __init__(self, module: Module) -> None:
         self._workgroup_sizes = _workgroup_sizes(module)
-        self._dominance: dict[Function, Dominance] = {}
+        self._dominance = functools.cache(Dominance)
 
     def is_below(self, index: Instruction, length: int, block: Block) -> bool:
         """Whether `index`, read as unsigned, is always less than `length` in `block`."""
@@ -32,32 +25,27 @@ class Ranges:
     def _highest(self, value: Instruction, guards: dict[Instruction, int], depth: int) -> int:
         if (known := value.integer) is not None:
             return known
-        anything = guards.get(value, (1 << value.type.width) - 1)
+        bound = guards.get(value, (1 << value.type.width) - 1)
         # A relaxed result may be computed in 16 bits and then sign-extended.
         if not depth or value.has(Decoration.RelaxedPrecision):
-            return anything
+            return bound
         if value.op == Op.Load or value.op == Op.CompositeExtract:
-            return min(anything, count - 1) if (count := self._invocations(value)) else anything
+            return min(bound, count - 1) if (count := self._invocations(value)) else bound
         if any(arg.type.op != Op.TypeInt for arg in value.args[-2:]):
-            return anything
+            return bound
         full = (1 << value.type.width) - 1
-        return min(anything, _by_operation(value, lambda arg: self._highest(arg, guards, depth - 1), full))
+        return min(bound, _by_operation(value, lambda arg: self._highest(arg, guards, depth - 1), full))
 
     def _guards(self, block: Block) -> dict[Instruction, int]:
         """The highest that values can be after the tests of `value < constant` on every way to a block."""
-        if block.function not in self._dominance:
-            self._dominance[block.function] = Dominance(block.function)
-        dominance = self._dominance[block.function]
+        dominance = self._dominance(block.function)
         guards: dict[Instruction, int] = {}
         for _ in range(_MAX_DOMINATORS if dominance.is_reachable(block) else 0):
             parent = dominance.parent[block]
             branch = parent.terminator
             if branch.op == Op.BranchConditional and block.predecessors == [parent] and branch.args[2] is not block:
                 test = branch.args[0]
-                if (
-                    test.op in (Op.ULessThan, Op.SLessThan)
-                    and (highest := _passing(test, block, dominance)) is not None
-                ):
+                if (highest := _highest_passing(test, block, dominance)) is not None:
                     guards[test.args[0]] = min(highest, guards.get(test.args[0], highest))
             block = parent
         return guards
@@ -83,8 +71,10 @@ def _workgroup_sizes(module: Module) -> list[tuple[int, ...]]:
     return sizes if all(map(all, sizes)) else []
 
 
-def _passing(test: Instruction, passed: Block, dominance: Dominance) -> int | None:
-    """The highest unsigned value that passes a less-than test."""
+def _highest_passing(test: Instruction, passed: Block, dominance: Dominance) -> int | None:
+    """The highest unsigned value that passes a less-than test. None for any other test."""
+    if test.op not in (Op.ULessThan, Op.SLessThan):
+        return None
     value, limit = test.args[0], test.args[1].integer
     if not limit or value.type.op != Op.TypeInt or value.has(Decoration.RelaxedPrecision):
         return None
@@ -99,7 +89,7 @@ def _passing(test: Instruction, passed: Block, dominance: Dominance) -> int | No
     return limit - 1 if test.op == Op.ULessThan else None
 
 
-def _by_operation(value: Instruction, highest: Callable[[Instruction], int], anything: int) -> int:
+def _by_operation(value: Instruction, highest: Callable[[Instruction], int], bound: int) -> int:
     op, args = value.op, value.args
     if op == Op.Bitcast or op == Op.UConvert:
         return highest(args[0])
@@ -115,12 +105,12 @@ def _by_operation(value: Instruction, highest: Callable[[Instruction], int], any
         return (1 << max(highest(arg) for arg in args).bit_length()) - 1
     last = args[-1].integer if args else None
     if last is None:
-        return anything
+        return bound
     if op == Op.UMod and last:
         return last - 1
     if op == Op.UDiv and last:
         return highest(args[0]) // last
-    if op in (Op.GlslUClamp, Op.GlslSClamp) and (low := args[1].integer) is not None and low <= last <= anything >> 1:
+    if op in (Op.GlslUClamp, Op.GlslSClamp) and (low := args[1].integer) is not None and low <= last <= bound >> 1:
         return last
     if last < value.type.width:
         if op == Op.ShiftRightLogical:
@@ -129,4 +119,4 @@ def _by_operation(value: Instruction, highest: Callable[[Instruction], int], any
             return highest(args[0]) << last
         if op == Op.BitFieldUExtract:
             return (1 << last) - 1
-    return anything
+    return bound

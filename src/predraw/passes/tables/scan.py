@@ -6,6 +6,7 @@ from predraw.analysis.memory import is_plain_access
 from predraw.semantics import PURE
 from predraw.spirv import NO_BLOCK, Builder, Function, Instruction, Module, Op, StorageClass, Type
 from predraw.spirv.ir import ACCESS_CHAINS, CONSTANTS, SPEC_CONSTANTS
+from predraw.support.graphs import reachable
 
 LOCAL_STORAGE = (StorageClass.Function, StorageClass.Private)
 _FIXED = CONSTANTS | SPEC_CONSTANTS
@@ -76,15 +77,12 @@ def find_candidates(module: Module) -> Candidates | None:
 
 def expand_copies(module: Module, candidates: Candidates) -> None:
     """Spell `OpCopyMemory` on the candidates as a load and a store, which is all that the analyses read."""
-    pointers = list(candidates.holders)
-    for pointer in pointers:
-        for user in list(pointer.users):
-            if user.op in ACCESS_CHAINS:
-                pointers.append(user)
-            elif user.op == Op.CopyMemory and len(user.literals) <= 1 and is_plain_access(user):
-                builder = Builder(module, user)
-                builder.store(user.args[0], builder.load(user.args[1]))
-                user.remove()
+    pointers = reachable(candidates.holders, lambda pointer: (use for use in pointer.users if use.op in ACCESS_CHAINS))
+    for user in dict.fromkeys(user for pointer in pointers for user in pointer.users):
+        if user.op == Op.CopyMemory and len(user.literals) <= 1 and is_plain_access(user):
+            builder = Builder(module, user)
+            builder.store(user.args[0], builder.load(user.args[1]))
+            user.remove()
 
 
 def _held_type(value: Instruction) -> Type:

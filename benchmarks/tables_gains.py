@@ -12,9 +12,10 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from predraw.api.optimize import Source, run_request
 from predraw.device.compiler import Compiler
+from predraw.optimizer.attempt import attempt
 from predraw.optimizer.options import check_options
+from predraw.optimizer.pipeline import Pipeline, Stage
 from predraw.passes.tables.scan import find_candidates
 from predraw.spirv import decode
 from predraw.targets import Target, load_target, target_names
@@ -24,9 +25,9 @@ HURT_GOAL = 0.01
 
 
 def changed_modules(shaders: Mapping[str, bytes], target: str, bind: list[str]) -> dict[str, bytes]:
-    request = check_options({"target": target, "bind": bind})
-    request = request._replace(settings=request.settings._replace(enabled=("tables",)))
-    results = {name: run_request([Source(name, spirv, name)], request, name).spirv for name, spirv in shaders.items()}
+    options = check_options({"target": target, "bind": bind})
+    options = options._replace(settings=options.settings._replace(enabled=("tables",)))
+    results = {name: attempt(Pipeline((Stage(spirv),)), options).modules[0] for name, spirv in shaders.items()}
     return {name: spirv for name, spirv in results.items() if spirv != shaders[name]}
 
 

@@ -37,7 +37,18 @@ def link_shaders(corpus: Path, names: list[Path], folder: Path) -> Path:
 
 
 def run_opt(source: Path, shaders: Path, output: Path, flags: list[str]) -> None:
-    command = [sys.executable, "-m", "predraw", "opt", shaders, "-o", output, "--no-config", "--no-cache", *flags]
+    command = [
+        sys.executable,
+        "-m",
+        "predraw",
+        "opt",
+        str(shaders),
+        "-o",
+        str(output),
+        "--no-config",
+        "--no-cache",
+        *flags,
+    ]
     done = subprocess.run(command, env={**os.environ, "PYTHONPATH": str(source)}, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)

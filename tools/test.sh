@@ -69,4 +69,5 @@ predraw drivers install
 ruff check
 ruff format --check
 mypy
+lint-imports --no-cache
 exec pytest --numprocesses auto "$@"

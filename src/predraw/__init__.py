@@ -12,13 +12,14 @@ from predraw.version import __version__
 if TYPE_CHECKING:
     from predraw.api.amdgpu import AssemblyResult, optimize_assembly, optimize_assembly_files
     from predraw.api.drivers import DriverStatus, InstalledDrivers, install_drivers, list_drivers
-    from predraw.api.opt import BatchResult, FileResult, optimize_files
+    from predraw.api.opt import BatchResult, optimize_files
     from predraw.api.optimize import Optimized, optimize, optimize_linked
     from predraw.api.preamble import LoadedPreamble, PreambleOutput, load_preamble, run_preamble
     from predraw.api.report import Regression, Report, Total, compare_statistics
     from predraw.api.stats import StatsResult, stats
     from predraw.api.targets import list_targets
     from predraw.api.verify import Difference, Timing, Verdict, VerifyResult, verify
+    from predraw.build.processing import FileResult
     from predraw.host.manifest import (
         Manifest,
         ModuleEntry,
@@ -34,7 +35,8 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "api.amdgpu": ("AssemblyResult", "optimize_assembly", "optimize_assembly_files"),
     "api.drivers": ("DriverStatus", "InstalledDrivers", "install_drivers", "list_drivers"),
-    "api.opt": ("BatchResult", "FileResult", "optimize_files"),
+    "api.opt": ("BatchResult", "optimize_files"),
+    "build.processing": ("FileResult",),
     "api.optimize": ("Optimized", "optimize", "optimize_linked"),
     "optimizer.options": ("Options",),
     "api.preamble": ("LoadedPreamble", "PreambleOutput", "load_preamble", "run_preamble"),

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import predraw
-from predraw.passes.settings import PASSES
+from predraw.passes.order import PASS_NAMES
 from predraw.verifier.session import Verifier
 from tests.support.normalizing import normalized
 from tests.support.tools import ROOT
@@ -32,7 +32,7 @@ def test_optimizing_keeps_the_results(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "12 shaders: equal" in done.stdout
-    assert all(name in done.stdout.splitlines()[-1] for name in PASSES), done.stdout
+    assert all(name in done.stdout.splitlines()[-1] for name in PASS_NAMES), done.stdout
 
 
 def test_a_miscompile_is_caught_and_saved(tmp_path, monkeypatch):
@@ -51,7 +51,7 @@ def test_a_miscompile_is_caught_and_saved(tmp_path, monkeypatch):
 
 def test_explaining_what_storage_would_save_does_not_change_the_output():
     spirv = compile_shader(generate(900413), choose_build(900413))
-    options = {"passes": PASSES, "allow": ["subgroups", "full-subgroups"], "target": "amd-rdna3", "prefer": "size"}
+    options = {"passes": PASS_NAMES, "allow": ["subgroups", "full-subgroups"], "target": "amd-rdna3", "prefer": "size"}
     plain, explained = (predraw.optimize(spirv, explain=explain, **options) for explain in (False, True))
     assert "fetches" in plain.passes["shader.spv"]
     assert explained.spirv == plain.spirv

@@ -6,8 +6,9 @@ import subprocess
 import numpy as np
 
 from predraw.api.preamble import load_preamble
-from predraw.host.c_header import c_header
+from predraw.host.c_header import c_header_pieces
 from predraw.host.manifest import Manifest, Preamble, PreambleInput, Resource
+from predraw.optimizer.packaging import c_symbol
 from predraw.spirv import decode
 
 WARNINGS = ("-Wall", "-Wextra", "-pedantic", "-Wconversion", "-Wsign-conversion", "-Wshadow", "-Werror")
@@ -37,6 +38,10 @@ int main(void) {
     return 0;
 }
 """
+
+
+def c_header(module, preamble, uniforms, push):
+    return c_symbol(preamble.symbol or "").join(c_header_pieces(module, preamble, uniforms, push))
 
 
 def run_tool(command, data=b""):

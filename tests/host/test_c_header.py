@@ -5,11 +5,11 @@ import sys
 import numpy as np
 import pytest
 
-from predraw.host.c_header import c_header, c_symbol
 from predraw.host.manifest import Preamble
+from predraw.optimizer.packaging import c_symbol
 from predraw.spirv import decode
 from predraw.support.errors import PredrawError
-from tests.host.running import FUSING, ONE_BUFFER, WARNINGS, run_c, run_tool
+from tests.host.running import FUSING, ONE_BUFFER, WARNINGS, c_header, run_c, run_tool
 from tests.host.test_control_flow import BODIES, START, WORDS
 from tests.semantics.cases import FAMILIES, build
 from tests.support.tools import glsl

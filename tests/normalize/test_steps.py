@@ -94,7 +94,7 @@ def test_arithmetic_that_feeds_an_invariant_output_is_not_folded():
     source = "#version 450\nvoid main() { float x = 0.1; gl_Position = vec4(x * 3.0); }"
     spirv = glsl(source, "vert")
     assert not instructions(normalized(spirv), Op.FMul)
-    assert instructions(normalized(spirv, invariant_position=True), Op.FMul)
+    assert instructions(normalized(spirv, switches=("invariant_position",)), Op.FMul)
     assert instructions(normalized(glsl(source.replace("void", "invariant gl_Position; void"), "vert")), Op.FMul)
 
 

@@ -1,6 +1,7 @@
 """The cache, the pool, and batches that are interrupted."""
 
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -13,9 +14,11 @@ import pytest
 
 from predraw import optimize
 from predraw.api.opt import optimize_files
-from predraw.build.cache import ResultCache, decode_entry, encode_entry
-from predraw.build.job import Job, Recipe, attempt
+from predraw.build.cache import ResultCache
+from predraw.optimizer.attempt import attempt
 from predraw.optimizer.options import check_options
+from predraw.optimizer.pipeline import Layout, Pipeline, Stage
+from predraw.support.store import Store
 from tests.opt.shaders import plain_shader, sample, table_shader, tree, write_variants
 from tests.support.tools import SAMPLES, predraw
 
@@ -91,7 +94,7 @@ def test_the_key_covers_the_code_but_not_its_place(installed, shaders):
     assert "reused" not in summary(installed)
     shutil.copytree(Path(installed["PYTHONPATH"], "predraw"), "copy/predraw")
     assert "2 reused" in summary({**installed, "PYTHONPATH": "copy"})
-    with open("copy/predraw/passes/pipeline.py", "a") as source:
+    with open("copy/predraw/passes/order.py", "a") as source:
         source.write("# edited\n")
     assert "reused" not in summary({**installed, "PYTHONPATH": "copy"})
 
@@ -115,28 +118,23 @@ def test_a_cache_that_cannot_be_written_is_no_error(shaders):
     assert reused(shaders, "out", cache_dir="file") == 0
 
 
-def finished_job():
-    job = Job((table_shader(),), Recipe(check_options({"bind": "auto", "explain": True})))
-    return job, attempt(job, job.recipe.request.settings).result
+def test_an_entry_holds_the_whole_result_and_only_for_its_pipeline():
+    cache, pipeline = ResultCache(Store(Path("c"), None)), Pipeline((Stage(sample("divide.comp")),))
+    result = attempt(pipeline, check_options({"bind": "auto", "explain": True, "passes": "preamble"}))
+    assert result.preamble and result.buffers and result.stages[0].explanation
+    assert cache.find_or_make(pipeline, "options", lambda: result) == (result, False)
+    assert cache.find(pipeline, "options") == result
+    assert cache.find(pipeline._replace(layout=Layout(2)), "options") is None
 
 
-def test_an_entry_holds_the_whole_result():
-    job, result = finished_job()
-    assert decode_entry("key", job, encode_entry("key", job, result)) == result
+def test_an_entry_that_is_not_data_is_a_miss(monkeypatch):
+    monkeypatch.setattr(Store, "load", lambda *_: pickle.dumps(os.getcwd))
+    assert ResultCache(Store(Path("c"), None)).find(Pipeline((Stage(plain_shader()),)), "options") is None
 
 
-def test_the_cache_keeps_to_its_limit_and_drops_what_was_used_longest_ago():
-    job, result = finished_job()
-    cache, keys = ResultCache(Path("c"), 100_000), [f"{number:064x}" for number in range(60)]
-    Path("c/opt/00").mkdir(parents=True)
-    Path("c/opt/00/notes.txt").write_text("mine")
-    for number, key in enumerate(keys):
-        cache.store(key, job, result)
-        os.utime(f"c/opt/00/{key}", (number, number))
-        assert cache.load(keys[0], job) == result
-        assert sum(entry.stat().st_size for entry in entries("c")) <= 100_000
-    assert cache.load(keys[1], job) is None and cache.load(keys[-1], job) == result
-    assert Path("c/opt/00/notes.txt").exists()
+def test_a_known_layout_puts_the_grants_in_the_next_set():
+    result = attempt(Pipeline((Stage(table_shader()),), layout=Layout(3)), check_options({"bind": "auto"}))
+    assert [buffer.place[:2] for buffer in result.buffers] == [(3, 0)]
 
 
 def test_builds_can_share_a_cache(installed):

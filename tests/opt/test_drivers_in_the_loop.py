@@ -8,9 +8,9 @@ import pytest
 from predraw.api.opt import optimize_files
 from predraw.api.report import compare_statistics
 from predraw.api.stats import stats
-from predraw.build import job as job_module
 from predraw.device.compiler import Compiler
 from predraw.device.outcome import Outcome
+from predraw.optimizer import optimize as optimizer
 from predraw.optimizer.tuning import MOST_COMPILED
 from tests.opt.shaders import PLAIN_SOURCE, plain_shader, sample, table_shader, tree
 from tests.support.tools import SAMPLES, glsl
@@ -127,13 +127,13 @@ def test_verify_passes_a_sound_result(opt):
 def test_verify_keeps_the_original_of_a_miscompiled_shader(opt, monkeypatch):
     Path("a.spv").write_bytes(table_shader())
     opt("a.spv", "-o", "out/a.spv", "--bind", "auto")
-    sound = job_module.run_request
+    sound = optimizer.attempt
 
     def faulty(*arguments, **options):
         result = sound(*arguments, **options)
-        return result._replace(files={name: data[::-1] for name, data in result.files.items()})
+        return result._replace(buffers=tuple(buffer._replace(data=buffer.data[::-1]) for buffer in result.buffers))
 
-    monkeypatch.setattr(job_module, "run_request", faulty)
+    monkeypatch.setattr(optimizer, "attempt", faulty)
     status, _, (warning, summary) = opt("a.spv", "-o", "out/a.spv", "--bind", "auto", "--verify")
     assert (status, summary) == (0, "a.spv: unchanged")
     assert warning.startswith("warning: a.spv: kept the original, since the optimized one differs: ")

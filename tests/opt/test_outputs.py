@@ -11,7 +11,7 @@ import pytest
 
 from predraw import optimize, optimize_linked
 from predraw.api.opt import optimize_files
-from predraw.api.optimize import AUTO_BIND_WARNING
+from predraw.optimizer.attempt import AUTO_BIND_WARNING
 from tests.opt.shaders import PLAIN_SOURCE, plain_shader, sample, table_shader, tree
 from tests.support.tools import SAMPLES, predraw, validate
 
@@ -99,9 +99,16 @@ def test_a_suffix_counts_in_any_case(opt, shaders):
 def test_dumps_are_the_module_after_each_pass(opt, shaders):
     opt("in/table.comp.spv", "-o", "a.spv", "--bind", "auto", "--dump-passes", "dumps")
     expected = {"00-input.spv": table_shader(), "01-tables.spv": Path("a.spv").read_bytes()}
-    assert tree("dumps/table.comp.spv") == expected
+    dumps = tree("dumps/table.comp.spv")
+    assert {name: data for name, data in dumps.items() if name.endswith(".spv")} == expected
+    steps = [name.partition("-")[2] for name in sorted(dumps) if name.endswith(".txt")]
+    assert steps[0] == "input.txt" and {"tables.simplify.txt", "tables.txt"} <= set(steps)
+    assert (
+        b"predraw_tables" not in dumps["000-input.txt"]
+        and b"predraw_tables" in dumps[max(dumps, key=lambda name: name.endswith("-tables.txt"))]
+    )
     opt("in/table.comp.spv", "-o", "a.spv", "--passes", "fetches", "--dump-passes", "dumps")
-    assert list(tree("dumps/table.comp.spv")) == ["00-input.spv"]
+    assert sorted(tree("dumps/table.comp.spv")) == ["00-input.spv", "000-input.txt", "001-fetches.txt"]
 
 
 @pytest.mark.parametrize(("format", "opening", "closing"), [("c", "", ""), ("num", "{", "}")])

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from predraw.api.opt import optimize_files
 from predraw.build.settings_file import load_project
 from predraw.cli import opt as typer_opt
-from predraw.cli.opt_flags import FLAGS, Kind, read_plainly
+from predraw.cli.opt_flags import FLAGS, read_plainly, spelling_of
 from predraw.cli.response_files import expand_response_files
 from tests.opt.shaders import plain_shader, sample, table_shader, tree
 from tests.support.tools import ROOT, predraw
@@ -101,12 +101,12 @@ def test_patterns(pattern, path, matches):
         ("format = 2", "upgrade predraw"),
         ("format = 1\n[opt", "not valid TOML"),
         ("format = 1\nbind = 'auto'", "unknown key 'bind'"),
-        ("format = 1\nopt.binds = 'auto'", "unknown key 'opt.binds'; the keys there are target, passes, bind"),
+        ("format = 1\nopt.binds = 'auto'", "unknown key 'opt.binds'; the keys there are exact, "),
         ("format = 1\nopt.exact = 'no'", "'opt.exact' must be true or false"),
-        ("format = 1\nopt.allow = [1]", "array of strings"),
+        ("format = 1\nopt.allow = [1]", "'opt.allow[0]' must be a string"),
         ("format = 1\nopt.jobs = true", "whole number"),
         ("format = 1\nopt.passes = 'table'", "unknown pass 'table'"),
-        ("format = 1\n[opt.override]\nexact = true", "must be [[opt.override]] tables"),
+        ("format = 1\n[opt.override]\nexact = true", "'opt.override' must be an array"),
         ("format = 1\n[[opt.override]]\nexact = true", "must name the shaders"),
         ("format = 1\n[[opt.override]]\nfiles = '*'\njobs = 2", "unknown key 'opt.override[0].jobs'"),
     ],
@@ -147,11 +147,11 @@ def test_bad_response_files(command, data, phrase):
     assert status == 2 and phrase in message
 
 
-def spellings(flag):
-    names = [f"--{flag.name}", *flag.aliases]
-    if flag.kind in (Kind.MARK, Kind.SWITCH):
-        return [[name] for name in names] + [[f"--no-{flag.name}"]] * (flag.kind is Kind.SWITCH)
-    values = ["3", "12"] if flag.kind is Kind.NUMBER else ["a,b", "-", "--exact", "x=1:2"]
+def spellings(argument, flag):
+    names = [spelling_of(argument), *flag.aliases]
+    if flag.holds is bool:
+        return [[name] for name in names] + [[spelling_of(f"no_{argument}")]] * flag.is_optional
+    values = ["3", "12"] if flag.holds is int else ["a,b", "-", "--exact", "x=1:2"]
     return [words for value in values for words in (*([name, value] for name in names), [f"{names[0]}={value}"])]
 
 
@@ -159,7 +159,7 @@ def test_a_plain_line_is_read_as_typer_reads_it(monkeypatch):
     read = []
     monkeypatch.setattr(typer_opt, "run_opt", lambda **arguments: read.append(arguments) or 0)
     parser = typer.main.get_command(typer_opt.app)
-    pieces = [words for flag in FLAGS for words in spellings(flag)]
+    pieces = [words for argument, flag in FLAGS.items() for words in spellings(argument, flag)]
     pieces += [["b.spv"], ["-"], ["--"], ["-j4"], ["-oout"], ["-mfmt=c"], ["--bind", ""]]
 
     def check(chosen):

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 import predraw
 from predraw.optimizer.options import Options
-from predraw.passes.settings import FEATURES, PASSES, PREFERENCES
+from predraw.passes.order import PASS_NAMES
+from predraw.passes.settings import FEATURES, PREFERENCES
 from predraw.targets import target_names
 from predraw.verifier.session import Verifier
 from tools.fuzzing.fetches import DECLARATIONS
@@ -54,7 +55,7 @@ class Trial(NamedTuple):
 
 def choose_options(seed: int, source: Source) -> Options:
     random = Random(f"options {seed}")
-    forced = [name for name in PASSES if random.random() < 0.7]
+    forced = [name for name in PASS_NAMES if random.random() < 0.7]
     options = Options(
         target=random.choice(_TARGETS),
         passes=forced if forced and random.random() < 0.7 else None,
@@ -124,7 +125,7 @@ def _judge(trial: Trial, result: predraw.Optimized, verifier: Verifier) -> tuple
         poison_idle_lanes(result.modules[_NAME]),
         manifest=result.manifest,
         files=result.files,
-        exact=trial.options["exact"],
+        exact=bool(trial.options["exact"]),
         seed=trial.seed,
         input_sets=_INPUT_SETS,
         subgroup_size=random.choice(subgroup_sizes) if "fetches" in trial.passes else None,

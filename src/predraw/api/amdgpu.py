@@ -7,9 +7,9 @@ from pathlib import Path
 
 from predraw.amdgpu.gpus import find_gpu
 from predraw.amdgpu.pipeline import optimize
-from predraw.build.paths import Input, StrPath, find_inputs, output_locator
+from predraw.build.paths import Input, find_inputs, output_locator
 from predraw.support.errors import PredrawError, describe, errors_about
-from predraw.support.files import write_output
+from predraw.support.files import StrPath, write_output
 
 MAX_ASSEMBLY_BYTES = 256 << 20
 _SUFFIXES = (".s", ".S", ".amdgcn")

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from predraw.build.paths import StrPath
 from predraw.device.adapter import Adapter
 from predraw.device.discovery import open_adapter, visible_adapters
 from predraw.device.drivers.mesa import find_mesa
 from predraw.support.errors import PredrawError
+from predraw.support.files import StrPath
 from predraw.support.worker import Launch, Worker
 from predraw.targets import load_target, target_names
 

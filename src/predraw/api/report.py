@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from predraw.build.paths import StrPath
 from predraw.report import fossil, json_report, markdown, page, shader_db
 from predraw.report.comparison import Comparison, Regression, statistic_names
 from predraw.report.roles import assign_roles
 from predraw.report.statistics_file import StatisticsFile, read_statistics
 from predraw.report.summary import gate_finding
 from predraw.support.errors import PredrawError
+from predraw.support.files import StrPath
 from predraw.support.text import counted, printable
 from predraw.targets import Target, load_target, target_names
 

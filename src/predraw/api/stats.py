@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from predraw.build.paths import PIPE, Input, StrPath, named_path
+from predraw.build.paths import PIPE, Input, named_path
 from predraw.build.sources import find_shaders, read_shader
 from predraw.device.compiler import DEFAULT_TIME_LIMIT, DEVICE, Compiler
 from predraw.device.outcome import Outcome
 from predraw.report.statistics_file import StatisticsFile
 from predraw.support.errors import PredrawError, describe
-from predraw.support.files import write_output
+from predraw.support.files import StrPath, write_output
 from predraw.targets import Statistics, Target, load_target, target_names
 
 DEFAULT_TIMEOUT = DEFAULT_TIME_LIMIT

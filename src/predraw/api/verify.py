@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from predraw.build.paths import PIPE, Input, StrPath, named_path
-from predraw.build.sources import MAX_MODULE_BYTES, find_shaders, read_shader
+from predraw.build.paths import PIPE, Input, named_path
+from predraw.build.sources import find_shaders, read_shader
 from predraw.host.manifest import Manifest, read_manifest
+from predraw.optimizer.pipeline import MAX_MODULE_BYTES
 from predraw.spirv import MalformedModule, UnsupportedModule, decode
 from predraw.spirv.interface import Place
 from predraw.spirv.reflection import Reflection, reflect
 from predraw.support.errors import PredrawError, describe, errors_about
+from predraw.support.files import StrPath
 from predraw.support.pool import Pool, worker_count
 from predraw.verifier.application.packaging import side_files
 from predraw.verifier.request import DEFAULT_INPUT_SETS, PUSH, Difference, Timing, Verdict, place_name

@@ -1,141 +1,64 @@
-"""Finished jobs on disk, under a hash of all that went into them.
+"""Optimizes each distinct pipeline once, and keeps its result on disk under a hash of all that went into it."""
 
-An entry is a line with its format and checksum, a line of JSON, and then the bytes of its modules and files. Entries
-are replaced atomically and never changed, so builds can share a folder without locks. Whatever goes wrong with the
-cache only makes a run slower.
-"""
-
-import contextlib
-import functools
-import hashlib
+import importlib
 import io
-import json
-import os
-import re
-from pathlib import Path
+import pickle
+import threading
+from collections.abc import Callable
 
-from predraw.api.optimize import Optimized
-from predraw.build.job import Job
-from predraw.host.manifest import parse_manifest
-from predraw.support.errors import PredrawError
-from predraw.support.files import write_atomically
-from predraw.version import __version__
-
-FORMAT = 1
-_BLOCK_BYTES = 4096
-# Trimming reads the whole folder, so it makes enough room not to be needed again soon.
-_SHARE_KEPT = 0.8
-_OUR_FILE = re.compile(r"[0-9a-f]{64}|\.predraw-[0-9a-f]+\.tmp")
-
-
-@functools.cache
-def fingerprint() -> str:
-    """Tells builds of predraw apart, since an install from git changes the code and not the version."""
-    package = str(Path(__file__).parents[1])
-    digest = hashlib.sha256(__version__.encode())
-    for folder, folders, names in os.walk(package):
-        folders[:] = sorted(name for name in folders if name != "__pycache__")
-        for name in sorted(names):
-            if name.endswith((".py", ".toml")):
-                with open(os.path.join(folder, name), "rb", buffering=0) as file:
-                    digest.update(hashlib.sha256(file.read()).digest())
-    return digest.hexdigest()
-
-
-def job_key(job: Job, description: bytes) -> str:
-    """`description` is that of the job's recipe."""
-    digest = hashlib.sha256(f"{FORMAT} {fingerprint()} {job.is_linked}".encode())
-    for part in (description, *job.modules):
-        digest.update(hashlib.sha256(part).digest())
-    return digest.hexdigest()
+from predraw.optimizer.pipeline import Pipeline
+from predraw.optimizer.result import Result
+from predraw.support.store import Store, content_key, fingerprint
 
 
 class ResultCache:
-    """Past `limit` bytes, the entries used longest ago are removed."""
+    """Any number of threads may use it. One waits for another that is already on the same pipeline."""
 
-    def __init__(self, folder: Path, limit: int | None) -> None:
-        self._folder = folder / "opt"
-        self._limit = limit
-        # The length of this file is the number of disk blocks in use: appending is a counter that needs no lock.
-        self._tally = self._folder / "tally"
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._running: set[str] = set()
+        self._turn = threading.Condition()
 
-    def load(self, key: str, job: Job) -> Optimized | None:
-        path = self._path(key)
+    def find(self, pipeline: Pipeline, options_key: str) -> Result | None:
+        entry = self._store.load(_key(pipeline, options_key)) or b""
         try:
-            result = decode_entry(key, job, path.read_bytes())
-        except (OSError, PredrawError):
+            result: Result = _RecordReader(io.BytesIO(entry)).load()
+        except (EOFError, pickle.UnpicklingError):
             return None
-        with contextlib.suppress(OSError):
-            os.utime(path)
-        return result
+        pairs = zip(result.stages, pipeline.stages, strict=True)
+        return result._replace(stages=tuple(new._replace(spirv=new.spirv or old.spirv) for new, old in pairs))
 
-    def store(self, key: str, job: Job, result: Optimized) -> None:
-        entry = encode_entry(key, job, result)
-        with contextlib.suppress(OSError):
-            write_atomically({self._path(key): entry})
-            if self._limit is None:
-                return
-            with self._tally.open("ab", buffering=0) as tally:
-                is_new = not tally.tell()
-                tally.write(bytes(_blocks(len(entry))))
-                if is_new or tally.tell() * _BLOCK_BYTES > self._limit:
-                    tally.truncate(self._trim(int(self._limit * _SHARE_KEPT) // _BLOCK_BYTES))
-
-    def _path(self, key: str) -> Path:
-        return self._folder / f"{key[:2]}/{key}"
-
-    def _trim(self, most_blocks: int) -> int:
-        """Returns the number of blocks left."""
-        entries = []
-        for path in self._folder.glob("[0-9a-f][0-9a-f]/*"):
-            with contextlib.suppress(OSError):
-                if _OUR_FILE.fullmatch(path.name):
-                    status = path.stat()
-                    entries.append((status.st_mtime_ns, _blocks(status.st_size), str(path)))
-        total = sum(blocks for _, blocks, _ in entries)
-        entries.sort(reverse=True)
-        while total > most_blocks:
-            _, blocks, oldest = entries.pop()
-            Path(oldest).unlink(missing_ok=True)
-            total -= blocks
-        return total
+    def find_or_make(self, pipeline: Pipeline, options_key: str, make: Callable[[], Result]) -> tuple[Result, bool]:
+        """The result, and whether it was made before."""
+        key = _key(pipeline, options_key)
+        with self._turn:
+            self._turn.wait_for(lambda: key not in self._running)
+            self._running.add(key)
+        try:
+            if (result := self.find(pipeline, options_key)) is not None:
+                return result, True
+            if (result := make()).is_repeatable and not result.error:
+                # Most modules come out as they went in, and those take no room.
+                stages = tuple(stage if stage.passes else stage._replace(spirv=b"") for stage in result.stages)
+                self._store.save(key, pickle.dumps(result._replace(stages=stages)))
+            return result, False
+        finally:
+            with self._turn:
+                self._running.remove(key)
+                self._turn.notify_all()
 
 
-def encode_entry(key: str, job: Job, result: Optimized) -> bytes:
-    # Most modules come out as they went in, and those take no room.
-    modules = [b"" if new == old else new for new, old in zip(result.modules.values(), job.modules, strict=True)]
-    contents = {
-        "modules": dict(zip(result.modules, map(len, modules), strict=True)),
-        "files": {name: len(data) for name, data in result.files.items()},
-        "manifest": result.manifest and result.manifest.to_json(),
-        "passes": result.passes,
-        "explanation": result.explanation,
-        "warnings": result.warnings,
-    }
-    body = b"".join([json.dumps(contents).encode(), b"\n", *modules, *result.files.values()])
-    return b"\n".join([_seal(key, body), body])
+def _key(pipeline: Pipeline, options_key: str) -> str:
+    without_modules = pipeline._replace(stages=tuple(stage._replace(spirv=b"") for stage in pipeline.stages))
+    return content_key(fingerprint(), options_key, repr(without_modules), *(stage.spirv for stage in pipeline.stages))
 
 
-def decode_entry(key: str, job: Job, entry: bytes) -> Optimized:
-    seal, _, body = entry.partition(b"\n")
-    if seal != _seal(key, body):
-        raise PredrawError("the cache entry is damaged")
-    stream = io.BytesIO(body)
-    contents = json.loads(stream.readline())
-    sizes = contents["modules"]
-    return Optimized(
-        {name: stream.read(sizes[name]) or old for name, old in zip(sizes, job.modules, strict=True)},
-        contents["manifest"] and parse_manifest(contents["manifest"]),
-        {name: stream.read(size) for name, size in contents["files"].items()},
-        {name: tuple(passes) for name, passes in contents["passes"].items()},
-        {name: tuple(lines) for name, lines in contents["explanation"].items()},
-        tuple(contents["warnings"]),
-    )
+class _RecordReader(pickle.Unpickler):
+    """Builds predraw's own named tuples and nothing else, so that an entry in a shared folder is only ever data."""
 
-
-def _seal(key: str, body: bytes) -> bytes:
-    return f"predraw cache {FORMAT} {hashlib.sha256(key.encode() + body).hexdigest()}".encode()
-
-
-def _blocks(size: int) -> int:
-    return -(-size // _BLOCK_BYTES)
+    def find_class(self, module: str, name: str) -> type:
+        is_ours = module.startswith("predraw.") and "__" not in module
+        record = getattr(importlib.import_module(module), name, None) if is_ours else None
+        if not (isinstance(record, type) and issubclass(record, tuple)):
+            raise pickle.UnpicklingError(name)
+        return record

@@ -1,4 +1,4 @@
-"""Runs jobs on a Dask cluster. A job carries its modules and a product its files, so nothing is shared on disk."""
+"""Optimizes on a Dask cluster. A pipeline carries its modules and a result its data, so nothing is shared on disk."""
 
 import functools
 import logging
@@ -6,10 +6,14 @@ import pickle
 import threading
 from concurrent.futures import CancelledError
 
-from predraw.build.cache import fingerprint
-from predraw.build.job import BatchStopped, Job, Product, run_job, stand_in
+from predraw.build.processing import BatchStopped
 from predraw.optimizer.devices import Devices
+from predraw.optimizer.optimize import optimize_pipeline
+from predraw.optimizer.options import CheckedOptions
+from predraw.optimizer.pipeline import Pipeline
+from predraw.optimizer.result import Result, failed
 from predraw.support.errors import PredrawError
+from predraw.support.store import fingerprint
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
@@ -19,7 +23,7 @@ _FEWEST_JOBS, _MOST_JOBS = 16, 512
 
 
 class Cluster:
-    """Any number of threads may call `run`. Dask gives the jobs of a worker that dies to another."""
+    """Any number of threads may call `optimize`. Dask gives the jobs of a worker that dies to another."""
 
     def __init__(self, address: str, *, cache: bool) -> None:
         try:
@@ -47,22 +51,23 @@ class Cluster:
             raise PredrawError(f"{address}: no worker joined in {_FIRST_WORKER_SECONDS} seconds") from None
         self.threads = min(max(threads * _JOBS_PER_THREAD, _FEWEST_JOBS), _MOST_JOBS)
 
-    def run(self, job: Job) -> Product:
+    def optimize(self, pipeline: Pipeline, options: CheckedOptions) -> Result:
         import distributed
 
         try:
             # As bytes, since Dask would look inside the tuples for tasks.
-            future = self._client.submit(_run_here, pickle.dumps(job), fingerprint(), self._cache, pure=False)
-            product: Product = future.result()
+            job = pickle.dumps((pipeline, options))
+            future = self._client.submit(_run_here, job, fingerprint(), self._cache, pure=False)
+            result: Result = future.result()
         except distributed.KilledWorker:
-            return Product(f"{stand_in(0)}: every worker that took it died")
+            return failed(pipeline, "every worker that took it died", 0)
         except (Exception, CancelledError) as error:
             cause = str(error).partition("\n")[0] or type(error).__name__
             raise BatchStopped(f"{self._address}: the cluster failed: {cause}") from None
-        return product
+        return result
 
-    def stop(self) -> None:
-        """Make every call of `run`, present or future, end at once."""
+    def interrupt(self) -> None:
+        """Make every call of `optimize`, present or future, end at once."""
         self.close()
 
     def close(self) -> None:
@@ -74,7 +79,8 @@ def _devices(thread: int, cache: bool) -> Devices:
     return Devices(cache=cache)
 
 
-def _run_here(job: bytes, build: str, cache: bool) -> Product:
+def _run_here(job: bytes, build: str, cache: bool) -> Result:
     if build != fingerprint():
         raise PredrawError("a worker has another build of predraw, which could give other bytes")
-    return run_job(pickle.loads(job), _devices(threading.get_ident(), cache))
+    pipeline, options = pickle.loads(job)
+    return optimize_pipeline(pipeline, options, _devices(threading.get_ident(), cache))

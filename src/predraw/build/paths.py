@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from predraw.support.errors import PredrawError
+from predraw.support.files import StrPath
 
-StrPath = str | os.PathLike[str]
 PIPE = Path("-")
 
 

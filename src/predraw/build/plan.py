@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from predraw.build.arrays import ARRAY_SUFFIX
-from predraw.build.paths import PIPE, Input, StrPath, output_locator
-from predraw.build.recipes import Prepared, Recipes
+from predraw.build.options import FileOptions
+from predraw.build.paths import PIPE, Input, output_locator
+from predraw.build.recipes import Recipe, Recipes
 from predraw.build.sources import find_shaders, is_source
 from predraw.optimizer.packaging import SIDE_SUFFIXES
 from predraw.support.errors import PredrawError
+from predraw.support.files import StrPath
 
 PIPELINE_MANIFEST = "pipeline.json"
 
@@ -21,16 +23,9 @@ class Unit(NamedTuple):
 
     inputs: tuple[Input, ...]
     outputs: tuple[Path, ...]
-    prepared: Prepared
-    chosen_manifest: Path | None = None
-
-    @property
-    def manifest(self) -> Path | None:
-        """Where the manifest goes, if there is one."""
-        recipe = self.prepared.recipe
-        if not (recipe.needs_manifest or recipe.request.offer.wants_manifest):
-            return None
-        return self.chosen_manifest or manifest_beside(self.outputs[0])
+    recipe: Recipe
+    manifest: Path | None
+    """None if this run writes none."""
 
 
 def manifest_beside(output: Path) -> Path:
@@ -52,18 +47,13 @@ def is_stream(output: Path) -> bool:
     return output == PIPE or (output.exists() and not output.is_file())
 
 
-def plan_units(
-    paths: Sequence[StrPath],
-    output: StrPath,
-    recipes: Recipes,
-    *,
-    link: bool,
-    manifest: Path | None,
-    as_array: bool,
-    depfile: Path | None,
-) -> list[Unit]:
+def plan_units(paths: Sequence[StrPath], output: StrPath, options: FileOptions, recipes: Recipes) -> list[Unit]:
     if not paths:
         raise PredrawError("there is no shader to optimize")
+    manifest, depfile = (
+        None if path is None else Path(path) for path in (options.get("manifest"), options.get("depfile"))
+    )
+    as_array = options.get("format", "spirv") != "spirv"
     locate = output_locator(paths, output)
     items = find_shaders(paths, output)
     places = [locate(item._replace(name=item.name + ARRAY_SUFFIX) if as_array else item) for item in items]
@@ -71,17 +61,20 @@ def plan_units(
         if path is not None and (path == PIPE or path.is_dir()):
             raise PredrawError(f"{path}: {flag} must name a file")
     is_piped = len(places) == 1 and is_stream(places[0]) and not places[0].is_dir()
-    if link:
-        folder = places[0].parent if places[0] == Path(output) else Path(output)
-        chosen = manifest or (None if is_piped else folder / PIPELINE_MANIFEST)
-        units = [Unit(tuple(items), tuple(places), recipes.prepare(items), chosen)]
+
+    def unit(stages: Sequence[Input], outputs: Sequence[Path], usual_manifest: Path) -> Unit:
+        recipe = recipes.for_stages(stages)
+        has_manifest = options.get("fixed_outputs") or recipe.options.offer.wants_manifest
+        return Unit(tuple(stages), tuple(outputs), recipe, manifest or (usual_manifest if has_manifest else None))
+
+    if options.get("link"):
+        units = [
+            unit(items, places, (places[0].parent if places[0] == Path(output) else Path(output)) / PIPELINE_MANIFEST)
+        ]
     elif manifest is not None and len(items) > 1:
         raise PredrawError("--manifest names one file, so it takes one input, or several with --link")
     else:
-        units = [
-            Unit((item,), (place,), recipes.prepare([item]), manifest)
-            for item, place in zip(items, places, strict=True)
-        ]
+        units = [unit([item], [place], manifest_beside(place)) for item, place in zip(items, places, strict=True)]
     if is_piped and units[0].manifest and manifest is None:
         raise PredrawError(f"a manifest cannot go beside -o {output}; give --manifest a path")
     if depfile is not None and places[0] == PIPE:
@@ -104,7 +97,7 @@ def _check_places(units: Sequence[Unit], depfile: Path | None, *, as_array: bool
             raise PredrawError(f"{path}: {role} of {owner} would overwrite another output")
 
     read = {real(item.path) for unit in units for item in unit.inputs if item.path != PIPE}
-    read.update(map(real, {path for unit in units for path in unit.prepared.files}))
+    read.update(map(real, {path for unit in units for path in unit.recipe.files}))
     written: set[str] = set()
     for unit in units:
         for item, output in zip(unit.inputs, unit.outputs, strict=True):

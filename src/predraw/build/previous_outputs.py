@@ -14,7 +14,7 @@ from predraw.host.manifest import Manifest, ModuleEntry, read_manifest
 from predraw.support.errors import PredrawError
 
 
-class Earlier(NamedTuple):
+class OldManifest(NamedTuple):
     """A manifest that was on disk before this run."""
 
     path: Path
@@ -31,76 +31,78 @@ class Earlier(NamedTuple):
         return any(entry.sha256 == digest for entry in self.readers)
 
 
-def find_earlier(unit: Unit) -> list[Earlier]:
+def find_replaced(unit: Unit) -> list[OldManifest]:
     """The manifests that describe one of the unit's outputs, or that its own will replace."""
     outputs = [output for output in unit.outputs if output != PIPE]
     found = []
-    for earlier in _manifests_near(outputs, unit.chosen_manifest):
-        described = {os.path.realpath(earlier.path.parent / entry.path) for entry in earlier.manifest.modules}
-        if earlier.path == unit.manifest or not described.isdisjoint(map(os.path.realpath, outputs)):
-            found.append(earlier)
+    for old in _manifests_near(outputs, unit.manifest):
+        described = {os.path.realpath(old.path.parent / entry.path) for entry in old.manifest.modules}
+        if old.path == unit.manifest or not described.isdisjoint(map(os.path.realpath, outputs)):
+            found.append(old)
     return found
 
 
-def find_needs(unit: Unit, modules: Sequence[bytes], replaced: Sequence[Earlier]) -> dict[str, Earlier]:
+def find_already_optimized(
+    unit: Unit, modules: Sequence[bytes], replaced: Sequence[OldManifest]
+) -> dict[str, OldManifest]:
     """For each input that predraw has already given resources to, a line that says so, and their manifest."""
     known = [*replaced, *_manifests_near([item.path for item in unit.inputs if item.path != PIPE], None)]
     needs = {}
     for item, spirv in zip(unit.inputs, modules, strict=True):
-        if earlier := next((each for each in known if each.is_needed_by(spirv)), None):
-            needs[f"{item.label}: predraw has already optimized it, and it needs what {earlier.path} lists"] = earlier
+        if old := next((old for old in known if old.is_needed_by(spirv)), None):
+            needs[f"{item.label}: predraw has already optimized it, and it needs what {old.path} lists"] = old
     return needs
 
 
-def remove_stale(replaced: Sequence[Earlier], written: Collection[Path], inputs: Collection[Path]) -> None:
+def remove_stale(replaced: Sequence[OldManifest], written: Collection[Path], inputs: Collection[Path]) -> None:
     """Remove what the earlier manifests brought and this run did not write, unless a module still needs it."""
     if not replaced:
         return
     rewritten = set(map(os.path.realpath, written))
     kept = rewritten.union(map(os.path.realpath, inputs))
-    for earlier in replaced:
-        if os.path.realpath(earlier.path) in rewritten or not _is_in_use(earlier, rewritten):
+    for old in replaced:
+        if os.path.realpath(old.path) in rewritten or not _is_in_use(old, rewritten):
             # Another stage of a pipeline that is no longer linked may be removing the same files.
             with contextlib.suppress(FileNotFoundError):
-                for path in [*_files_of(earlier), earlier.path]:
+                for path in [*_files_of(old), old.path]:
                     if os.path.realpath(path) not in kept:
                         path.unlink(missing_ok=True)
 
 
-def _manifests_near(modules: Sequence[Path], chosen: Path | None) -> list[Earlier]:
+def _manifests_near(modules: Sequence[Path], chosen: Path | None) -> list[OldManifest]:
     paths = [place for path in modules for place in (manifest_beside(path), path.parent / PIPELINE_MANIFEST)]
     found = []
     for path in filter(os.path.isfile, dict.fromkeys([*paths, chosen] if chosen else paths)):
         # Anything else of that name is the user's.
         with contextlib.suppress(PredrawError, OSError):
-            found.append(Earlier(path, read_manifest(path)))
+            found.append(OldManifest(path, read_manifest(path)))
     return found
 
 
-def _is_in_use(earlier: Earlier, rewritten: Collection[str]) -> bool:
+def _is_in_use(old: OldManifest, rewritten: Collection[str]) -> bool:
     """Whether a stage of its pipeline is still as it left it, with no manifest of its own."""
-    for entry in earlier.readers:
-        module = earlier.path.parent / entry.path
-        has_another = manifest_beside(module) != earlier.path and manifest_beside(module).exists()
+    for entry in old.readers:
+        module = old.path.parent / entry.path
+        has_another = manifest_beside(module) != old.path and manifest_beside(module).exists()
         is_left = module.is_file() and os.path.realpath(module) not in rewritten and not has_another
-        if is_left and earlier.is_needed_by(module.read_bytes()):
+        if is_left and old.is_needed_by(module.read_bytes()):
             return True
     return False
 
 
-def _files_of(earlier: Earlier) -> list[Path]:
+def _files_of(old: OldManifest) -> list[Path]:
     """Those that it lists under the names we give them, their C arrays, and the empty ones of `--fixed-outputs`."""
-    manifest = earlier.manifest
+    manifest = old.manifest
     listed: list[str | None] = [resource.data for resource in manifest.resources]
     if manifest.preamble:
         listed += (manifest.preamble.spirv, manifest.preamble.c)
     files = []
-    for path in side_files(earlier.path):
+    for path in side_files(old.path):
         array = Path(f"{path}{ARRAY_SUFFIX}")
         if path.name in listed:
             files += [path, array] if _is_array_of(array, path) else [path]
         else:
-            files += (each for each in (path, array) if each.is_file() and not each.stat().st_size)
+            files += (file for file in (path, array) if file.is_file() and not file.stat().st_size)
     return files
 
 

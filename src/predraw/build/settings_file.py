@@ -9,34 +9,27 @@ exact = true
 """
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypedDict, cast
 
-from predraw.build.paths import PIPE, Input, StrPath
+from predraw.build.options import BatchOptions
+from predraw.build.paths import PIPE, Input
+from predraw.optimizer.options import Options
 from predraw.support.documents import parse_toml
-from predraw.support.errors import PredrawError
-from predraw.targets import target_names
+from predraw.support.errors import PredrawError, errors_about
+from predraw.support.files import StrPath
+from predraw.support.flags import Flag, flags_of
+from predraw.support.schema import Check, from_toml
 
 FORMAT = 1
 FILE_NAME = "predraw.toml"
 _MAX_BYTES = 1 << 20
 
-_Kind = tuple[str, Callable[[Any], bool]]
-_SWITCH: _Kind = ("true or false", lambda value: type(value) is bool)
-_COUNT: _Kind = ("a whole number from 1", lambda value: type(value) is int and value > 0)
-_TEXT: _Kind = ("a string", lambda value: type(value) is str and "\0" not in value)
-_TEXTS: _Kind = ("a string or an array of strings", lambda value: all(map(_TEXT[1], _listed(value))))
-_TABLE: _Kind = ("a table", lambda value: type(value) is dict)
-_TABLES: _Kind = ("[[opt.override]] tables", lambda value: type(value) is list and all(map(_TABLE[1], value)))
-
-_SHADER_KEYS = {
-    **dict.fromkeys(("target", "passes", "bind", "allow", "preamble-inputs"), _TEXTS),
-    **dict.fromkeys(("push", "prefer", "preamble"), _TEXT),
-    **dict.fromkeys(("exact", "invariant-position", "explain", "tune", "verify"), _SWITCH),
-}
-_BATCH_KEYS = {"jobs": _COUNT, "cache": _SWITCH, "cache-dir": _TEXT, "cache-size": _COUNT}
+_Texts = str | tuple[str, ...]
+_Positive = Annotated[int, Check("a whole number from 1", lambda value: type(value) is int and value > 0)]
+_TYPES: dict[type, object] = {list: _Texts, int: _Positive, str: str, bool: bool}
 
 
 class Override(NamedTuple):
@@ -78,51 +71,46 @@ def load_project(config: StrPath | bool) -> Project:
         return Project() if found is None else load_project(found)
     path = Path(config)
     data = Input(path.name, path).read(_MAX_BYTES)
-    try:
-        return _project(path, parse_toml(data, "a settings file", FORMAT))
-    except PredrawError as error:
-        raise PredrawError(f"{path}: {error}") from None
+    with errors_about(path):
+        return _project(path, from_toml(_schema(), parse_toml(data, "a settings file", FORMAT)).get("opt", {}))
 
 
-def _project(path: Path, document: dict[str, Any]) -> Project:
-    _check(document, {"format": _COUNT, "opt": _TABLE}, "")
-    table = document.get("opt", {})
-    _check(table, {**_SHADER_KEYS, **_BATCH_KEYS, "override": _TABLES}, "opt.")
-    overrides = []
+def _schema() -> Any:
+    def keys(options: object) -> dict[str, object]:
+        return {name.replace("_", "-"): _TYPES[flag.holds] for name, flag in flags_of(options).items()}
+
+    table = cast(Any, TypedDict)
+    overrides = cast(Any, tuple)[table("Override", {"files": _Texts, **keys(Options)}, total=False), ...]
+    opt = table("Opt", {**keys(Options), **keys(BatchOptions), "override": overrides}, total=False)
+    return table("Settings", {"format": int, "opt": opt}, total=False)
+
+
+def _project(path: Path, table: dict[str, Any]) -> Project:
+    shader_flags, overrides = flags_of(Options), []
     for position, override in enumerate(table.get("override", ())):
-        _check(override, {"files": _TEXTS, **_SHADER_KEYS}, place := f"opt.override[{position}].")
         if not override.get("files"):
-            raise PredrawError(f"'{place}files' must name the shaders that it is for")
+            raise PredrawError(f"'opt.override[{position}].files' must name the shaders that it is for")
         patterns = tuple(map(_pattern, _listed(override["files"])))
-        overrides.append(Override(patterns, _arguments(override, _SHADER_KEYS, path.parent)))
-    batch, defaults = (_arguments(table, keys, path.parent) for keys in (_BATCH_KEYS, _SHADER_KEYS))
+        overrides.append(Override(patterns, _arguments(override, shader_flags, path.parent)))
+    batch, defaults = (_arguments(table, flags, path.parent) for flags in (flags_of(BatchOptions), shader_flags))
     return Project(path, batch, defaults, tuple(overrides))
 
 
-def _check(table: Mapping[str, object], kinds: Mapping[str, _Kind], place: str) -> None:
-    for key, value in table.items():
-        if key not in kinds:
-            raise PredrawError(f"unknown key {place + key!r}; the keys there are {', '.join(kinds)}")
-        wanted, is_right = kinds[key]
-        if not is_right(value):
-            raise PredrawError(f"{place + key!r} must be {wanted}, not {value!r:.40}")
-
-
-def _arguments(table: Mapping[str, Any], kinds: Mapping[str, _Kind], folder: Path) -> dict[str, Any]:
+def _arguments(table: Mapping[str, Any], flags: Mapping[str, Flag], folder: Path) -> dict[str, Any]:
     """Paths in the file are relative to its folder."""
-    arguments = {key.replace("-", "_"): value for key, value in table.items() if key in kinds}
-    if "cache_dir" in arguments:
-        arguments["cache_dir"] = folder / arguments["cache_dir"]
-    if "target" in arguments:
-        arguments["target"] = [
-            folder / name if name not in target_names() and name.endswith(".toml") else name
-            for name in _listed(arguments["target"])
-        ]
+    arguments = {name: value for key, value in table.items() if (name := key.replace("-", "_")) in flags}
+    for name, value in arguments.items():
+        if flags[name].is_path:
+            arguments[name] = (
+                [folder / text for text in _listed(value)] if flags[name].holds is list else folder / value
+            )
+        elif name == "target":
+            arguments[name] = [folder / text if text.endswith(".toml") else text for text in _listed(value)]
     return arguments
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+def _listed(value: _Texts) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else value
 
 
 def _pattern(text: str) -> tuple[str, ...]:

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from predraw.build.paths import Input, StrPath, find_inputs
+from predraw.build.paths import Input, find_inputs
+from predraw.optimizer.pipeline import MAX_MODULE_BYTES
 from predraw.support.errors import PredrawError
+from predraw.support.files import StrPath
 
-MAX_MODULE_BYTES = 64 << 20
 PREAMBLE_SUFFIX = ".preamble.spv"
 _STAGES_NEEDING_SPIRV_1_4 = {".mesh", ".task", ".rgen", ".rint", ".rahit", ".rchit", ".rmiss", ".rcall"}
 _STAGES = {".vert", ".tesc", ".tese", ".geom", ".frag", ".comp", *_STAGES_NEEDING_SPIRV_1_4}

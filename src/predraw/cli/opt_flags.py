@@ -5,72 +5,29 @@ Typer is left with help, completion and usage errors, and builds its command fro
 """
 
 from collections.abc import Sequence
-from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Any
 
-from predraw.api.opt import DEFAULT_CACHE_MIB, FEATURES, FORMATS, PASSES, PREAMBLE_FORMS, PREFERENCES
+from predraw.build.options import FileOptions
+from predraw.support.flags import Flag, flags_of
 
-
-class Kind(Enum):
-    TEXT = auto()
-    TEXTS = auto()
-    """It can be repeated."""
-    NUMBER = auto()
-    MARK = auto()
-    SWITCH = auto()
-    """It has a `--no-` form too, to overrule the settings file."""
+FLAGS = {
+    "output": Flag("A file, a folder, or -.", "OUT", ("-o",)),
+    **flags_of(FileOptions),
+    "no_config": Flag("Read no settings file.", holds=bool, is_optional=False),
+    "quiet": Flag("Print no summary.", aliases=("-q",), holds=bool, is_optional=False),
+}
 
 
-class Flag(NamedTuple):
-    name: str
-    kind: Kind
-    metavar: str | None
-    help: str
-    aliases: tuple[str, ...] = ()
-    choices: tuple[str, ...] = ()
-    """For completion."""
-
-    @property
-    def argument(self) -> str:
-        return self.name.replace("-", "_")
-
-
-FLAGS = (
-    Flag("output", Kind.TEXT, "OUT", "A file, a folder, or -.", ("-o",)),
-    Flag("target", Kind.TEXTS, "T", "A name from `predraw targets`, or a TOML file. With --tune, several or all."),
-    Flag("passes", Kind.TEXTS, "A,B", f"Run just these, wherever they are legal: {', '.join(PASSES)}.", (), PASSES),
-    Flag("exact", Kind.SWITCH, None, "Keep every float operation's operands and order."),
-    Flag("invariant-position", Kind.SWITCH, None, "Treat every position as an Invariant output."),
-    Flag("prefer", Kind.TEXT, "GOAL", "throughput, latency or size. [default: throughput]", (), PREFERENCES),
-    Flag("bind", Kind.TEXTS, "auto|[ROLE=]SET:BINDING", "Grant bindings for added buffers. Repeatable.", (), ("auto",)),
-    Flag("push", Kind.TEXT, "OFFSET:BYTES", "Grant a range of push constants."),
-    Flag("allow", Kind.TEXTS, "A,B", f"What the application enables: {', '.join(FEATURES)}.", (), FEATURES),
-    Flag("link", Kind.MARK, None, "The inputs are the stages of one pipeline."),
-    Flag("preamble", Kind.TEXT, "c|spirv|both", "Who will run the preamble. [default: both]", (), PREAMBLE_FORMS),
-    Flag("preamble-inputs", Kind.TEXTS, "LIST", "What the preamble may read, as in 0:*,1:2,push."),
-    Flag("manifest", Kind.TEXT, "PATH", "Where the manifest goes. [default: OUT.json]"),
-    Flag("explain", Kind.SWITCH, None, "Print each decision, and what blocked the rest."),
-    Flag("tune", Kind.SWITCH, None, "Keep what the target's real compiler finds best."),
-    Flag("verify", Kind.SWITCH, None, "Run each output, and keep the original if it differs."),
-    Flag("format", Kind.TEXT, "spirv|c|num", "Write SPIR-V, or its words for a C array.", ("-mfmt",), FORMATS),
-    Flag("fixed-outputs", Kind.MARK, None, "Write the manifest and every side file, even if empty."),
-    Flag("depfile", Kind.TEXT, "PATH", "List the files that were read, for Make or Ninja."),
-    Flag("dump-passes", Kind.TEXT, "DIR", "Save the module after each pass that changed it."),
-    Flag("config", Kind.TEXT, "PATH", "The settings file. [default: the nearest predraw.toml]"),
-    Flag("no-config", Kind.MARK, None, "Read no settings file."),
-    Flag("jobs", Kind.NUMBER, "N", "Worker processes. [default: one per core]", ("-j",)),
-    Flag("scheduler", Kind.TEXT, "ADDRESS", "Do the work on this Dask cluster."),
-    Flag("cache", Kind.SWITCH, None, "Reuse and keep results. [default: for batches, --tune and --verify]"),
-    Flag("cache-dir", Kind.TEXT, "DIR", "The cache's folder."),
-    Flag("cache-size", Kind.NUMBER, "MIB", f"The cache's limit. [default: {DEFAULT_CACHE_MIB}]"),
-    Flag("quiet", Kind.MARK, None, "Print no summary.", ("-q",)),
-)
+def spelling_of(argument: str) -> str:
+    return "--" + argument.replace("_", "-")
 
 
 def read_plainly(words: Sequence[str]) -> dict[str, Any] | None:
     """The arguments that were given, as Typer would read them, or None to leave the line to Typer."""
-    flags = {spelling: flag for flag in FLAGS for spelling in (f"--{flag.name}", *flag.aliases)}
-    flags |= {f"--no-{flag.name}": flag for flag in FLAGS if flag.kind is Kind.SWITCH}
+    names = {spelling: name for name, flag in FLAGS.items() for spelling in (spelling_of(name), *flag.aliases)}
+    negated = {
+        spelling_of(f"no_{name}"): name for name, flag in FLAGS.items() if flag.holds is bool and flag.is_optional
+    }
     arguments: dict[str, Any] = {"inputs": []}
     remaining = iter(words)
     for word in remaining:
@@ -80,20 +37,20 @@ def read_plainly(words: Sequence[str]) -> dict[str, Any] | None:
             arguments["inputs"].append(word)
         else:
             spelling, is_joined, joined = _split(word)
-            if (flag := flags.get(spelling)) is None:
+            if (name := names.get(spelling) or negated.get(spelling)) is None:
                 return None
-            if flag.kind in (Kind.MARK, Kind.SWITCH):
+            if (holds := FLAGS[name].holds) is bool:
                 if is_joined:
                     return None
-                arguments[flag.argument] = flag.kind is Kind.MARK or spelling == f"--{flag.name}"
+                arguments[name] = spelling not in negated
             elif (value := joined if is_joined else next(remaining, None)) is None:
                 return None
-            elif flag.kind is Kind.TEXTS:
-                arguments.setdefault(flag.argument, []).append(value)
-            elif flag.kind is Kind.TEXT:
-                arguments[flag.argument] = value
+            elif holds is list:
+                arguments.setdefault(name, []).append(value)
+            elif holds is str:
+                arguments[name] = value
             elif value.isascii() and value.isdecimal() and len(value) < 10:
-                arguments[flag.argument] = int(value)
+                arguments[name] = int(value)
             else:
                 return None
     return arguments if arguments["inputs"] and "output" in arguments else None
@@ -101,7 +58,7 @@ def read_plainly(words: Sequence[str]) -> dict[str, Any] | None:
 
 def _split(word: str) -> tuple[str, bool, str]:
     """A flag's spelling, and the value that is joined to it, as in `--jobs=2` and `-j2`."""
-    if word.startswith(("-j", "-o")) and "=" not in word:
+    if any(word[:2] in flag.aliases and flag.holds is not bool for flag in FLAGS.values()) and word[2:3] != "=":
         return word[:2], len(word) > 2, word[2:]
     spelling, equals, value = word.partition("=")
     return spelling, bool(equals), value

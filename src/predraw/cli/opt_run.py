@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from predraw.api.opt import FileResult, optimize_files
+from predraw.api.opt import optimize_files
 from predraw.build.paths import Input
+from predraw.build.processing import FileResult
 from predraw.cli.console import BAD_INPUT, progress_bar, say
 from predraw.support.errors import PredrawError
+from predraw.support.text import printable
 
 
 def run_opt(*, config: str | None = None, no_config: bool = False, quiet: bool = False, **arguments: Any) -> int:
@@ -18,23 +20,18 @@ def run_opt(*, config: str | None = None, no_config: bool = False, quiet: bool =
 
     def report(file: FileResult) -> None:
         for line in file.explanation:
-            _say_line(f"{Input('', file.input).label}: {line}")
-        for message in [*(f"warning: {each}" for each in file.warnings), file.error and f"error: {file.error}"]:
+            say(printable(f"{Input('', file.input).label}: {line}"))
+        for message in [*(f"warning: {warning}" for warning in file.warnings), file.error and f"error: {file.error}"]:
             if message and message not in said:
                 said.add(message)
-                _say_line(message)
+                say(printable(message))
 
     with progress_bar("Optimizing") as progress:
         settings = not no_config if config is None else config
         result = optimize_files(**arguments, config=settings, progress=progress, on_file=report)
     if not quiet and any(file.error is None for file in result.files):
-        _say_line(_summary(result.files))
+        say(printable(_summary(result.files)))
     return BAD_INPUT if result.errors else 0
-
-
-def _say_line(text: str) -> None:
-    """A file's name must not be able to start a line or steer the terminal."""
-    say("".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text))
 
 
 def _summary(files: Sequence[FileResult]) -> str:

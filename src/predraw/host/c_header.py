@@ -1,6 +1,5 @@
 """Writes a preamble as a header for C99 and C++. Nothing of the shader's own text reaches it."""
 
-import re
 import zlib
 
 from predraw.host import c_primitives
@@ -21,8 +20,8 @@ _HEADER = """\
  *
  * It writes every byte of each output that is not NULL, and reads none. Reading past an input's size gives zero.
  */
-#ifndef {guard}
-#define {guard}
+#ifndef PREDRAW_{symbol}_{checksum}
+#define PREDRAW_{symbol}_{checksum}
 
 #include <math.h>
 #include <stddef.h>
@@ -55,31 +54,24 @@ static inline void {symbol}(
 """
 
 
-def c_symbol(name: str) -> str:
-    """The function's name for a shader's file name: `blur_frag_preamble` for `blur.frag.spv` or `blur.frag`."""
-    spelled = "".join(letter if letter.isascii() else f"u{ord(letter):04x}" for letter in name.removesuffix(".spv"))
-    words = re.findall("[A-Za-z0-9]+", spelled)
-    if not words or words[0][0].isdigit():
-        words.insert(0, "shader")
-    return "_".join(words if len(words) > 1 and words[-1] == "preamble" else [*words, "preamble"])
+def c_header_pieces(module: Module, preamble: Preamble, uniforms: bytes, push: bytes) -> tuple[str, ...]:
+    """The header for a preamble's module, cut wherever its function's name goes: `symbol.join(pieces)` is the file.
 
-
-def c_header(module: Module, preamble: Preamble, uniforms: bytes, push: bytes) -> str:
-    """The header for a preamble's module. `uniforms` and `push` are the initial data of the two outputs."""
+    `uniforms` and `push` are the initial data of the two outputs.
+    """
     writer = _Writer(lower(module, preamble, uniforms, push))
     body = "\n".join(writer.body())
-    symbol = c_symbol(preamble.symbol or "")
-    return _HEADER.format(
-        symbol=symbol,
-        arguments="\n".join(f" *   {line}" for line in _describe_arguments(preamble, len(uniforms), len(push))),
+    fields = {
+        "arguments": "\n".join(f" *   {line}" for line in _describe_arguments(preamble, len(uniforms), len(push))),
         # With the checksum, two different preambles of one name clash, where one would otherwise hide the other.
-        guard=f"PREDRAW_{symbol}_{zlib.crc32(body.encode()):08X}",
-        inputs=len(preamble.inputs),
-        uniforms_size=len(uniforms),
-        push_size=len(push),
-        helpers="\n".join(c_primitives.definitions(writer.helpers)),
-        body=body,
-    )
+        "checksum": f"{zlib.crc32(body.encode()):08X}",
+        "inputs": len(preamble.inputs),
+        "uniforms_size": len(uniforms),
+        "push_size": len(push),
+        "helpers": "\n".join(c_primitives.definitions(writer.helpers)),
+        "body": body,
+    }
+    return tuple(piece.format(**fields) for piece in _HEADER.split("{symbol}"))
 
 
 def _describe_arguments(preamble: Preamble, uniforms_size: int, push_size: int) -> list[str]:

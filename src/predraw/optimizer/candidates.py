@@ -58,5 +58,7 @@ def _with_section(settings: Settings, section: str, changes: Mapping[str, float]
 
 
 def _without(settings: Settings, name: str) -> Settings:
-    enabled, forced = (tuple(each for each in names if each != name) for names in (settings.enabled, settings.forced))
+    enabled, forced = (
+        tuple(other for other in names if other != name) for names in (settings.enabled, settings.forced)
+    )
     return settings._replace(enabled=enabled, forced=forced)

@@ -1,13 +1,13 @@
-"""The drivers behind `--tune` and `--verify`, started on first use and kept warm from job to job."""
+"""The drivers behind `--tune` and `--verify`, started on first use and kept warm from pipeline to pipeline."""
 
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
+from predraw.optimizer.options import CheckedOptions
 from predraw.support.errors import PredrawError
 from predraw.targets import Target
 
 if TYPE_CHECKING:
-    from predraw.build.job import Recipe
     from predraw.device.compiler import Compiler
     from predraw.verifier.session import Verifier
 
@@ -22,8 +22,12 @@ class Devices(ExitStack):
         self._verifier: Verifier | None = None
         self._builds: dict[str, str] = {}
 
-    def build(self, target: Target) -> str:
-        """What identifies the target's driver. Raises `PredrawError` if it is missing or will not start."""
+    def identify(self, options: CheckedOptions) -> CheckedOptions:
+        """With the drivers that have a part in a result. Raises `PredrawError` if one is missing or will not start."""
+        device = [self.verifier().describe_device()] if options.verify else []
+        return options._replace(drivers=(*map(self._build, options.tuned_for), *device))
+
+    def _build(self, target: Target) -> str:
         from predraw.device.drivers.mesa import find_mesa
 
         if not target.driver.icd:
@@ -33,9 +37,9 @@ class Devices(ExitStack):
             self._builds[target.digest] = f"{name} {find_mesa(None).build(target.driver.icd)}"
         return self._builds[target.digest]
 
-    def compiler(self, recipe: "Recipe") -> "Compiler":
-        for target, build in zip(recipe.tuned_for, recipe.drivers, strict=True):
-            if self.build(target) != build:
+    def compiler(self, options: CheckedOptions) -> "Compiler":
+        for target, build in zip(options.tuned_for, options.drivers, strict=False):
+            if self._build(target) != build:
                 raise PredrawError(f"a worker has another build of the driver for {target.name}")
         return self._started()
 

@@ -1,83 +1,99 @@
-"""The options of `opt`, and their checking."""
+"""The options of `opt`: their one declaration, and their checking."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypedDict
+from typing import Annotated, NamedTuple
 
-from predraw.build.paths import StrPath
-from predraw.passes.forms import FORMS
+from predraw.passes.forms import FORMS, Form
 from predraw.passes.grants import Offer, three_in_a_row
-from predraw.passes.settings import (
-    FEATURES,
-    PASSES,
-    PREAMBLE_FORMS,
-    PREFERENCES,
-    ROLES,
-    Binding,
-    InputList,
-    PushRange,
-    Settings,
-)
+from predraw.passes.order import PASS_NAMES
+from predraw.passes.settings import FEATURES, PREFERENCES, ROLES, Binding, InputList, PushRange, Settings, Switches
 from predraw.support.errors import PredrawError
-from predraw.targets import load_target
+from predraw.support.files import StrPath
+from predraw.support.flags import Flag, refuse_unknown
+from predraw.targets import Target, load_target, target_names
 
 MAX_PUSH_BYTES = 1 << 16
 _NUMBER = r"([0-9]{1,9})"
+_Texts = str | Sequence[str] | None
 
 
-class Options(TypedDict, total=False):
-    """Keyword arguments that say how to optimize. Each takes the text of the flag of the same name.
+class Options(Switches, total=False):
+    """Keyword arguments that say how to optimize. Each takes the text of the flag of the same name, or None.
 
     Where a flag takes a list, so does the argument: either a sequence, or one string with commas.
     """
 
-    target: StrPath
-    passes: str | Sequence[str] | None
-    exact: bool
-    invariant_position: bool
-    bind: str | Sequence[str] | None
-    push: str | None
-    allow: str | Sequence[str] | None
-    prefer: str
-    preamble: str
-    preamble_inputs: str | Sequence[str] | None
-    explain: bool
+    target: Annotated[
+        StrPath | Sequence[StrPath] | None,
+        Flag("A name from `predraw targets`, or a TOML file. With --tune, several or all.", "T"),
+    ]
+    passes: Annotated[
+        _Texts, Flag(f"Run just these, wherever they are legal: {', '.join(PASS_NAMES)}.", "A,B", choices=PASS_NAMES)
+    ]
+    prefer: Annotated[str | None, Flag("throughput (the default), latency or size.", "GOAL", choices=PREFERENCES)]
+    bind: Annotated[_Texts, Flag("Grant bindings for added buffers.", "auto|[ROLE=]SET:BINDING", choices=("auto",))]
+    push: Annotated[str | None, Flag("Grant a range of push constants.", "OFFSET:BYTES")]
+    allow: Annotated[_Texts, Flag(f"What the application enables: {', '.join(FEATURES)}.", "A,B", choices=FEATURES)]
+    preamble: Annotated[str | None, Flag("Who will run the preamble. [default: both]", "|".join(FORMS), (), (*FORMS,))]
+    preamble_inputs: Annotated[_Texts, Flag("What the preamble may read, as in 0:*,1:2,push.", "LIST")]
+    explain: Annotated[bool | None, Flag("Print each decision, and what blocked the rest.")]
+    tune: Annotated[bool | None, Flag("Keep what the target's real compiler finds best.")]
+    verify: Annotated[bool | None, Flag("Run each output, and keep the original if it differs.")]
 
 
-class Request(NamedTuple):
-    """Checked options. It pickles, and its `repr` covers everything that can change a result."""
+class CheckedOptions(NamedTuple):
+    """It pickles, and its `repr` covers everything but the pipeline that can change a result."""
 
     settings: Settings
     offer: Offer
     warnings: tuple[str, ...] = ()
     """About the options themselves, to be shown once."""
+    tuned_for: tuple[Target, ...] = ()
+    verify: bool = False
+    drivers: tuple[str, ...] = ()
+    """What identifies the drivers that tune and verify. `Devices.identify` fills it."""
+    keeps_steps: bool = False
+    """For `--dump-passes`."""
 
 
-def check_options(options: Options) -> Request:
-    if unknown := sorted(options.keys() - Options.__optional_keys__):
-        raise TypeError(f"unknown option {unknown[0]!r}")
-    passes = options.get("passes")
-    named = _choose("pass", _items(passes), PASSES)
-    offer = _parse_offer(_items(options.get("bind")), options.get("push"))
-    form, warnings = _settle_form(_choose("preamble", [options.get("preamble", "both")], PREAMBLE_FORMS)[0], offer)
-    inputs = options.get("preamble_inputs")
+def check_options(options: Options) -> CheckedOptions:
+    refuse_unknown(options, Options)
+    targets = tuple(map(load_target, expand_targets(options.get("target"))))
+    if len(targets) > 1 and not options.get("tune"):
+        raise PredrawError("several targets need --tune; without it, choose one, or generic")
+    shared_name = "+".join(target.name for target in targets)
+    passes, inputs = options.get("passes"), options.get("preamble_inputs")
+    named = _choose("pass", _items(passes), PASS_NAMES)
+    # An empty text takes back a grant that the settings file made.
+    offer = _parse_offer(_items(options.get("bind")), options.get("push") or None)
+    form, warnings = _settle_form(FORMS[_choose("preamble", [options.get("preamble") or "both"], (*FORMS,))[0]], offer)
     settings = Settings(
-        load_target(options.get("target", "generic")),
-        enabled=PASSES if passes is None else named,
+        targets[0] if len(targets) == 1 else load_target("generic")._replace(name=shared_name),
+        enabled=PASS_NAMES if passes is None else named,
         forced=named,
-        exact=options.get("exact", False),
-        invariant_position=options.get("invariant_position", False),
+        switches=tuple(name for name in Switches.__annotations__ if options.get(name)),
         allow=_choose("feature", _items(options.get("allow")), FEATURES),
-        prefer=_choose("preference", [options.get("prefer", "throughput")], PREFERENCES)[0],
-        preamble=FORMS[form],
+        prefer=_choose("preference", [options.get("prefer") or "throughput"], PREFERENCES)[0],
+        preamble=form,
         preamble_inputs=None if inputs is None else _parse_inputs(_items(inputs)),
-        explain=options.get("explain", False),
+        explain=bool(options.get("explain")),
     )
     if "preamble" not in settings.enabled:
         warnings = ()
     if named and set(named) <= {"preamble", "promote"} and not offer.wants_manifest:
         warnings += (f"--passes {','.join(named)} can change nothing without storage; give --bind or --push",)
-    return Request(settings, offer, warnings)
+    return CheckedOptions(
+        settings, offer, warnings, targets if options.get("tune") else (), bool(options.get("verify"))
+    )
+
+
+def expand_targets(given: StrPath | Sequence[StrPath] | None) -> list[StrPath]:
+    names: list[StrPath] = []
+    for name in [given] if isinstance(given, str | os.PathLike) else given or ():
+        names += [gpu for gpu in target_names() if load_target(gpu).driver.icd] if name == "all" else [name]
+    return list(dict.fromkeys(names)) or ["generic"]
 
 
 def _items(value: str | Sequence[str] | None) -> list[str]:
@@ -143,15 +159,15 @@ def _parse_inputs(items: list[str]) -> InputList:
     return InputList(tuple(bindings), "push" in items)
 
 
-def _settle_form(form: str, offer: Offer) -> tuple[str, tuple[str, ...]]:
+def _settle_form(form: Form, offer: Offer) -> tuple[Form, tuple[str, ...]]:
     """Which forms of the preamble the grants make possible."""
     roles = set(ROLES) if offer.is_automatic else {role for role, _ in offer.roles}
-    if form == "c" or not (offer.push or "uniforms" in roles):
+    if not form.runs_on_gpu or not (offer.push or "uniforms" in roles):
         return form, ()
     if {"uniforms", "preamble-output"} <= roles:
         note = "only a C preamble can fill push constants, so without --preamble c they hold promoted constants alone"
         return form, (note,) if offer.push else ()
     cause = "a SPIR-V preamble needs --bind to grant both uniforms and preamble-output"
-    if form == "spirv":
+    if not form.runs_on_cpu:
         raise PredrawError(cause)
-    return "c", (f"{cause}, so only the C preamble is written",)
+    return FORMS["c"], (f"{cause}, so only the C preamble is written",)

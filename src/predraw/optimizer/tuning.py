@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from predraw.api.optimize import Optimized
-from predraw.build.job import Job, Product, attempt, reverted, stand_in
 from predraw.device.compiler import Compiler
+from predraw.optimizer.attempt import attempt
 from predraw.optimizer.candidates import Candidate, first_candidates, nearby_candidates
+from predraw.optimizer.options import CheckedOptions
+from predraw.optimizer.pipeline import Pipeline
+from predraw.optimizer.result import Message, Result
 from predraw.report.judgement import find_harm
 from predraw.report.roles import assign_roles
 from predraw.targets import Target
@@ -23,8 +25,7 @@ class Trial(NamedTuple):
     """A candidate that gave modules of its own."""
 
     candidate: Candidate
-    product: Product
-    result: Optimized
+    result: Result
     score: tuple[float, ...] | None
     """Lower is better, and the original has zeros. None if it hurt."""
 
@@ -33,78 +34,72 @@ class _Uncompilable(Exception):
     """The driver refuses the original, so there is nothing to compare with."""
 
 
-def tune(job: Job, untuned: Product, compiler: Compiler) -> Product:
+def tune(pipeline: Pipeline, options: CheckedOptions, untuned: Result, compiler: Compiler) -> Result:
     """The best candidate that hurts no stage on any target, or else the original."""
-    assert isinstance(untuned.result, Optimized)
-    search = _Search(job, compiler)
+    search = _Search(pipeline, options, compiler)
     try:
         search.run(untuned)
         best = search.winner()
     except _Uncompilable as refusal:
-        search.warnings.append(str(refusal))
+        search.warnings.append(Message(*refusal.args))
         best = None
-    result = best.result if best else reverted(job, untuned.result)
-    if job.recipe.request.settings.explain:
-        if best:
-            outcome = f"kept {best.candidate.name}"
-        else:
-            outcome = "kept the original, since no candidate " + ("beat it" if search.trials else "changed it")
-        explanation = {
-            name: (*decisions, *(f"tune: {line}" for line in (*lines, outcome)))
-            for (name, decisions), lines in zip(result.explanation.items(), search.lines, strict=True)
-        }
-        result = result._replace(explanation=explanation)
-    result = result._replace(warnings=tuple(dict.fromkeys([*result.warnings, *search.warnings])))
-    return Product(result, best.product.dumps if best else (), search.is_repeatable)
+    if best:
+        result, outcome = best.result, f"kept {best.candidate.name}"
+    else:
+        result = untuned.reverted(pipeline)._replace(steps=())
+        outcome = "kept the original, since no candidate " + ("beat it" if search.trials else "changed it")
+    lines = [[f"tune: {line}" for line in (*own, outcome) if options.settings.explain] for own in search.lines]
+    return result.with_notes(search.warnings, lines)._replace(is_repeatable=search.is_repeatable)
 
 
 class _Search:
-    def __init__(self, job: Job, compiler: Compiler) -> None:
+    def __init__(self, pipeline: Pipeline, options: CheckedOptions, compiler: Compiler) -> None:
         self.trials: list[Trial] = []
-        self.lines: list[list[str]] = [[] for _ in job.modules]
-        self.warnings: list[str] = []
+        self.lines: list[list[str]] = [[] for _ in pipeline.stages]
+        self.warnings: list[Message] = []
         self.is_repeatable = True
-        self._job = job
+        self._pipeline = pipeline
+        self._originals = tuple(stage.spirv for stage in pipeline.stages)
+        self._options = options
         self._compiler = compiler
         self._measured: dict[tuple[int, bytes], Statistics | str] = {}
 
-    def run(self, untuned: Product) -> None:
-        settings = self._job.recipe.request.settings
-        tried = []
-        seen = {self._job.modules}
+    def run(self, untuned: Result) -> None:
+        tried, seen = [], {self._originals}
         for candidate in self._candidates():
             if candidate.settings in tried:
                 continue
             tried.append(candidate.settings)
-            product = untuned if candidate.settings == settings else attempt(self._job, candidate.settings)
-            if isinstance(result := product.result, str):
-                self.warnings.append(f"{result}; --tune went on without the candidate {candidate.name!r}")
-            elif (modules := tuple(result.modules.values())) not in seen:
-                seen.add(modules)
-                self.trials.append(Trial(candidate, product, result, self._score(candidate.name, modules)))
+            options = self._options._replace(settings=candidate.settings)
+            result = untuned if options == self._options else attempt(self._pipeline, options)
+            if error := result.error:
+                text = f"{error.text}; --tune went on without the candidate {candidate.name!r}"
+                self.warnings.append(error._replace(text=text))
+            elif result.modules not in seen:
+                seen.add(result.modules)
+                self.trials.append(Trial(candidate, result, self._score(candidate.name, result.modules)))
             if len(self.trials) >= MOST_COMPILED or len(tried) >= MOST_ATTEMPTS:
                 break
 
     def winner(self) -> Trial | None:
         """Of equals the first wins, so the untuned result stands unless something beats it."""
-        gains = (each for each in self.trials if each.score and each.score < (0.0,) * len(each.score))
-        return min(gains, key=lambda each: each.score or (), default=None)
+        gains = (trial for trial in self.trials if trial.score and trial.score < (0.0,) * len(trial.score))
+        return min(gains, key=lambda trial: trial.score or (), default=None)
 
     def _candidates(self) -> Iterator[Candidate]:
-        recipe = self._job.recipe
-        yield from first_candidates(recipe.request.settings)
+        yield from first_candidates(self._options.settings)
         if self.trials:
             # Where nothing won, the candidate that did most has the most parts to take away.
             base = self.winner() or self.trials[-1]
-            paid = [name for passes in base.result.passes.values() for name in passes]
-            yield from nearby_candidates(base.candidate, paid, recipe.tuned_for)
+            paid = [name for stage in base.result.stages for name in stage.passes]
+            yield from nearby_candidates(base.candidate, paid, self._options.tuned_for)
 
     def _score(self, name: str, modules: Sequence[bytes]) -> tuple[float, ...] | None:
-        prefer = self._job.recipe.request.settings.prefer
+        prefer = self._options.settings.prefer
         changes = []
-        for index, target in enumerate(self._job.recipe.tuned_for):
+        for index, target in enumerate(self._options.tuned_for):
             for stage, spirv in enumerate(modules):
-                if spirv == self._job.modules[stage]:
+                if spirv == self._originals[stage]:
                     continue
                 before, after = self._original(index, stage), self._measure(index, spirv)
                 if isinstance(after, str):
@@ -119,14 +114,14 @@ class _Search:
         return tuple(map(math.fsum, zip(*changes, strict=True)))
 
     def _original(self, index: int, stage: int) -> Statistics:
-        target, spirv = self._job.recipe.tuned_for[index], self._job.modules[stage]
+        target, spirv = self._options.tuned_for[index], self._originals[stage]
         is_new = (index, spirv) not in self._measured
         statistics = self._measure(index, spirv)
         if not isinstance(statistics, str) and target.statistics.cost not in statistics:
             statistics = f"it does not report the target's cost statistic, {target.statistics.cost!r}"
         if isinstance(statistics, str):
             cause = f"the driver for {target.name} cannot judge it: {statistics}"
-            raise _Uncompilable(f"{stand_in(stage)}: left unchanged, since {cause}")
+            raise _Uncompilable(f"left unchanged, since {cause}", (stage,))
         if is_new:
             self.lines[stage].append(f"{target.name}: the original: {_figures(statistics, target)}")
         return statistics
@@ -134,7 +129,7 @@ class _Search:
     def _measure(self, index: int, spirv: bytes) -> Statistics | str:
         """The statistics on one of the targets, or why there are none."""
         if (index, spirv) not in self._measured:
-            outcome = self._compiler.compile({"": spirv}, self._job.recipe.tuned_for[index])[""]
+            outcome = self._compiler.compile({"": spirv}, self._options.tuned_for[index])[""]
             self._measured[index, spirv] = outcome.failure or outcome.statistics
             # A busy machine can be the cause. The compiler has its own cache for failures that are certain.
             self.is_repeatable &= outcome.failure is None
@@ -157,7 +152,7 @@ def _change(before: Statistics, after: Statistics, target: Target, prefer: str) 
     """The change in what is preferred, then in what breaks ties. As logarithms, targets with unlike units add up."""
 
     def change(*names: str) -> float:
-        old, new = (sum(max(each.get(name, 0), 0) for name in names) for each in (before, after))
+        old, new = (sum(max(side.get(name, 0), 0) for name in names) for side in (before, after))
         return math.log1p(new) - math.log1p(old)
 
     names = target.statistics

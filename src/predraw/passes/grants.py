@@ -1,6 +1,6 @@
 """Settles where predraw's buffers go. That depends on the input's interface alone, never on which passes pay."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from predraw.passes.settings import ROLES, Binding, Grants, PushRange
@@ -8,6 +8,14 @@ from predraw.spirv import Instruction, Module, Op, StorageClass
 from predraw.spirv.interface import place_of
 from predraw.spirv.layout import Placed
 from predraw.support.errors import PredrawError
+
+
+class GrantConflict(PredrawError):
+    """The stage at this position of the pipeline already uses what was offered."""
+
+    def __init__(self, stage: int, cause: str) -> None:
+        super().__init__(cause)
+        self.stage = stage
 
 
 class Offer(NamedTuple):
@@ -26,44 +34,48 @@ def three_in_a_row(set: int, binding: int) -> dict[str, Binding]:
     return {role: Binding(set, binding + at, role == "uniforms") for at, role in enumerate(ROLES)}
 
 
-def settle_grants(offer: Offer, modules: Mapping[str, Module]) -> Grants:
-    """`modules` are the stages of one pipeline, by the names that errors give them."""
-    used: dict[tuple[int, int], tuple[str, Instruction]] = {}
+def settle_grants(offer: Offer, modules: Sequence[Module], first_free_set: int | None = None) -> Grants:
+    """`modules` are the stages of one pipeline. If its layout is known, `--bind auto` takes the set after its last."""
+    used: dict[tuple[int, int], tuple[int, Instruction]] = {}
     unbounded_sets = set()
-    for label, module in modules.items():
+    for stage, module in enumerate(modules):
         for variable in module.variables():
             if (place := place_of(variable)) is not None:
-                used[place] = label, variable
+                used[place] = stage, variable
                 if variable.type.op == Op.TypePointer and variable.type.element.op == Op.TypeRuntimeArray:
                     unbounded_sets.add(place[0])
         if offer.push is not None:
-            _check_push(label, module, offer.push)
+            _check_push(stage, module, offer.push)
     roles = dict(offer.roles)
     for role, binding in roles.items():
         if binding[:2] in used:
-            label, variable = used[binding[:2]]
+            stage, variable = used[binding[:2]]
             owner = variable.name or variable.type.element.name
-            raise PredrawError(
-                f"{label}: binding {binding.set}:{binding.binding}, granted for {role}, is already in use"
+            raise GrantConflict(
+                stage,
+                f"binding {binding.set}:{binding.binding}, granted for {role}, is already in use"
                 f"{f' by {owner!r}' if owner else ''}; the bindings in use are "
-                + ", ".join(f"{set}:{number}" for set, number in sorted(used))
+                + ", ".join(f"{set}:{number}" for set, number in sorted(used)),
             )
     if offer.is_automatic:
         taken = [*used, *(binding[:2] for binding in roles.values())]
         # An array of unknown length must be the last binding of its set.
         set_number = 1 + max(place[0] for place in taken) if 0 in unbounded_sets else 0
+        set_number = max(set_number, first_free_set or 0)
         first = 1 + max((place[1] for place in taken if place[0] == set_number), default=-1)
         roles = three_in_a_row(set_number, first) | roles
     return Grants(roles.get("tables"), roles.get("uniforms"), roles.get("preamble-output"), offer.push)
 
 
-def _check_push(label: str, module: Module, push: PushRange) -> None:
+def _check_push(stage: int, module: Module, push: PushRange) -> None:
     for variable in module.variables(StorageClass.PushConstant):
         block = Placed(variable.type.element)
         for index in range(block.length):
             member = block.child(index)
             if member.offset < push.offset + push.size and push.offset < member.end:
-                raise PredrawError(
-                    f"{label}: --push {push.offset}:{push.size} overlaps the push constant "
-                    f"{block.type.member_name(index) or index!r}, which takes bytes {member.offset} to {member.end - 1}"
+                name = block.type.member_name(index) or index
+                raise GrantConflict(
+                    stage,
+                    f"--push {push.offset}:{push.size} overlaps the push constant {name!r}, "
+                    f"which takes bytes {member.offset} to {member.end - 1}",
                 )

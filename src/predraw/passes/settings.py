@@ -1,16 +1,15 @@
 """What the user asked of the passes, in checked form."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypedDict
 
 from predraw.passes.forms import FORMS, Form
 from predraw.passes.order import PASS_NAMES
+from predraw.support.flags import Flag
 from predraw.targets import Target
 
-PASSES = PASS_NAMES
 FEATURES = ("storage8", "storage16", "subgroups", "full-subgroups")
 ROLES = ("tables", "uniforms", "preamble-output")
 PREFERENCES = ("throughput", "latency", "size")
-PREAMBLE_FORMS = tuple(FORMS)
 
 
 class Binding(NamedTuple):
@@ -46,15 +45,26 @@ class InputList(NamedTuple):
     push: bool
 
 
+class Switches(TypedDict, total=False):
+    """The options that are only on or off. A line here gives a flag, a key of the settings file and an argument."""
+
+    exact: Annotated[bool | None, Flag("Keep every float operation's operands and order.")]
+    invariant_position: Annotated[bool | None, Flag("Treat every position as an Invariant output.")]
+
+
 class Settings(NamedTuple):
     target: Target
-    enabled: tuple[str, ...] = PASSES
+    enabled: tuple[str, ...] = PASS_NAMES
     forced: tuple[str, ...] = ()
     """Passes that run wherever they are legal and granted, whatever the target's costs say."""
-    exact: bool = False
-    invariant_position: bool = False
+    switches: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
     prefer: str = "throughput"
     preamble: Form = FORMS["both"]
     preamble_inputs: InputList | None = None
     explain: bool = False
+
+    def is_on(self, switch: str) -> bool:
+        """Whether the user set one of `Switches`."""
+        assert switch in Switches.__annotations__, switch
+        return switch in self.switches

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+StrPath = str | os.PathLike[str]
+
 
 def write_atomically(contents: Mapping[Path, bytes]) -> None:
     """Write files that belong together. None replaces its predecessor until all of them are on disk."""

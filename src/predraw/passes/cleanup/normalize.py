@@ -50,7 +50,9 @@ def clean_up(context: Context, after: str = "rewrite") -> None:
 def _clean_up_function(context: Context, function: Function) -> None:
     module = context.module
     # The driver may round a constant expression differently, which an invariant output must not show.
-    must_keep_rounding = has_float_controls(module) or invariant_outputs(module, context.settings.invariant_position)
+    must_keep_rounding = has_float_controls(module) or invariant_outputs(
+        module, context.settings.is_on("invariant_position")
+    )
     simplify(module, function, fold_floats=not must_keep_rounding)
     context.checkpoint("simplify", function)
     remove_dead_code(module, function)

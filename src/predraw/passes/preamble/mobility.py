@@ -35,11 +35,11 @@ class Mobility:
 
     def __init__(self, context: Context) -> None:
         settings = context.settings
-        self.frozen = feeding_invariants(context.module, settings.invariant_position)
+        self.frozen = feeding_invariants(context.module, settings.is_on("invariant_position"))
         self.controlled_widths = controlled_widths(context.module)
         self.obstacles: dict[Instruction, str] = {}
         self._module = context.module
-        self._needs_exact_results = settings.exact and settings.preamble.runs_on_cpu
+        self._needs_exact_results = settings.is_on("exact") and settings.preamble.runs_on_cpu
         self._evaluable: dict[tuple[object, ...], bool] = {}
 
     def __call__(self, value: Instruction) -> int | None:

@@ -39,7 +39,7 @@ def run_steps(pipeline: PipelineContext) -> None:
     budget = settings.target.preamble.budget if grants.uniforms else 0
     while plans:
         # Translating comes before placing, because it shows which values are equal and can share a slot.
-        builder = PreambleBuilder([plan.stage.module for plan in plans], is_exact=settings.exact)
+        builder = PreambleBuilder([plan.stage.module for plan in plans], is_exact=settings.is_on("exact"))
         choices = [choice for plan in plans for choice in plan.choices]
         results = {choice: translate(builder, choice.analysis, choice.stored) for choice in choices}
         slots = place_slots(gather_slots(builder.module, plans, results), push, budget, settings.preamble)

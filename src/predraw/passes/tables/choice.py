@@ -61,7 +61,7 @@ class Chooser:
         self.unrolling = functools.cache(lambda function: Unrolling(Structure(function), settings.target, loads))
         self._ranges = Ranges(module)
         # Decoding is exact, but these modules ask for no new float operation at all.
-        is_strict = has_float_controls(module) or invariant_outputs(module, settings.invariant_position)
+        is_strict = has_float_controls(module) or invariant_outputs(module, settings.is_on("invariant_position"))
         self.packer = Packer(self.prices, float_arithmetic=not is_strict)
 
     def frequency(self, block: Block) -> float:

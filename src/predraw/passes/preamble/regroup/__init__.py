@@ -14,7 +14,7 @@ from predraw.semantics import FloatLevel
 
 def regroup(context: Context, uniformity: Uniformity, mobility: Mobility, prices: Prices) -> Regrouper:
     """Apply each rule that promises a gain. The result lists the rewrites."""
-    level = FloatLevel.EXACT if context.settings.exact else FloatLevel.FAST
+    level = FloatLevel.EXACT if context.settings.is_on("exact") else FloatLevel.FAST
     regrouper = Regrouper(context, uniformity, mobility, prices, RULES.at(level))
     regrouper.run()
     return regrouper

@@ -1,0 +1,130 @@
+"""Runs the passes over a pipeline once, and gathers what they leave."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from predraw.host.manifest import Preamble, PreambleInput, Specialization
+from predraw.optimizer.options import CheckedOptions
+from predraw.optimizer.pipeline import MAX_MODULE_BYTES, Pipeline
+from predraw.optimizer.result import Buffer, Message, PreambleCode, Result, StageResult, failed
+from predraw.passes.context import Context, PipelineContext, Storage
+from predraw.passes.grants import GrantConflict, settle_grants
+from predraw.passes.monitor import Observer, Step
+from predraw.passes.runner import run_passes
+from predraw.passes.settings import FEATURES, Binding
+from predraw.spirv import AddressingModel, Capability, Module, UnsupportedModule, decode
+from predraw.spirv.layout import align
+from predraw.spirv.stages import scan_entry_points
+from predraw.support.errors import PredrawError, describe
+
+AUTO_BIND_WARNING = (
+    "--bind auto sees one graphics stage at a time, so its bindings may collide with another stage's; "
+    "use --link, or --bind SET:BINDING"
+)
+
+
+def attempt(pipeline: Pipeline, options: CheckedOptions) -> Result:
+    """A fault of the pipeline's is the result's `error`, and is not raised."""
+    steps: list[Step] = []
+    try:
+        with _collector_paused():
+            result = _rewrite(pipeline, options, steps.append if options.keeps_steps else None)
+    except GrantConflict as conflict:
+        result = failed(pipeline, str(conflict), conflict.stage)
+    except PredrawError as error:
+        result = failed(pipeline, describe(error))
+    except MemoryError:
+        result = failed(pipeline, "out of memory")
+    except Exception as error:
+        # Decoding leaves SPIR-V's type rules to spirv-val, so a module that breaks them can trip any pass.
+        cause = f"{type(error).__name__}: {error}"
+        result = failed(pipeline, f"not a valid module, or if spirv-val accepts it, a fault in predraw ({cause})")
+    return result._replace(steps=tuple(steps))
+
+
+def _rewrite(pipeline: Pipeline, options: CheckedOptions, observe: Observer | None) -> Result:
+    settings, warnings = options.settings, [Message(text) for text in options.warnings]
+    modules = []
+    for position, stage in enumerate(pipeline.stages):
+        try:
+            modules.append(_decode(stage.spirv))
+        except UnsupportedModule as reason:
+            warnings.append(Message(f"left unchanged: {reason}", (position,)))
+        except PredrawError as error:
+            return failed(pipeline, str(error), position)
+    if options.offer.is_automatic and not pipeline.is_linked and _has_graphics_stage(pipeline):
+        warnings.append(Message(AUTO_BIND_WARNING))
+    unchanged = tuple(StageResult(stage.spirv) for stage in pipeline.stages)
+    result = Result(settings.target.name, unchanged, warnings=tuple(warnings))
+    # Without every stage's bindings, no binding is known to be free.
+    if len(modules) < len(pipeline.stages):
+        return result
+    storage = Storage(settle_grants(options.offer, modules, pipeline.layout.set_count if pipeline.layout else None))
+    stages = [Context(module, settings, storage, spirv) for module, spirv in zip(modules, result.modules, strict=True)]
+    run_passes(context := PipelineContext(settings, storage, stages), observe)
+    return result._replace(
+        stages=tuple(StageResult(stage.output, (*stage.paid,), (*map(str, stage.decisions),)) for stage in stages),
+        buffers=(buffers := tuple(_buffers(context))),
+        requires=tuple(name for name in FEATURES if any(stage.paid and name in stage.requires for stage in stages)),
+        preamble=_preamble_code(context, {buffer.role: buffer.data for buffer in buffers}),
+    )
+
+
+def _decode(spirv: bytes) -> Module:
+    if len(spirv) > MAX_MODULE_BYTES:
+        raise PredrawError(f"larger than the limit of {MAX_MODULE_BYTES >> 20} MiB")
+    module = decode(bytes(spirv))
+    if Capability.Linkage in module.capabilities:
+        raise UnsupportedModule("it is a library, whose callers are unknown; optimize it after spirv-link")
+    if module.addressing_model not in (AddressingModel.Logical, AddressingModel.PhysicalStorageBuffer64) or (
+        Capability.Kernel in module.capabilities
+    ):
+        raise UnsupportedModule("it is an OpenCL kernel, not a shader")
+    return module
+
+
+def _has_graphics_stage(pipeline: Pipeline) -> bool:
+    return any(model != "compute" for stage in pipeline.stages for _, model in scan_entry_points(stage.spirv))
+
+
+def _buffers(context: PipelineContext) -> Iterator[Buffer]:
+    for role in ("tables", "uniforms", "push"):
+        if readers := tuple(at for at, stage in enumerate(context.stages) if stage.paid and role in stage.roles):
+            place, data = getattr(context.storage.grants, role), bytes(getattr(context.storage, role))
+            # A uniform block's size is rounded up to 16 bytes, and a driver may fetch all of that.
+            size = align(len(data), 16 if isinstance(place, Binding) and place.is_uniform else 4)
+            yield Buffer(role, place, data.ljust(size, b"\0"), readers)
+
+
+def _preamble_code(context: PipelineContext, initial: dict[str, bytes]) -> PreambleCode | None:
+    if (hoisted := context.preamble) is None:
+        return None
+    form, output = context.settings.preamble, context.storage.grants.preamble_output
+    description = Preamble(
+        tuple(PreambleInput(*resource) for resource in hoisted.inputs),
+        tuple(Specialization(*constant) for constant in hoisted.specialization),
+        output=output[:2] if output and form.runs_on_gpu else None,
+        cost=hoisted.cost,
+        saving=hoisted.saving,
+        break_even=hoisted.break_even,
+    )
+    if not form.has_c_header:
+        return PreambleCode(description, hoisted.spirv)
+    # Most runs have no preamble, and a build starts a process for each shader.
+    from predraw.host.c_header import c_header_pieces
+
+    pieces = c_header_pieces(hoisted.module, description, initial.get("uniforms", b""), initial.get("push", b""))
+    return PreambleCode(description, hoisted.spirv, pieces)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The IR is one large cycle that stays alive throughout, so collecting meanwhile only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

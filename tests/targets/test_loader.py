@@ -41,6 +41,13 @@ def test_a_format_1_file_overrides_some_keys_and_inherits_the_rest():
     assert {target: 1}[pickle.loads(pickle.dumps(target))] == 1
 
 
+@pytest.mark.parametrize(("more", "trips"), [("", 8), ("[tables]\nunroll_trips = 16", 16)])
+def test_unrolled_trips_is_another_spelling_of_unroll_trips(tmp_path, more, trips):
+    path = tmp_path / "own.toml"
+    path.write_text(f'format = 1\nextends = "amd-rdna2"\n[preamble]\nunrolled_trips = 8\n{more}')
+    assert load_target(path).tables == load_target("amd-rdna2").tables._replace(unroll_trips=trips)
+
+
 def test_the_digest_follows_the_values_in_effect_even_when_a_file_changes(tmp_path):
     text = 'format = 1\nextends = "apple-m1"\ndescription = "Mine"  # comment\n'
     assert load_target(write(tmp_path, text)).digest == load_target("apple-m1").digest

@@ -4,17 +4,17 @@ A wrong prediction costs speed, never correctness.
 """
 
 import math
-from collections.abc import Container
+from collections.abc import Callable, Container
+from itertools import takewhile
 
 from predraw.analysis.loops import count_trips, exit_tests
 from predraw.analysis.memory import path_of
 from predraw.analysis.structure import Construct, Structure
-from predraw.semantics import PURE, TEXTURE_READS, work
+from predraw.semantics import PURE, work
 from predraw.spirv import NO_BLOCK, Block, Instruction, LoopControl, Op
 from predraw.spirv.ir import CONSTANTS, SPEC_CONSTANTS
 from predraw.targets import Target
 
-_UNKNOWN_TRIPS = 4
 _MAX_FREQUENCY = 256
 _MAX_VISITS = 256
 _KNOWN = CONSTANTS | SPEC_CONSTANTS | {Op.Undef}
@@ -29,7 +29,7 @@ class Unrolling:
         self._target = target
         self._table_loads = table_loads
         self._trips: dict[Construct, int | None] = {}
-        self._sizes: dict[Construct, int] = {}
+        self._sizes: dict[Construct, float] = {}
 
     def trips(self, loop: Construct) -> int | None:
         """A loop's trip count, with specialization constants at their defaults. None if it is not known."""
@@ -38,10 +38,23 @@ class Unrolling:
             self._trips[loop] = count and count.trips
         return self._trips[loop]
 
-    def frequency(self, block: Block) -> float:
-        """About how often a block runs in one call of its function."""
-        counts = map(self.trips, self.structure.loops_around(block))
-        return min(math.prod(_UNKNOWN_TRIPS if trips is None else max(trips, 1) for trips in counts), _MAX_FREQUENCY)
+    def frequency(
+        self, block: Block, varies_in: Callable[[Construct], bool] = lambda _: True, max_rolled_trips: float = math.inf
+    ) -> float:
+        """About how often some work in a block is done in one call of its function.
+
+        An unrolled loop does the work once, unless it `varies_in` that loop. With a `max_rolled_trips` of 1, the
+        result is the number of copies in the machine code.
+        """
+        frequency = 1.0
+        for loop in self.structure.loops_around(block):
+            trips = self.trips(loop)
+            weight = self._target.preamble.loop_weight if trips is None else max(trips, 1)
+            if trips is None or not self.will_unroll(loop):
+                frequency *= min(weight, max_rolled_trips)
+            elif varies_in(loop):
+                frequency *= weight
+        return min(frequency, _MAX_FREQUENCY)
 
     def will_unroll(self, loop: Construct, array_length: int = 0) -> bool:
         """`array_length` is that of a local array which the loop's counter indexes, if there is one."""
@@ -52,9 +65,9 @@ class Unrolling:
             # A count that we cannot work out, but the driver can, is probably the array's length.
             if all(self._loops_behind(test.args[0]) is None for test, _ in exit_tests(loop)):
                 return False
-            trips = array_length
-        if control & LoopControl.Unroll:
-            return True
+            trips = array_length or None
+        if control & LoopControl.Unroll or trips is None:
+            return bool(control & LoopControl.Unroll)
         # Mesa unrolls a loop of any size that walks a whole local array.
         fits = trips == array_length or trips * self._size(loop) <= limits.unroll_size
         return trips <= limits.unroll_trips and fits
@@ -68,11 +81,15 @@ class Unrolling:
         """Whether any loop around a block will still be a loop."""
         return not all(map(self.will_unroll, self.structure.loops_around(block)))
 
-    def _size(self, loop: Construct) -> int:
-        """The arithmetic and texture operations in one trip, counting a vector's as one."""
+    def _size(self, loop: Construct) -> float:
+        """The scalar operations in one trip. Drivers unroll inner loops first, so all their copies count."""
         if loop not in self._sizes:
-            body = (value for block in self.structure.blocks(loop) for value in block)
-            self._sizes[loop] = sum(value.op in TEXTURE_READS or bool(work(value)) for value in body)
+            size = 0.0
+            for block in self.structure.blocks(loop):
+                inner = takewhile(lambda other: other is not loop, self.structure.loops_around(block))
+                copies = math.prod(self.trips(other) or 1 for other in inner if self.will_unroll(other))
+                size += copies * sum(count for value in block for _, count in work(value))
+            self._sizes[loop] = size
         return self._sizes[loop]
 
     def _loops_behind(self, result: Instruction) -> set[Construct] | None:

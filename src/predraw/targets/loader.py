@@ -75,6 +75,10 @@ def _read(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise PredrawError(error.strerror) from None
     del table["format"]
+    preamble, tables = table.get("preamble"), table.setdefault("tables", {})
+    if isinstance(preamble, dict) and isinstance(tables, dict) and "unrolled_trips" in preamble:
+        # Another spelling of the same limit, which users' files may have.
+        tables.setdefault("unroll_trips", preamble.pop("unrolled_trips"))
     return table
 
 

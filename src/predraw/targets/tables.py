@@ -24,9 +24,9 @@ class TableCosts(NamedTuple):
     scratch_load: float = 2.0
 
     unroll_trips: int = 32
-    """The driver unrolls a loop of at most this many trips,"""
+    """The driver unrolls a loop of at most this many trips. Every pass goes by this and the next."""
     unroll_size: int = 832
-    """if that makes no more than this many operations."""
+    """The most scalar operations that unrolling a loop may make."""
 
     compare: float = 0.5
     """The comparison in one step of a chain of selects between constants."""

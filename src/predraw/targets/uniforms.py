@@ -25,9 +25,7 @@ class PreambleCosts(NamedTuple):
     branch: float = 1.0
     """What it saves when a uniform choice no longer needs making, beyond the selects."""
     loop_weight: float = 4.0
-    """How many trips a loop is taken to make when its count is unknown."""
-    unrolled_trips: int = 32
-    """The driver unrolls counted loops up to this long, and then does their invariant work once."""
+    """The trips that every pass assumes where the count is unknown, and the most that this one counts if rolled."""
     division: float = 6.0
     """What it saves on each integer division by a uniform to have the multiplier ready."""
     divisor: float = 6.0

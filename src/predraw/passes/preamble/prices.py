@@ -1,20 +1,19 @@
 """What an instruction costs on a target, and what it costs to read its result from storage instead."""
 
+from functools import partial
+
 from predraw.analysis.specialization import Defaults
 from predraw.analysis.structure import Construct
 from predraw.analysis.uniformity import UNIFORM, Uniformity
-from predraw.passes.preamble.mobility import PRODUCTS, SUMS
+from predraw.analysis.unrolling import Unrolling
 from predraw.passes.settings import Settings
-from predraw.semantics import DIVISIONS, PURE, work
+from predraw.semantics import DIVISIONS, PRODUCTS, PURE, SUMS, work
 from predraw.semantics.queries import Work
 from predraw.spirv import Decoration, Instruction, Op, Type
 from predraw.spirv.ir import CONSTANTS
 from predraw.targets.costs import Costs
 
 _MIN_AND_MAX = frozenset({Op.GlslFMin, Op.GlslFMax, Op.GlslNMin, Op.GlslNMax})
-_MAX_WEIGHT = 256.0
-# In scalar operations. Mesa's drivers unroll a little more than this.
-_UNROLLED_SIZE = 600
 
 
 class PriceList:
@@ -65,9 +64,10 @@ class Prices:
         self.varying = PriceList(target.costs)
         self.uniform = PriceList(target.uniform_costs)
         self._uniformity = uniformity
-        self._sizes: dict[Construct, float] = {}
-        # A loop that stays rolled is no larger for running often.
-        self._loop_weight = 1.0 if settings.prefer == "size" else target.preamble.loop_weight
+        self._unrolling = Unrolling(uniformity.structure, target)
+        # A loop that stays rolled is no larger for running often. For speed, its full count would make the work
+        # outside it look too small to store, where the drivers' statistics show a gain.
+        self._max_rolled_trips = 1.0 if settings.prefer == "size" else target.preamble.loop_weight
 
     def in_shader(self, value: Instruction) -> float:
         """What each invocation pays for computing a value."""
@@ -79,7 +79,7 @@ class Prices:
             return price and price * self.weight(value)
         if not state & UNIFORM:
             return 0.0
-        is_left_by_driver = self.storage.driver_has_preamble and not self._is_hoisted_by_driver(value)
+        is_left_by_driver = self.storage.driver_has_preamble and self._varies_in_rolled_loop(value)
         prices = self.varying if is_left_by_driver else self.uniform
         if value.op == Op.Load:
             return self.storage.source_load * words_of(value.type) * self.weight(value)
@@ -98,52 +98,19 @@ class Prices:
         price = self.storage.load * words_of(type)
         if type.width in (1, 8):
             price += costs.integer * type.components
-        if not self._uniformity.is_per_draw(value) and not self._is_surely_unrolled(value):
+        if not self._uniformity.is_per_draw(value) and self._varies_in_rolled_loop(value):
             price += self.storage.series_index
         if any(user.block is not value.block for user in value.users):
             price += self.storage.register * words_of(type)
         return price * self.weight(value)
 
     def weight(self, value: Instruction) -> float:
-        """How often an instruction runs in one invocation."""
-        uniformity = self._uniformity
-        loop = uniformity.structure.loop_of(value.block)
-        weight = 1.0
-        while loop is not None:
-            count = uniformity.count(loop)
-            is_unrolled = count is not None and count.trips <= self.storage.unrolled_trips
-            if count is None or not is_unrolled:
-                weight *= self._loop_weight
-            elif value not in uniformity.states or uniformity.changes_in(value, loop):
-                weight *= count.trips
-            loop = _outer(loop)
-        return min(weight, _MAX_WEIGHT)
+        """How many times an instruction's price counts in one invocation."""
+        return self._unrolling.frequency(value.block, partial(self._varies_in, value), self._max_rolled_trips)
 
-    def _is_surely_unrolled(self, value: Instruction) -> bool:
-        """Whether the counted loops with which a value changes are so small that the driver will unroll them all."""
-        uniformity, copies = self._uniformity, 1
-        loop = uniformity.structure.loop_of(value.block)
-        while loop is not None:
-            if uniformity.changes_in(value, loop) and (count := uniformity.count(loop)):
-                if loop not in self._sizes:
-                    body = (each for block in uniformity.structure.blocks(loop) for each in block)
-                    self._sizes[loop] = sum(number for each in body for _, number in work(each))
-                copies *= count.trips
-                if count.trips > self.storage.unrolled_trips or copies * self._sizes[loop] > _UNROLLED_SIZE:
-                    return False
-            loop = _outer(loop)
-        return True
+    def _varies_in(self, value: Instruction, loop: Construct) -> bool:
+        return value not in self._uniformity.states or self._uniformity.changes_in(value, loop)
 
-    def _is_hoisted_by_driver(self, value: Instruction) -> bool:
-        uniformity = self._uniformity
-        loop = uniformity.structure.loop_of(value.block)
-        while loop is not None:
-            count = uniformity.count(loop)
-            if uniformity.changes_in(value, loop) and (count is None or count.trips > self.storage.unrolled_trips):
-                return False
-            loop = _outer(loop)
-        return True
-
-
-def _outer(loop: Construct) -> Construct | None:
-    return loop.parent and loop.parent.loop
+    def _varies_in_rolled_loop(self, value: Instruction) -> bool:
+        loops = self._uniformity.structure.loops_around(value.block)
+        return any(self._varies_in(value, loop) and not self._unrolling.will_unroll(loop) for loop in loops)

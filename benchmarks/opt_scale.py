@@ -14,6 +14,7 @@ from opt_measuring import Usage, compile_glsl, measure, meets, opt_command
 
 MOST_TIME_GROWTH = 1.2
 MOST_MEMORY_GROWTH = 1.5
+MOST_CACHED_SHARE = 0.25
 MODULES_PER_FOLDER = 500
 MARKER = 0x5EED0000
 SHADER = f"""#version 450
@@ -46,10 +47,13 @@ def main() -> int:
         for count in counts:
             first, cached = _batch(template, count, arguments.jobs, scratch)
             print(f"{count:8} " + " ".join(f"{each:8.1f}" for each in first) + f" {cached.wall_seconds:14.1f}")
-            runs.append(first)
-    small, large = runs
+            runs.append((first, cached))
+    (small, small_cached), (large, large_cached) = runs
     time_growth = (large.cpu_seconds / counts[1]) / (small.cpu_seconds / counts[0])
+    cached_growth = (large_cached.wall_seconds / counts[1]) / (small_cached.wall_seconds / counts[0])
     met = [
+        meets("Cached time for each module, large batch against small", cached_growth, MOST_TIME_GROWTH),
+        meets("Cached time against uncached", large_cached.wall_seconds / large.wall_seconds, MOST_CACHED_SHARE),
         meets("CPU time for each module, large batch against small", time_growth, MOST_TIME_GROWTH),
         meets(
             "Peak memory, large batch against small", large.peak_megabytes / small.peak_megabytes, MOST_MEMORY_GROWTH

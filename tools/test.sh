@@ -16,7 +16,7 @@ debian_packages=(
     python3-venv
 )
 # Debian 12's are from 2023, and know neither today's SPIR-V nor today's GLSL.
-khronos_packages=("spirv-tools>=2026.1" "glslang=16")
+khronos_packages=("spirv-tools>=2026.1" "glslang=16" libvulkan-headers vulkan-validation-layers)
 
 fail() {
     echo "tools/test.sh: $1" >&2
@@ -45,7 +45,7 @@ install_khronos_tools() {
     local folder=$PWD/.tools/khronos client
     [[ $(cat "$folder/installed" 2>/dev/null) != "${khronos_packages[*]}" ]] || return 0
     client=$(type -P micromamba || type -P mamba || type -P conda) ||
-        fail "needs micromamba, mamba or conda on PATH, to install spirv-tools and glslang from conda-forge"
+        fail "needs micromamba, mamba or conda on PATH, to install the Khronos tools from conda-forge"
     echo "Installing ${khronos_packages[*]} in $folder"
     rm -rf "$folder"
     "$client" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "${khronos_packages[@]}"

@@ -1,0 +1,28 @@
+"""The Khronos validation layer and the newest Vulkan headers, which `tools/test.sh` installs beside `glslang`."""
+
+import json
+import shutil
+from pathlib import Path
+
+KHRONOS = Path(shutil.which("glslang")).resolve().parents[1]
+VULKAN_HEADERS = KHRONOS / "include"
+LAYER = "VK_LAYER_KHRONOS_validation"
+
+
+def validation_environment(folder):
+    """Variables that turn on validation, of synchronization too, and the file in `folder` that gets its messages."""
+    folder.mkdir(parents=True, exist_ok=True)
+    manifest = json.loads((KHRONOS / "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json").read_text())
+    # With the whole path, the program does not need that prefix's other libraries on its search path.
+    manifest["layer"]["library_path"] = str(KHRONOS / "lib" / manifest["layer"]["library_path"])
+    (folder / "validation.json").write_text(json.dumps(manifest))
+    log = folder / "validation.log"
+    variables = {
+        "VK_ADD_LAYER_PATH": str(folder),
+        "VK_INSTANCE_LAYERS": LAYER,
+        "VK_KHRONOS_VALIDATION_VALIDATE_SYNC": "true",
+        "VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC": "true",
+        "VK_KHRONOS_VALIDATION_DEBUG_ACTION": "VK_DBG_LAYER_ACTION_LOG_MSG",
+        "VK_KHRONOS_VALIDATION_LOG_FILENAME": str(log),
+    }
+    return variables, log

@@ -9,7 +9,7 @@ from predraw.build.options import FileOptions
 from predraw.build.paths import Input
 from predraw.build.settings_file import Project
 from predraw.optimizer.devices import Devices
-from predraw.optimizer.options import CheckedOptions, Options, check_options, expand_targets
+from predraw.optimizer.options import CheckedOptions, Options, check_options, expand_targets, overlaid
 from predraw.support.errors import PredrawError
 from predraw.support.files import StrPath
 from predraw.support.flags import given
@@ -46,7 +46,7 @@ class Recipes:
         if overrides not in self._checked:
             settings = self._project.options(overrides)
             try:
-                self._checked[overrides] = self._check(settings | self._flags)
+                self._checked[overrides] = self._check(overlaid(settings, self._flags))
             except PredrawError as error:
                 if settings.keys() <= self._flags.keys() or self._flags_alone_give(error):
                     raise

@@ -11,12 +11,13 @@ exact = true
 import os
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypedDict, cast
 
 from predraw.build.options import BatchOptions
 from predraw.build.paths import PIPE, Input
-from predraw.optimizer.options import Options
+from predraw.optimizer.options import Options, overlaid
 from predraw.support.documents import parse_toml
 from predraw.support.errors import PredrawError, errors_about
 from predraw.support.files import StrPath
@@ -60,7 +61,7 @@ class Project(NamedTuple):
 
     def options(self, overrides: Sequence[int]) -> dict[str, Any]:
         tables = [self.defaults, *(self.overrides[position].options for position in overrides)]
-        return {name: value for table in tables for name, value in table.items()}
+        return reduce(overlaid, tables, {})
 
 
 def load_project(config: StrPath | bool) -> Project:

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from typing import Annotated, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, NamedTuple
 
 from predraw.passes.forms import FORMS, Form
 from predraw.passes.grants import Offer, three_in_a_row
@@ -16,6 +16,7 @@ from predraw.targets import Target, load_target, target_names
 
 MAX_PUSH_BYTES = 1 << 16
 _NUMBER = r"([0-9]{1,9})"
+_FLOAT_LEVELS = ("exact", "fast_math")
 _Texts = str | Sequence[str] | None
 
 
@@ -60,6 +61,8 @@ class CheckedOptions(NamedTuple):
 
 def check_options(options: Options) -> CheckedOptions:
     refuse_unknown(options, Options)
+    if all(map(options.get, _FLOAT_LEVELS)):
+        raise PredrawError("--exact and --fast-math exclude each other; give one, or neither for the default")
     targets = tuple(map(load_target, expand_targets(options.get("target"))))
     if len(targets) > 1 and not options.get("tune"):
         raise PredrawError("several targets need --tune; without it, choose one, or generic")
@@ -87,6 +90,12 @@ def check_options(options: Options) -> CheckedOptions:
     return CheckedOptions(
         settings, offer, warnings, targets if options.get("tune") else (), bool(options.get("verify"))
     )
+
+
+def overlaid(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    """Options from two sources, of which the later wins. If it chooses a float level, the earlier choice is dropped."""
+    dropped = _FLOAT_LEVELS if any(map(later.get, _FLOAT_LEVELS)) else ()
+    return {name: value for name, value in earlier.items() if name not in dropped} | dict(later)
 
 
 def expand_targets(given: StrPath | Sequence[StrPath] | None) -> list[StrPath]:

@@ -4,6 +4,7 @@ from typing import Annotated, NamedTuple, TypedDict
 
 from predraw.passes.forms import FORMS, Form
 from predraw.passes.order import PASS_NAMES
+from predraw.semantics.levels import FloatLevel
 from predraw.support.flags import Flag
 from predraw.targets import Target
 
@@ -49,6 +50,7 @@ class Switches(TypedDict, total=False):
     """The options that are only on or off. A line here gives a flag, a key of the settings file and an argument."""
 
     exact: Annotated[bool | None, Flag("Keep every float operation's operands and order.")]
+    fast_math: Annotated[bool | None, Flag("Allow every float rewrite that Vulkan does.")]
     invariant_position: Annotated[bool | None, Flag("Treat every position as an Invariant output.")]
 
 
@@ -68,3 +70,9 @@ class Settings(NamedTuple):
         """Whether the user set one of `Switches`."""
         assert switch in Switches.__annotations__, switch
         return switch in self.switches
+
+    @property
+    def float_level(self) -> FloatLevel:
+        if self.is_on("exact"):
+            return FloatLevel.EXACT
+        return FloatLevel.FAST if self.is_on("fast_math") else FloatLevel.DEFAULT

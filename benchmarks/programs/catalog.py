@@ -1,0 +1,102 @@
+"""The eight programs that `install.sh` installs: how to start each, and how to read what it made."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).parent
+_FFMPEG = "ffmpeg/bin/ffmpeg -nostdin -y -loglevel error -init_hw_device vulkan -f lavfi -i"
+_HDR = "setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc"
+_SDR = "color_primaries=bt709:color_trc=bt709:colorspace=bt709:format=yuv420p"
+_LLAMA = {"GGML_VK_VISIBLE_DEVICES": "0", "GGML_VK_DISABLE_COOPMAT": "1", "GGML_VK_DISABLE_COOPMAT2": "1"}
+_ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
+_GLMARK_SCENES = ("shading:shading=phong", "bump:bump-render=normals", "effect2d", "function")
+OUTPUT = "output.bin"
+
+
+class Program(NamedTuple):
+    """Commands run in the folder of the installation. Those that make numbers write them to `OUTPUT` there."""
+
+    title: str
+    command: Callable[[int], list[str]]
+    """For a number of frames."""
+    frames: int
+    """Enough for a comparison."""
+    output_type: str | None = None
+    """The NumPy type of the numbers in `OUTPUT`. With None, the output is what `check` prints."""
+    environment: Mapping[str, str] = {}
+    check: list[str] | None = None
+    """Another command for checking the output, if `command` makes none."""
+
+
+def _script(name: str, *arguments: str) -> Callable[[int], list[str]]:
+    return lambda frames: ["python/bin/python", str(HERE / name), *arguments, str(frames), OUTPUT]
+
+
+def _ffmpeg(source: str, filters: str) -> Callable[[int], list[str]]:
+    inputs = [*_FFMPEG.split(), f"testsrc2=s=320x180,{source}", "-vf", filters]
+    return lambda frames: [*inputs, "-frames:v", str(frames), "-f", "rawvideo", OUTPUT]
+
+
+def _glmark(options: str) -> list[str]:
+    scenes = (word for scene in _GLMARK_SCENES for word in ("-b", f"{scene}:{options}"))
+    return ["glmark2", "--off-screen", *scenes]
+
+
+PROGRAMS = {
+    "vkcube": Program("vkcube", lambda frames: ["vkcube", "--c", str(frames)], 600),
+    "quick3d": Program(
+        "Qt Quick3D",
+        _script("quick3d.py", str(HERE / "scene.qml")),
+        120,
+        "u1",
+        {"QSG_RHI_BACKEND": "vulkan", "QSG_RENDER_LOOP": "basic"},
+    ),
+    "pygfx": Program("pygfx", _script("pygfx_scene.py"), 120, "u1", {"WGPU_BACKEND_TYPE": "Vulkan"}),
+    "llama": Program(
+        "llama.cpp",
+        lambda tokens: f"llama/bin/llama-bench -m tiny.gguf -ngl 99 -p 0 -r 1 -n {tokens}".split(),
+        200,
+        environment=_LLAMA,
+        check=[
+            "llama/bin/llama-perplexity",
+            "-m",
+            "tiny.gguf",
+            "-ngl",
+            "99",
+            "-c",
+            "32",
+            "-b",
+            "32",
+            "-p",
+            "abcdefg" * 10,
+        ],
+    ),
+    "ncnn": Program("ncnn", _script("ncnn_net.py"), 120, "f4"),
+    "libplacebo": Program(
+        "libplacebo",
+        _ffmpeg(f"format=yuv420p10,{_HDR}", f"libplacebo=w=640:h=360:upscaler=ewa_lanczos:deband=1:{_SDR}"),
+        100,
+        "u1",
+    ),
+    "ffmpeg": Program(
+        "FFmpeg's filters",
+        _ffmpeg("format=yuv420p", "hwupload,gblur_vulkan,scale_vulkan=w=640:h=360,hwdownload,format=yuv420p"),
+        200,
+        "u1",
+    ),
+    "glmark2": Program(
+        "glmark2 on Zink",
+        lambda frames: _glmark(f"nframes={frames}"),
+        100,
+        environment=_ZINK | {"LD_LIBRARY_PATH": "lavapipe/lib"},
+        check=[*_glmark("nframes=1"), "--validate"],
+    ),
+}
+
+
+def environment(program: Program, folder: Path) -> dict[str, str]:
+    """With only the installed lavapipe in sight. Given VK_DRIVER_FILES, ncnn would go around the loader."""
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("VK_")}
+    return variables | {"XDG_DATA_DIRS": str(folder / "lavapipe/share")} | dict(program.environment)

@@ -60,8 +60,8 @@ def test_only_what_the_driver_leaves_is_hoisted(body, target, pays):
 )
 def test_a_gain_in_throughput_alone_is_left_under_another_preference(prefer, body):
     spirv = kernel(body)
-    assert hoist(spirv, forced=(), target="amd-rdna2").spirv != spirv
-    assert hoist(spirv, forced=(), target="amd-rdna2", prefer=prefer).spirv == spirv
+    assert hoist(spirv, forced=(), target="amd-rdna2", fully_bound=True).spirv != spirv
+    assert hoist(spirv, forced=(), target="amd-rdna2", fully_bound=True, prefer=prefer).spirv == spirv
 
 
 SIZES = "layout(constant_id = 0) const uint size = %du;"

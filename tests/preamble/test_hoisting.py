@@ -54,7 +54,7 @@ STAYS = {
 @pytest.mark.parametrize("name", MOVES)
 def test_uniform_work_moves(name):
     spirv = kernel(MOVES[name])
-    result = hoist(spirv, exact=True)
+    result = hoist(spirv, exact=True, fully_bound="varying" in name)
     assert "OpBitReverse" not in operations(result.spirv), explanation(result)
     assert "OpBitReverse" in preamble_operations(result)
     assert_same_bits(spirv, result, seeds=4)
@@ -138,5 +138,5 @@ def test_what_changes_within_a_command_stays(builtin):
 @pytest.mark.parametrize(("read", "moves"), [("ubo.first[1].x", True), ("ubo.gain", True), ("ubo.rest[1].x", False)])
 def test_a_structure_around_a_block_guards_only_its_final_array(read, moves):
     wrapped = "struct S { vec4 first[2]; float gain; vec4 rest[2]; }; layout(binding = 2) uniform V { S ubo; };"
-    result = hoist(kernel(f"if (x > 0.0) x *= exp({read});", wrapped))
+    result = hoist(kernel(f"if (x > 0.0) x *= exp({read});", wrapped), fully_bound=True)
     assert ("Exp" not in operations(result.spirv)) == moves

@@ -52,7 +52,7 @@ STAYS = {
 @pytest.mark.parametrize("name", MOVES)
 def test_a_value_is_stored_for_each_trip(name):
     body, trips = MOVES[name]
-    result = hoist(spirv := kernel(body), exact=True)
+    result = hoist(spirv := kernel(body), exact=True, fully_bound="varying" in name)
     assert f"for each of {trips} trips" in explanation(result)
     assert "OpBitReverse" not in operations(result.spirv)
     assert_same_bits(spirv, result)

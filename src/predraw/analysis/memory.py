@@ -1,7 +1,7 @@
 """What a pointer points into, and whether that memory can change."""
 
 from predraw.spirv import Decoration, Instruction, MemoryAccess, Op, StorageClass, Type
-from predraw.spirv.ir import ACCESS_CHAINS
+from predraw.spirv.ir import ACCESS_CHAINS, VARIABLES
 
 _DERIVED = ACCESS_CHAINS | {Op.CopyObject}
 
@@ -30,9 +30,9 @@ def without_arrays(type: Type) -> Type:
 
 def is_storage_buffer(variable: Instruction) -> bool:
     """Vulkan 1.0 spells one as a `BufferBlock` in the Uniform storage class."""
-    storage_class = variable.type.storage_class
+    storage_class = variable.literals[0] if variable.op in VARIABLES else variable.type.storage_class
     if storage_class == StorageClass.Uniform:
-        return without_arrays(variable.type.element).has(Decoration.BufferBlock)
+        return without_arrays(variable.data_type).has(Decoration.BufferBlock)
     return storage_class == StorageClass.StorageBuffer
 
 

@@ -42,7 +42,7 @@ def settle_grants(offer: Offer, modules: Sequence[Module], first_free_set: int |
         for variable in module.variables():
             if (place := place_of(variable)) is not None:
                 used[place] = stage, variable
-                if variable.type.op == Op.TypePointer and variable.type.element.op == Op.TypeRuntimeArray:
+                if variable.data_type.op == Op.TypeRuntimeArray:
                     unbounded_sets.add(place[0])
         if offer.push is not None:
             _check_push(stage, module, offer.push)
@@ -50,7 +50,7 @@ def settle_grants(offer: Offer, modules: Sequence[Module], first_free_set: int |
     for role, binding in roles.items():
         if binding[:2] in used:
             stage, variable = used[binding[:2]]
-            owner = variable.name or variable.type.element.name
+            owner = variable.name or variable.data_type.name
             raise GrantConflict(
                 stage,
                 f"binding {binding.set}:{binding.binding}, granted for {role}, is already in use"
@@ -69,7 +69,7 @@ def settle_grants(offer: Offer, modules: Sequence[Module], first_free_set: int |
 
 def _check_push(stage: int, module: Module, push: PushRange) -> None:
     for variable in module.variables(StorageClass.PushConstant):
-        block = Placed(variable.type.element)
+        block = Placed(variable.data_type)
         for index in range(block.length):
             member = block.child(index)
             if member.offset < push.offset + push.size and push.offset < member.end:

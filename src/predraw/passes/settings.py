@@ -52,6 +52,7 @@ class Switches(TypedDict, total=False):
     exact: Annotated[bool | None, Flag("Keep every float operation's operands and order.")]
     fast_math: Annotated[bool | None, Flag("Allow every float rewrite that Vulkan does.")]
     invariant_position: Annotated[bool | None, Flag("Treat every position as an Invariant output.")]
+    fully_bound: Annotated[bool | None, Flag("Promise a valid descriptor for every uniform buffer, reached or not.")]
 
 
 class Settings(NamedTuple):

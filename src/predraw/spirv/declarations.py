@@ -61,6 +61,8 @@ def value_fault(value: Instruction) -> str:
     op, type = value.op, value.type
     if op == Op.Variable:
         fits = type.storage_class == value.literals[0] and all(arg.type is type.element for arg in value.args)
+    elif op == Op.UntypedVariableKHR:
+        fits = type.op == Op.TypeUntypedPointerKHR and all(isinstance(arg, Type) for arg in value.args[:1])
     elif op == Op.Constant or op == Op.SpecConstant:
         fits = type.op in (Op.TypeInt, Op.TypeFloat) and len(value.literals) == (type.literals[0] + 31) // 32
     elif op == Op.ConstantComposite or op == Op.SpecConstantComposite:

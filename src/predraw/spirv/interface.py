@@ -6,7 +6,7 @@
 from collections.abc import Iterable
 
 from predraw.spirv.enums import BuiltIn, Decoration, ExecutionMode, Op, StorageClass
-from predraw.spirv.ir import Block, Function, Instruction, Type
+from predraw.spirv.ir import VARIABLES, Block, Function, Instruction, Type
 from predraw.spirv.module import EntryPoint, Mode, Module
 
 Place = tuple[int, int]
@@ -29,7 +29,7 @@ def workgroup_size(module: Module, function: Function) -> tuple[Instruction | in
     """An entry point's X, Y and Z sizes, as literals or constants. Empty if it has none, or an expression gives all."""
     for value in module.globals:
         # Such a constant overrides the execution mode.
-        is_decorated_constant = value.decorations and value.op != Op.Variable
+        is_decorated_constant = value.decorations and value.op not in VARIABLES
         if is_decorated_constant and decoration_value(value, Decoration.BuiltIn) == BuiltIn.WorkgroupSize:
             return tuple(value.args) if value.op in (Op.ConstantComposite, Op.SpecConstantComposite) else ()
     mode = module.mode(function, ExecutionMode.LocalSizeId) or module.mode(function, ExecutionMode.LocalSize)

@@ -27,6 +27,7 @@ EXITS = frozenset(
 )
 TERMINATORS = BRANCHES | RETURNS | EXITS | {Op.Unreachable}
 MERGES = frozenset({Op.SelectionMerge, Op.LoopMerge})
+VARIABLES = frozenset({Op.Variable, Op.UntypedVariableKHR})
 ACCESS_CHAINS = frozenset({Op.AccessChain, Op.InBoundsAccessChain})
 SPEC_CONSTANTS = frozenset(
     {
@@ -130,6 +131,13 @@ class Instruction:
             words = self.literals
             return words[0] | words[1] << 32 if len(words) > 1 else words[0] & ((1 << self.type.literals[0]) - 1)
         return 0 if self.op == Op.ConstantNull else None
+
+    @property
+    def data_type(self) -> Type:
+        """What a variable holds. An untyped one says so in an operand, or not at all, which gives `NO_TYPE`."""
+        if self.op == Op.UntypedVariableKHR:
+            return cast("Type", self.args[0]) if self.args else NO_TYPE
+        return self.type.element
 
     @property
     def name(self) -> str:

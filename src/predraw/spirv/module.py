@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 from predraw.spirv.constants import Bits, float_to_bits, to_signed
 from predraw.spirv.enums import AddressingModel, MemoryModel, Op, StorageClass
-from predraw.spirv.ir import CONSTANTS, NO_TYPE, REMOVED, Function, Instruction, Line, Type
+from predraw.spirv.ir import CONSTANTS, NO_TYPE, REMOVED, VARIABLES, Function, Instruction, Line, Type
 from predraw.spirv.operands import pack_string, unpack_string
 
 GLSL_SET = "GLSL.std.450"
@@ -62,8 +62,8 @@ class Module:
         self._indexed = 0
 
     def variables(self, *storage_classes: int) -> list[Instruction]:
-        """The global variables of these storage classes, or all of them."""
-        found = [value for value in self.globals if value.op == Op.Variable]
+        """The global variables of these storage classes, or all of them. Some may be untyped: see `data_type`."""
+        found = [value for value in self.globals if value.op in VARIABLES]
         return [value for value in found if value.literals[0] in storage_classes] if storage_classes else found
 
     def mode(self, function: Function, kind: int) -> Mode | None:

@@ -105,9 +105,6 @@ class Reflection(NamedTuple):
 
 def reflect(module: Module) -> Reflection:
     """Describe a module. Raises `MalformedModule` where it breaks a rule that the description rests on."""
-    for variable in module.variables():
-        if variable.type.op != Op.TypePointer:
-            raise MalformedModule(f"the variable %{variable.id} is not a pointer")
     resources = module.variables(StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
     descriptors = sorted(filter(None, map(descriptor_of, resources)), key=lambda descriptor: descriptor.place)
     return Reflection(
@@ -115,7 +112,7 @@ def reflect(module: Module) -> Reflection:
         tuple(descriptors),
         specialization_constants(module),
         tuple(enum_name(Capability, capability) for capability in module.capabilities),
-        tuple(variable.type.element for variable in module.variables(StorageClass.PushConstant)),
+        tuple(variable.data_type for variable in module.variables(StorageClass.PushConstant)),
     )
 
 
@@ -138,7 +135,7 @@ def _entry_points(module: Module, descriptors: list[Descriptor]) -> Iterator[Ent
         reached = reachable([entry.function], calls.__getitem__).keys()
         used = {variable for variable, functions in users.items() if not reached.isdisjoint(functions)}
         push, shared = (
-            [variable.type.element for variable in others if variable in used and variable.literals[0] == storage]
+            [variable.data_type for variable in others if variable in used and variable.literals[0] == storage]
             for storage in (StorageClass.PushConstant, StorageClass.Workgroup)
         )
         stage = stage_name(entry.model)
@@ -162,14 +159,15 @@ def _functions_using(value: Instruction) -> list[Function]:
 
 
 def descriptor_of(variable: Instruction) -> Descriptor | None:
-    type = variable.type.element
+    type = variable.data_type
     length: int | None = 1
     while type.op in (Op.TypeArray, Op.TypeRuntimeArray):
         count = default_bits(type.args[1]) if type.op == Op.TypeArray else None
         type, length = type.element, length and count and length * count
     place = place_of(variable)
     if place is None:
-        if _functions_using(variable):
+        # A descriptor heap is a built-in.
+        if _functions_using(variable) and not variable.has(Decoration.BuiltIn):
             raise MalformedModule(f"the resource {variable.name or f'%{variable.id}'} has no binding, as Vulkan needs")
         return None
     return Descriptor(*place, _kind(variable, type), length, type, variable)
@@ -199,7 +197,7 @@ def _interface(variables: list[Instruction], storage_class: int) -> tuple[Interf
             location=decoration_value(variable, Decoration.Location),
             component=decoration_value(variable, Decoration.Component) or 0,
             builtin=decoration_value(variable, Decoration.BuiltIn),
-            type=variable.type.element,
+            type=variable.data_type,
             variable=variable,
         )
         for variable in dict.fromkeys(variables)

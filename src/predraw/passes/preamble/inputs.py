@@ -8,12 +8,25 @@ from predraw.passes.context import Context, PipelineContext
 from predraw.passes.settings import Settings
 from predraw.semantics import TEXTURE_READS
 from predraw.semantics.queries import can_hold
-from predraw.spirv import Decoration, Dim, Instruction, Module, Op, StorageClass, Type
+from predraw.spirv import Decoration, Dim, Instruction, Module, Op, StorageClass, Type, enum_name
 from predraw.spirv.interface import place_of
 from predraw.spirv.ir import CONSTANTS, SPEC_CONSTANTS
+from predraw.support.graphs import reachable
 
 _IMAGE_TYPES = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
 _CHANGEABLE = (Decoration.Volatile, Decoration.Coherent)
+_UNDERSTOOD = frozenset(
+    {
+        # The preamble's copy of an input has these.
+        Decoration.DescriptorSet, Decoration.Binding, Decoration.Block, Decoration.BufferBlock, Decoration.Offset,
+        Decoration.ArrayStride, Decoration.MatrixStride, Decoration.RowMajor, Decoration.ColMajor,
+        # These do not change which bytes a read gets.
+        Decoration.NonWritable, Decoration.NonReadable, Decoration.Restrict, Decoration.Aliased,
+        Decoration.RestrictPointer, Decoration.AliasedPointer, Decoration.RelaxedPrecision, Decoration.GLSLShared,
+        Decoration.GLSLPacked, Decoration.UserSemantic, Decoration.UserTypeGOOGLE, Decoration.CounterBuffer,
+        *_CHANGEABLE,
+    }
+)  # fmt: skip
 
 
 def readable_globals(pipeline: PipelineContext, stages: Sequence[Context]) -> list[dict[Instruction, int]]:
@@ -43,7 +56,9 @@ def readable_globals(pipeline: PipelineContext, stages: Sequence[Context]) -> li
                     is_quantized = value.op == Op.SpecConstantOp and value.literals[0] == Op.QuantizeToF16
                     states[value] = INEXACT if is_quantized else 0
             elif value.op == Op.Variable and value.users and _is_input(value, pipeline.settings):
-                if value.literals[0] != StorageClass.PushConstant:
+                if unknown := unknown_decoration(value):
+                    stage.explain("preamble", value, f"not read: predraw does not model its decoration {unknown}")
+                elif value.literals[0] != StorageClass.PushConstant:
                     is_table = tables is not None and place_of(value) == (tables.set, tables.binding)
                     if not is_table and (is_constant_buffer(value) or place_of(value) not in written):
                         states[value] = UNIFORM
@@ -59,6 +74,16 @@ def has_inputs(module: Module, settings: Settings) -> bool:
     return any(variable.users and _is_input(variable, settings) for variable in module.variables())
 
 
+def unknown_decoration(variable: Instruction) -> str:
+    """The name of a decoration, on a variable or anywhere in its type, that may change what is read. Else empty."""
+    roots: list[Instruction] = [variable.data_type]
+    types = reachable(
+        roots, lambda type: (arg for arg in type.args if isinstance(arg, Type) and type.op != Op.TypePointer)
+    )
+    entries = (entry for part in (variable, *types) for entry in part.decorations)
+    return next((enum_name(Decoration, entry.kind) for entry in entries if entry.kind not in _UNDERSTOOD), "")
+
+
 def signature(value: Instruction) -> object:
     """Equal for types and constants that are spelled alike, in whatever module."""
     if value.op == Op.TypePointer and value.literals[0] == StorageClass.PhysicalStorageBuffer:
@@ -69,7 +94,7 @@ def signature(value: Instruction) -> object:
 
 
 def _is_input(variable: Instruction, settings: Settings) -> bool:
-    listed, type = settings.preamble_inputs, variable.type.element
+    listed, type = settings.preamble_inputs, variable.data_type
     if variable.literals[0] == StorageClass.PushConstant:
         return is_constant_buffer(variable) and _is_plain_data(type) and (listed is None or listed.push)
     if (place := place_of(variable)) is None:
@@ -104,7 +129,7 @@ def _is_plain_data(type: Type) -> bool:
 
 def _may_be_written(variable: Instruction) -> bool:
     """The user's list says that the application leaves a resource alone. This checks that the shader does too."""
-    is_image = without_arrays(variable.type.element).op == Op.TypeImage
+    is_image = without_arrays(variable.data_type).op == Op.TypeImage
     if not is_image and not is_storage_buffer(variable):
         return False
     if (accesses := accesses_of(variable)) is None:

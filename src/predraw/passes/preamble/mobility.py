@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from predraw.analysis.descriptors import bound_places
 from predraw.analysis.memory import is_storage_buffer, path_of, root_of
 from predraw.analysis.precision import controlled_widths, feeding_invariants
 from predraw.analysis.uniformity import INEXACT, UNIFORM, UNSAFE
@@ -21,6 +22,7 @@ from predraw.semantics import (
 )
 from predraw.semantics.queries import can_hold
 from predraw.spirv import Decoration, ImageOperands, Instruction, Op, StorageClass, Type
+from predraw.spirv.interface import Place, place_of
 
 _SIMPLE_IMAGE_OPERANDS = (
     ImageOperands.ConstOffset | ImageOperands.Offset | ImageOperands.SignExtend | ImageOperands.ZeroExtend
@@ -39,6 +41,7 @@ class Mobility:
         self.controlled_widths = controlled_widths(context.module)
         self.obstacles: dict[Instruction, str] = {}
         self._module = context.module
+        self._bound = bound_places(context.module, is_fully_bound=settings.is_on("fully_bound"))
         self._needs_exact_results = settings.is_on("exact") and settings.preamble.runs_on_cpu
         self._evaluable: dict[tuple[object, ...], bool] = {}
 
@@ -48,7 +51,7 @@ class Mobility:
             return 0
         if op == Op.Load:
             # A guarded read ends in a phi, which 8- and 16-bit storage alone does not allow.
-            state = _load(value)
+            state = _load(value, self._bound)
             return None if state and state & UNSAFE and not is_promotable_type(self._module, value.type) else state
         if op == Op.Phi:
             return 0 if can_hold(value.type) and value not in self.frozen and is_plain(value) else None
@@ -86,7 +89,7 @@ class Mobility:
         return ""
 
 
-def _load(load: Instruction) -> int | None:
+def _load(load: Instruction, bound: frozenset[Place]) -> int | None:
     pointer = load.args[0]
     if load.literals or not is_plain(load):
         return None
@@ -105,7 +108,8 @@ def _load(load: Instruction) -> int | None:
         type = type.child(index.integer or 0)
     # The preamble clamps indices, so a load stays inside the block. But applications do bind less than a block that
     # ends in an array, and any amount of a storage buffer.
-    return UNIFORM | UNSAFE if is_storage_buffer(root) or _reaches_final_array(root.type.element, path) else UNIFORM
+    may_be_short = is_storage_buffer(root) or _reaches_final_array(root.type.element, path)
+    return UNIFORM | UNSAFE if may_be_short or place_of(root) not in bound else UNIFORM
 
 
 def _reaches_final_array(type: Type, path: Sequence[Instruction]) -> bool:

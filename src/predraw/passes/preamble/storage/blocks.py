@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from predraw.passes.context import Context
+from predraw.passes.preamble.inputs import unknown_decoration
 from predraw.passes.preamble.storage.slots import RULE
 from predraw.passes.settings import PushRange
 from predraw.spirv import Builder, Decoration, Instruction, Module, Op, StorageClass, Type
@@ -35,14 +36,11 @@ def usable_push_range(stages: Sequence[Context], granted: PushRange) -> PushRang
     start = granted.offset
     for stage in stages:
         variables = stage.module.variables(StorageClass.PushConstant)
-        users = (user for variable in variables for user in variable.users)
-        if len(variables) > 1 or not all(
-            user.op == Op.Load or (user.op in ACCESS_CHAINS and user.args[1:]) for user in users
-        ):
+        if len(variables) > 1 or not all(map(_can_extend, variables)):
             stage.explain("preamble", None, "push constants are not used: the module's own cannot be extended")
             return None
         for variable in variables:
-            block = Placed(variable.type.element)
+            block = Placed(variable.data_type)
             for member in map(block.child, range(block.length)):
                 # No member may start in the padding at the end of an array, a matrix or a structure.
                 is_padded = member.type.op in (Op.TypeArray, Op.TypeMatrix, Op.TypeStruct)
@@ -51,6 +49,16 @@ def usable_push_range(stages: Sequence[Context], granted: PushRange) -> PushRang
                     start = max(start, padded_end, align(member.end, 16))
     end = granted.offset + granted.size
     return PushRange(start, end - start) if start < end else None
+
+
+def _can_extend(variable: Instruction) -> bool:
+    """An untyped access chain names the type that it walks, so it does not mind what the variable's becomes."""
+    return not unknown_decoration(variable) and all(
+        user.op in (Op.UntypedAccessChainKHR, Op.UntypedInBoundsAccessChainKHR)
+        or (user.op in ACCESS_CHAINS and user.args[1:])
+        or (user.op == Op.Load and variable.op == Op.Variable)
+        for user in variable.users
+    )
 
 
 def extend_push_constants(module: Module, members: Sequence[Member]) -> tuple[Instruction, int]:
@@ -63,7 +71,8 @@ def extend_push_constants(module: Module, members: Sequence[Member]) -> tuple[In
         variable = module.add_variable(block, StorageClass.PushConstant)
         variable.set_name("predraw_push")
         return variable, 0
-    variable, old = variables[0], variables[0].type.element
+    variable, old = variables[0], variables[0].data_type
+    variable.rewrite(Op.Variable, [], variable.literals)
     variable.type = module.pointer_type(new_block(module, members, old), StorageClass.PushConstant)
     for load in [user for user in variable.users if user.op == Op.Load]:
         builder = Builder(module, load)

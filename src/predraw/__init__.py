@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         Preamble,
         PreambleInput,
         Resource,
+        Rows,
         Specialization,
         read_manifest,
     )
@@ -50,6 +51,7 @@ _EXPORTS = {
         "Preamble",
         "PreambleInput",
         "Resource",
+        "Rows",
         "Specialization",
         "read_manifest",
     ),
@@ -74,6 +76,7 @@ __all__ = [
     "Regression",
     "Report",
     "Resource",
+    "Rows",
     "Specialization",
     "StatsResult",
     "Timing",

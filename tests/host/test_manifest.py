@@ -56,8 +56,8 @@ def test_a_file_saved_on_windows(encoding):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (changed(["format"], 2), "format 2 is newer than format 1"),
-        (changed(["format"], True), "must be a version number such as 1, not true"),
+        (changed(["format"], 3), "format 3 is newer than format 2"),
+        (changed(["format"], True), "must be a version number such as 2, not true"),
         (changed(["format"], ...), 'no "format"'),
         (changed(["resources", 1, "role"], "samplers"), "'resources[1].role' must be one of tables, uniforms, not"),
         (changed(["resources", 2, "offset"], ...), "'resources[2].offset' is missing"),

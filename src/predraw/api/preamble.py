@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from predraw.host.arguments import InputKey, InputValue, gather_inputs, key_of
 from predraw.host.manifest import (
-    BUFFER_DESCRIPTORS,
-    PUSH_CONSTANTS,
+    IMAGE_DESCRIPTORS,
     Manifest,
     Preamble,
-    PreambleInput,
     Specialization,
     read_manifest,
 )
@@ -24,15 +23,12 @@ if TYPE_CHECKING:
 
     from predraw.host.program import Program
 
-InputKey: TypeAlias = tuple[int, int] | Literal["push"]
-InputData: TypeAlias = "bytes | bytearray | memoryview | NDArray[Any]"
-
 
 class PreambleOutput(NamedTuple):
     """The bytes to upload. For a batch, each has a row for each draw. One that the manifest lacks has no bytes."""
 
     uniforms: NDArray[np.uint8]
-    """The whole `uniforms` buffer."""
+    """The `uniforms` resource, followed by the rows if there are any."""
     push: NDArray[np.uint8]
     """The added push constants, which belong at their resource's `offset`."""
 
@@ -50,32 +46,31 @@ class LoadedPreamble:
     @property
     def inputs(self) -> tuple[InputKey, ...]:
         """The keys that `run` needs."""
-        return tuple(map(_key, self._preamble.inputs))
+        return tuple(map(key_of, self._preamble.inputs))
 
     def run(
-        self, inputs: Mapping[Any, InputData], *, specialization: Mapping[int, bool | int | float] | None = None
+        self, inputs: Mapping[Any, InputValue], *, specialization: Mapping[int, bool | int | float] | None = None
     ) -> PreambleOutput:
         """Compute the outputs. The arguments are those of `run_preamble`."""
         given = specialization or {}
         with errors_about(self._name):
-            rows = {key: _rows(key, data) for key, data in inputs.items()}
-            if missing := [key for key in self.inputs if key not in rows]:
-                raise PredrawError(f"the preamble needs the input {missing[0]!r}")
-            batches = sorted({len(rows[key]) for key, data in inputs.items() if _is_batch(data)})
-            if len(batches) > 1:
-                raise PredrawError(f"the inputs disagree on the number of draws: {batches[0]} and {batches[-1]}")
+            gathered, draws = gather_inputs(self._preamble, inputs)
             constants = enumerate(self._preamble.specialization)
             bits = {position: _bits(entry, given[entry.id]) for position, entry in constants if entry.id in given}
-        uniforms, push = self._evaluator.run([rows[key] for key in self.inputs], bits, batches[0] if batches else 1)
-        return PreambleOutput(uniforms, push) if batches else PreambleOutput(uniforms[0], push[0])
+        uniforms, push = self._evaluator.run(gathered, bits, 1 if draws is None else draws)
+        return PreambleOutput(uniforms[0], push[0]) if draws is None else PreambleOutput(uniforms, push)
 
 
 def load_preamble(
-    manifest: str | os.PathLike[str] | Manifest, *, files: Mapping[str, bytes] | None = None
+    manifest: str | os.PathLike[str] | Manifest,
+    *,
+    files: Mapping[str, bytes] | None = None,
+    entry_points: Sequence[str] = (),
 ) -> LoadedPreamble:
     """Read a manifest's preamble. Without one, the result gives the resources' initial data.
 
     `files` holds the files that the manifest names. By default they are read from beside the manifest's path.
+    `entry_points` names those of a pipeline, which chooses among a manifest's several preambles.
     """
     if isinstance(manifest, Manifest):
         name, folder, files = manifest.modules[0].path if manifest.modules else "manifest", Path(), files or {}
@@ -90,23 +85,28 @@ def load_preamble(
         return files[path]
 
     with errors_about(name):
+        manifest = manifest.for_entry_points(*entry_points)
         return LoadedPreamble(name, manifest.preamble or Preamble(), _program(manifest, read))
 
 
 def run_preamble(
     manifest: str | os.PathLike[str] | Manifest,
-    inputs: Mapping[Any, InputData],
+    inputs: Mapping[Any, InputValue],
     *,
     specialization: Mapping[int, bool | int | float] | None = None,
     files: Mapping[str, bytes] | None = None,
+    entry_points: Sequence[str] = (),
 ) -> PreambleOutput:
     """Compute what to upload for a draw, or for a batch of draws. To do so repeatedly, use `load_preamble`.
 
     `inputs` maps `(set, binding)` or `"push"` to the bytes that the shader will find there. An array with two or more
     axes is a batch, whose first axis is the draws, and any other input serves all draws. `specialization` maps
     constant ids to values. Entries of either that the preamble does not read are allowed.
+
+    An array of descriptors is a list, a mapping or a function that gives each element's bytes. `"addresses"` maps each
+    buffer's address to its bytes, and `"rows"` is the `range` of instances or draws to fill.
     """
-    return load_preamble(manifest, files=files).run(inputs, specialization=specialization)
+    return load_preamble(manifest, files=files, entry_points=entry_points).run(inputs, specialization=specialization)
 
 
 def _program(manifest: Manifest, read: Callable[[str], bytes]) -> Program:
@@ -117,7 +117,7 @@ def _program(manifest: Manifest, read: Callable[[str], bytes]) -> Program:
     initial = {False: b"", True: b""}
     for resource in manifest.resources:
         if resource.role == "uniforms":
-            data = initial[resource.descriptor == PUSH_CONSTANTS] = read(resource.data)
+            data = initial[resource.is_push] = read(resource.data)
             if len(data) != resource.size:
                 raise PredrawError(f"{resource.data!r} has {len(data)} bytes, and should have {resource.size}")
     if (preamble := manifest.preamble) is None:
@@ -125,8 +125,8 @@ def _program(manifest: Manifest, read: Callable[[str], bytes]) -> Program:
         program.start_block()
         return program
     for entry in preamble.inputs:
-        if entry.descriptor not in BUFFER_DESCRIPTORS:
-            raise PredrawError(f"only the SPIR-V preamble can read the {entry.descriptor} at {_key(entry)}")
+        if entry.descriptor in IMAGE_DESCRIPTORS:
+            raise PredrawError(f"only the SPIR-V preamble can read the {entry.descriptor} at {key_of(entry)}")
     spirv, source = (read(preamble.spirv), preamble.spirv) if preamble.spirv else (_embedded(preamble), "program")
     try:
         return lower(decode(spirv), preamble, initial[False], initial[True])
@@ -146,27 +146,6 @@ def _embedded(preamble: Preamble) -> bytes:
         return base64.b64decode(preamble.program, validate=True)
     except ValueError:
         raise PredrawError("preamble.program is not base64") from None
-
-
-def _key(entry: PreambleInput) -> InputKey:
-    return "push" if entry.set is None or entry.binding is None else (entry.set, entry.binding)
-
-
-def _is_batch(data: InputData) -> bool:
-    return getattr(data, "ndim", 1) > 1
-
-
-def _rows(key: object, data: InputData) -> NDArray[np.uint8]:
-    """An input's bytes, with a row for each draw."""
-    import numpy as np
-
-    if not isinstance(data, bytes | bytearray | memoryview | np.ndarray | np.generic):
-        raise PredrawError(f"the input {key!r} must be bytes or an array, not {type(data).__name__}")
-    array = np.frombuffer(data, np.uint8) if isinstance(data, bytes) else np.ascontiguousarray(data)
-    if array.dtype.hasobject:
-        raise PredrawError(f"the input {key!r} holds Python objects, which have no layout")
-    draws = len(array) if _is_batch(data) else 1
-    return array.reshape(-1).view(np.uint8).reshape(draws, array.nbytes // max(draws, 1))
 
 
 def _bits(constant: Specialization, value: bool | int | float) -> int:

@@ -5,8 +5,8 @@ import zlib
 from predraw.host import c_primitives
 from predraw.host.c_primitives import C_TYPES, PREFIX, Helper
 from predraw.host.lowering import lower
-from predraw.host.manifest import PUSH_CONSTANTS, Preamble
-from predraw.host.program import NOTHING, PUSH, UNIFORMS, Exit, Program, Step
+from predraw.host.manifest import ADDRESSES, PUSH_CONSTANTS, ROWS, Preamble, PreambleInput
+from predraw.host.program import NOTHING, PUSH, UNIFORMS, Exit, Memory, Program, Step
 from predraw.spirv import Module
 
 _OUTPUTS = {UNIFORMS: "uniforms", PUSH: "push"}
@@ -37,7 +37,7 @@ typedef void (*predraw_preamble_function)(
 enum {{
     {symbol}_inputs = {inputs},
     {symbol}_uniforms_size = {uniforms_size},
-    {symbol}_push_size = {push_size}
+    {symbol}_push_size = {push_size}{row_size}
 }};
 
 {helpers}
@@ -61,6 +61,8 @@ def c_header_pieces(module: Module, preamble: Preamble, uniforms: bytes, push: b
     """
     writer = _Writer(lower(module, preamble, uniforms, push))
     body = "\n".join(writer.body())
+    resolver = [c_primitives.RESOLVER] if any(entry.needs_resolver for entry in preamble.inputs) else []
+    row_size = f",\n    {{symbol}}_row_size = {preamble.rows.stride}" if preamble.rows else ""
     fields = {
         "arguments": "\n".join(f" *   {line}" for line in _describe_arguments(preamble, len(uniforms), len(push))),
         # With the checksum, two different preambles of one name clash, where one would otherwise hide the other.
@@ -68,21 +70,31 @@ def c_header_pieces(module: Module, preamble: Preamble, uniforms: bytes, push: b
         "inputs": len(preamble.inputs),
         "uniforms_size": len(uniforms),
         "push_size": len(push),
-        "helpers": "\n".join(c_primitives.definitions(writer.helpers)),
+        "helpers": "\n".join([*resolver, *c_primitives.definitions(writer.helpers)]),
         "body": body,
     }
-    return tuple(piece.format(**fields) for piece in _HEADER.split("{symbol}"))
+    return tuple(piece.format(**fields) for piece in _HEADER.replace("{row_size}", row_size).split("{symbol}"))
 
 
 def _describe_arguments(preamble: Preamble, uniforms_size: int, push_size: int) -> list[str]:
-    lines = []
-    for position, entry in enumerate(preamble.inputs):
-        is_push = entry.descriptor == PUSH_CONSTANTS
-        place = "the push constants, from offset 0" if is_push else f"set {entry.set}, binding {entry.binding}"
-        lines.append(f"inputs[{position}], sizes[{position}]: {place}")
+    lines = [f"inputs[{at}], sizes[{at}]: {_describe_input(entry)}" for at, entry in enumerate(preamble.inputs)]
     for position, constant in enumerate(preamble.specialization):
         lines.append(f"specialization[{position}]: the bits of constant {constant.id} (NULL gives all the defaults)")
-    return [*lines, f"uniforms: {uniforms_size} bytes", f"push: {push_size} bytes"]
+    rows = f", and then {preamble.rows.stride} for each row" if preamble.rows else ""
+    place = f", which belong at offset {preamble.offset} of the block" if preamble.offset else ""
+    return [*lines, f"uniforms: {uniforms_size} bytes{rows}{place}", f"push: {push_size} bytes"]
+
+
+def _describe_input(entry: PreambleInput) -> str:
+    unbound = {
+        PUSH_CONSTANTS: "the push constants, from offset 0",
+        ADDRESSES: "a predraw_resolver for buffer addresses",
+        ROWS: "two uint32_t: the index of the first row, and the number of rows",
+    }
+    place = unbound.get(entry.descriptor, f"set {entry.set}, binding {entry.binding}")
+    if entry.needs_resolver and entry.descriptor != ADDRESSES:
+        return f"a predraw_resolver for the descriptors of {place}"
+    return f"{place}, element {entry.element}" if entry.element else place
 
 
 class _Writer:
@@ -126,8 +138,11 @@ class _Writer:
         read = {step.source for step in steps if step.primitive == "load"}
         measured = {step.source for step in steps if step.primitive == "size"}
         lines = []
-        for number, (initial, position) in enumerate(self.program.memories):
-            if position is not None and number in read | measured:
+        for number, memory in enumerate(self.program.memories):
+            initial, position = memory.initial, memory.input
+            if memory.access != "direct":
+                lines += self.indirect_memory(number, memory) if number in read | written else []
+            elif position is not None and number in read | measured:
                 lines.append(f"const void *const m{number} = inputs[{position}];")
                 lines.append(f"const size_t n{number} = m{number} ? sizes[{position}] : 0;")
             elif initial and (number in read or number in _OUTPUTS):
@@ -138,6 +153,18 @@ class _Writer:
                 lines += [f"    {','.join(map(str, row))}," for row in rows]
                 lines.append("};")
         return lines
+
+    def indirect_memory(self, number: int, memory: Memory) -> list[str]:
+        given = f"inputs[{memory.input}]"
+        if memory.access != "rows":
+            return [f"{PREFIX}window m{number} = {{(const predraw_resolver *){given}, NULL, 0, 0}};"]
+        count = self.call(c_primitives.support("load32"), [given, f"sizes[{memory.input}]", "4u"])
+        start = len(self.program.memories[UNIFORMS].initial)
+        return [
+            f"unsigned char *const m{number} = uniforms ? (unsigned char *)uniforms + {start} : NULL;",
+            f"const size_t n{number} = m{number} && {given} ? (size_t){count} * {memory.stride}u : 0;",
+            f"if (n{number}) memset(m{number}, 0, n{number});",
+        ]
 
     def block(self, position: int) -> list[str]:
         steps, exits = self.program.blocks[position]
@@ -173,7 +200,9 @@ class _Writer:
             return self.call(c_primitives.primitive(step.primitive, widths[step.result], operand_widths), operands)
         if step.primitive == "specialize":
             return f"specialization ? specialization[{step.source}] : {operands[0]}"
-        initial, position = self.program.memories[step.source]
+        initial, position, access, _ = self.program.memories[step.source]
+        if access in ("element", "address"):
+            return self.call(c_primitives.support(f"{access}{widths[step.result]}"), [f"&m{step.source}", *operands])
         size = f"{len(initial)}u" if position is None else f"n{step.source}"
         if step.primitive == "size":
             return size

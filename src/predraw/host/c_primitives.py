@@ -12,6 +12,17 @@ from predraw.semantics.scalars import LIBRARY_PRIMITIVES, MANTISSA_BITS
 PREFIX = "predraw1_"
 """Headers from different releases can meet in one file, so the number must rise when a definition here changes."""
 
+RESOLVER = """\
+#ifndef PREDRAW_RESOLVER
+#define PREDRAW_RESOLVER
+/* find gives the bytes at a buffer address, or those of a descriptor in an array, and sets how many may be read from
+ * there. With NULL they read as zero. */
+typedef struct predraw_resolver {
+    const void *(*find)(void *context, uint64_t key, size_t *size);
+    void *context;
+} predraw_resolver;
+#endif"""
+
 C_TYPES = {1: "uint8_t", 8: "uint8_t", 16: "uint16_t", 32: "uint32_t", 64: "uint64_t"}
 
 # `@` is the prefix. A and B are the operands a and b as numbers: floats, or integers too wide to be promoted to int.
@@ -106,7 +117,35 @@ _STORE = """\
 static inline void @store{width}(unsigned char *data, size_t size, uint64_t at, {bits} x) {{
     if (size >= sizeof x && at <= size - sizeof x) memcpy(data + at, &x, sizeof x);
 }}"""
+# A window is the resolver's last answer. Reads mostly go on where the one before stopped, so few need a new one.
+_SUPPORT["window"] = """\
+typedef struct @window {
+    const predraw_resolver *resolver;
+    const void *data;
+    size_t size;
+    uint64_t key;
+} @window;
+static inline void @window_open(@window *window, uint64_t key) {
+    const predraw_resolver *const resolver = window->resolver;
+    size_t size = 0;
+    window->data = resolver ? resolver->find(resolver->context, key, &size) : NULL;
+    window->size = window->data ? size : 0;
+    window->key = key;
+}"""
+_ELEMENT = """\
+static inline {bits} @element{width}(@window *window, uint64_t at, uint64_t element) {{
+    if (!window->data || window->key != element) @window_open(window, element);
+    return @load{width}(window->data, window->size, at);
+}}"""
+_ADDRESS = """\
+static inline {bits} @address{width}(@window *window, uint64_t address) {{
+    if (window->size < sizeof({bits}) || address - window->key > window->size - sizeof({bits}))
+        @window_open(window, address);
+    return @load{width}(window->data, window->size, address - window->key);
+}}"""
 for _width in (8, 16, 32, 64):
+    _SUPPORT[f"element{_width}"] = _ELEMENT.format(bits=C_TYPES[_width], width=_width)
+    _SUPPORT[f"address{_width}"] = _ADDRESS.format(bits=C_TYPES[_width], width=_width)
     _SUPPORT[f"load{_width}"] = _LOAD.format(bits=C_TYPES[_width], width=_width)
     _SUPPORT[f"store{_width}"] = _STORE.format(bits=C_TYPES[_width], width=_width)
 
@@ -147,8 +186,9 @@ def definitions(helpers: Iterable[Helper]) -> list[str]:
     def define(name: str, text: str) -> None:
         if name in texts:
             return
-        for called in re.findall(r"@(\w+)", text)[1:]:
-            define(*support(called))
+        for called in re.findall(r"@(\w+)", text):
+            if called != name and called in _SUPPORT:
+                define(*support(called))
         guard = (PREFIX + name).upper()
         texts[name] = f"#ifndef {guard}\n#define {guard}\n{text.replace('@', PREFIX)}\n#endif"
 

@@ -7,13 +7,29 @@ from predraw.semantics.expansion import expand
 from predraw.semantics.queries import can_evaluate, can_hold
 from predraw.semantics.scalars import Scalar, Value, constant_value, flatten
 from predraw.semantics.table import OPERATIONS
-from predraw.spirv import DEBUG_BASE, Block, Decoration, Function, Instruction, Module, Op, Type, constant_bits, op_name
+from predraw.spirv import (
+    DEBUG_BASE,
+    Block,
+    BuiltIn,
+    Decoration,
+    Function,
+    Instruction,
+    Module,
+    Op,
+    StorageClass,
+    Type,
+    constant_bits,
+    op_name,
+)
 from predraw.spirv.constants import default_bits
+from predraw.spirv.interface import decoration_value
 from predraw.spirv.ir import ACCESS_CHAINS, MERGES, NO_BLOCK, SPEC_CONSTANTS
 from predraw.support.errors import PredrawError
 from predraw.support.graphs import reachable
 
 _WITHOUT_EFFECT = MERGES | {Op.Nop, Op.Return, Op.Unreachable}
+# The CPU is a dispatch of one invocation, which so fills every row.
+_BUILT_INS: dict[int | None, int] = {BuiltIn.GlobalInvocationId: 0, BuiltIn.NumWorkgroups: 1, BuiltIn.WorkgroupSize: 1}
 _COMPOSITES = {
     Op.ConstantComposite: Op.CompositeConstruct,
     Op.SpecConstantComposite: Op.CompositeConstruct,
@@ -48,7 +64,7 @@ class _Lowering:
         for block in blocks:
             for instruction in block:
                 for arg in instruction.args if instruction.op < DEBUG_BASE else ():
-                    if arg.block is NO_BLOCK and (arg.op in SPEC_CONSTANTS or arg.op == Op.Variable):
+                    if arg.block is NO_BLOCK and (arg.op in SPEC_CONSTANTS or _has_memory(arg)):
                         self.value(arg)
         jumps = []
         for block in blocks:
@@ -70,7 +86,9 @@ class _Lowering:
 
     def global_value(self, value: Instruction) -> Value:
         op = value.op
-        if op == Op.Variable:
+        if (number := _built_in(value)) is not None and op != Op.Variable:
+            return constant_value(self.program, value.type, number)
+        if _has_memory(value):
             return self.variable(value)
         if not can_hold(value.type):
             raise _unsupported(op)
@@ -116,12 +134,17 @@ class _Lowering:
 
     def result(self, instruction: Instruction) -> Value:
         op, args = instruction.op, instruction.args
-        if op in ACCESS_CHAINS or (op == Op.CopyObject and instruction.type.op == Op.TypePointer):
-            pointer = self.value(args[0])
-            for index in args[1:]:
-                known = index.integer
-                pointer = pointer.element(self.value(index)) if known is None else pointer.child(known)
-            return pointer
+        if op in ACCESS_CHAINS or (op in (Op.CopyObject, Op.PtrAccessChain) and instruction.type.op == Op.TypePointer):
+            return self.chain(instruction)
+        if op == Op.Bitcast and instruction.type.op == Op.TypePointer:
+            low, high = self.value(args[0])
+            address = low.resize(64) | high.resize(64) << 32
+            return pointers.from_address(self.program, self.preamble, address, instruction.type.element)
+        if op == Op.Bitcast and args[0].type.op == Op.TypePointer:
+            address = pointers.address_of(self.program, self.value(args[0]))
+            return [address.resize(32), (address >> 32).resize(32)]
+        if op == Op.Load and (number := _built_in(args[0])) is not None:
+            return constant_value(self.program, instruction.type, number)
         if op == Op.Load:
             return pointers.load(self.program, self.value(args[0]))
         if op == Op.Phi and can_hold(instruction.type):
@@ -131,6 +154,26 @@ class _Lowering:
         if can_evaluate(instruction):
             return expand(op, instruction.type, list(map(self.value, args)), instruction.literals)
         return self.global_value(instruction)
+
+    def chain(self, chain: Instruction) -> pointers.Pointer:
+        program, (base, *indices) = self.program, chain.args
+        if _is_descriptor_array(base):
+            first = indices.pop(0)
+            element = self.value(first) if first.integer is None else first.integer
+            pointer = pointers.descriptor(program, self.preamble, base, element)
+        else:
+            pointer = self.value(base)
+        if chain.op == Op.PtrAccessChain:
+            stride = decoration_value(base.type, Decoration.ArrayStride) or 0
+            pointer = pointer.moved(self.value(indices.pop(0)), stride)
+        for index in indices:
+            known = index.integer
+            # An index is signed, which only matters behind a buffer address.
+            if known is None or (pointer.is_address and known >> index.type.width - 1):
+                pointer = pointer.element(self.value(index))
+            else:
+                pointer = pointers.member(program, self.preamble, pointer, known)
+        return pointer
 
     def phi_registers(self, type: Type) -> Value:
         if type.is_scalar:
@@ -158,6 +201,21 @@ class _Lowering:
             if predecessor is source
             for register, scalar in zip(flatten(self.values[phi]), flatten(self.value(value)), strict=True)
         ]
+
+
+def _built_in(value: Instruction) -> int | None:
+    """What each component of a built-in holds on the CPU."""
+    return _BUILT_INS.get(decoration_value(value, Decoration.BuiltIn))
+
+
+def _is_descriptor_array(value: Instruction) -> bool:
+    is_buffer = value.op == Op.Variable and value.literals[0] in (StorageClass.Uniform, StorageClass.StorageBuffer)
+    return is_buffer and value.type.element.op in (Op.TypeArray, Op.TypeRuntimeArray)
+
+
+def _has_memory(value: Instruction) -> bool:
+    """Whether this is a variable with one memory of its own."""
+    return value.op == Op.Variable and not _is_descriptor_array(value) and _built_in(value) is None
 
 
 def _unsupported(op: int) -> PredrawError:

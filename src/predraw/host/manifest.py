@@ -3,13 +3,15 @@
 import json
 import os
 from collections.abc import Mapping
-from typing import Annotated, NamedTuple
+from typing import Annotated, Final, Literal, NamedTuple
 
 from predraw.support.documents import parse_json, read_bounded
-from predraw.support.errors import errors_about
+from predraw.support.errors import PredrawError, errors_about
+from predraw.support.records import unpacks_to
 from predraw.support.schema import Check, Count, from_json, is_count, is_number, one_of
 
-FORMAT = 1
+FORMAT = 2
+"""The newest. A manifest has format 1 unless a reader of that format would get it wrong."""
 ROLES = ("tables", "uniforms")
 PUSH_CONSTANTS = "push-constants"
 BUFFER_DESCRIPTORS = ("uniform-buffer", "storage-buffer", PUSH_CONSTANTS)
@@ -17,6 +19,13 @@ IMAGE_DESCRIPTORS = (
     "sampler", "sampled-image", "combined-image-sampler", "storage-image", "uniform-texel-buffer",
     "storage-texel-buffer",
 )  # fmt: skip
+ADDRESSES = "addresses"
+"""The input that stands for all memory behind buffer addresses."""
+ROWS = "rows"
+"""The input that says which rows to fill: the first index and their number, in 32 bits each."""
+ROW_RANGE_BYTES = 8
+ANY_ELEMENT: Final = "any"
+ROW_INDICES = ("instance", "instance-in-draw", "draw")
 SPECIALIZATION_TYPES = ("bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64")
 _MAX_BYTES = 64 << 20
 
@@ -43,7 +52,10 @@ class ModuleEntry(NamedTuple):
 
 
 class Resource(NamedTuple):
-    """A buffer or a range of push constants that predraw added. Push constants have `offset`, and no binding."""
+    """A buffer or a range of push constants that predraw added. Push constants have `offset`, and no binding.
+
+    A buffer with an `offset` is the application's own, and the resource is the part of it that starts there.
+    """
 
     role: Annotated[str, one_of(ROLES)]
     descriptor: Annotated[str, one_of(BUFFER_DESCRIPTORS)]
@@ -55,22 +67,33 @@ class Resource(NamedTuple):
     binding: Count | None = None
     offset: Count | None = None
 
+    @property
+    def is_push(self) -> bool:
+        return self.descriptor == PUSH_CONSTANTS
+
     def _variant_keys(self) -> dict[str, bool]:
-        is_bound = self.descriptor != PUSH_CONSTANTS
-        return {"set": is_bound, "binding": is_bound, "offset": not is_bound}
+        return {"set": not self.is_push, "binding": not self.is_push} | ({"offset": True} if self.is_push else {})
 
 
+@unpacks_to(4)
 class PreambleInput(NamedTuple):
-    """Something of the application's that the preamble reads. Push constants have no set or binding."""
+    """Something of the application's that the preamble reads. Only descriptors have a set and a binding."""
 
-    descriptor: Annotated[str, one_of(BUFFER_DESCRIPTORS + IMAGE_DESCRIPTORS)]
+    descriptor: Annotated[str, one_of((*BUFFER_DESCRIPTORS, *IMAGE_DESCRIPTORS, ADDRESSES, ROWS))]
     set: Count | None = None
     binding: Count | None = None
     ranges: tuple[tuple[Count, Count], ...] = ()
     """The offsets and lengths of the bytes that it may read. Images and samplers have none."""
+    element: Count | Literal["any"] = 0
+    """Which descriptor of an array. With `any`, the preamble computes the index."""
+
+    @property
+    def needs_resolver(self) -> bool:
+        """Whether the CPU forms ask the application for the bytes, since only they find out which are needed."""
+        return self.descriptor == ADDRESSES or self.element == ANY_ELEMENT
 
     def _variant_keys(self) -> dict[str, bool]:
-        is_bound = self.descriptor != PUSH_CONSTANTS
+        is_bound = self.descriptor not in (PUSH_CONSTANTS, ADDRESSES, ROWS)
         return {"set": is_bound, "binding": is_bound, "ranges": self.descriptor in BUFFER_DESCRIPTORS}
 
 
@@ -82,6 +105,24 @@ class Specialization(NamedTuple):
     default: Annotated[bool | int | float, _DEFAULT]
 
 
+class Rows(NamedTuple):
+    """The results that differ by instance or by draw. They follow the `uniforms` resource in its buffer."""
+
+    per: Annotated[str, one_of(ROW_INDICES)]
+    """The index that picks a row."""
+    set: Count
+    binding: Count
+    """Where the shader reads the whole buffer, as a storage buffer."""
+    offset: Count
+    """Of the first row, from the start of the buffer."""
+    stride: Count
+    group_size: Count
+    """How many rows each workgroup of the compute shader fills at a time."""
+    cost: float | None = None
+    """The work for each row, in the target's cost units."""
+
+
+@unpacks_to(10)
 class Preamble(NamedTuple):
     """The work to do once per draw, and the forms that it comes in."""
 
@@ -100,11 +141,17 @@ class Preamble(NamedTuple):
     """The number of invocations from which a run pays."""
     program: str | None = None
     """The preamble's SPIR-V in base64, when there is no `spirv` file."""
+    offset: Count = 0
+    """Where the `uniforms` resource starts in its buffer."""
+    rows: Rows | None = None
+    modules: tuple[Count, ...] = ()
+    """For one of a manifest's `preambles`, the positions in `modules` of the entry points that it serves."""
 
     def _variant_keys(self) -> dict[str, bool]:
         return {"inputs": True}
 
 
+@unpacks_to(5)
 class Manifest(NamedTuple):
     """The file written beside an optimized shader. Its paths are relative to that file."""
 
@@ -113,6 +160,31 @@ class Manifest(NamedTuple):
     requires: tuple[str, ...] = ()
     resources: tuple[Resource, ...] = ()
     preamble: Preamble | None = None
+    preambles: tuple[Preamble, ...] = ()
+    """In place of `preamble`, where the entry points make several pipelines that cannot share one."""
+
+    @property
+    def all_preambles(self) -> tuple[Preamble, ...]:
+        return (self.preamble,) if self.preamble else self.preambles
+
+    def for_entry_points(self, *names: str) -> "Manifest":
+        """The manifest of the pipeline that has these entry points, with that pipeline's `preamble` if it has one."""
+        if unknown := set(names).difference(entry.entry_point for entry in self.modules):
+            raise PredrawError(f"there is no entry point {min(unknown)!r}")
+        if not self.preambles:
+            return self
+        serving = [
+            preamble
+            for preamble in self.preambles
+            if {self.modules[position].entry_point for position in preamble.modules}.issuperset(names)
+        ]
+        if len(serving) > 1:
+            raise PredrawError("the entry points have several preambles; name those of one pipeline")
+        return self._replace(preamble=serving[0] if serving else None, preambles=())
+
+    def check(self) -> None:
+        if any(position >= len(self.modules) for preamble in self.preambles for position in preamble.modules):
+            raise ValueError("a preamble serves an entry point that is not among the modules")
 
     def _variant_keys(self) -> dict[str, bool]:
         return {"resources": True}
@@ -120,14 +192,21 @@ class Manifest(NamedTuple):
     def to_json(self) -> str:
         """The file's text."""
         document = {
-            "format": FORMAT,
+            "format": self._format(),
             "target": self.target,
             "modules": [entry._asdict() for entry in self.modules],
             "requires": self.requires,
             "resources": [_resource_document(resource) for resource in self.resources],
             "preamble": None if self.preamble is None else _preamble_document(self.preamble),
+            "preambles": list(map(_preamble_document, self.preambles)) or None,
         }
         return json.dumps(_present(document), indent=2, allow_nan=False) + "\n"
+
+    def _format(self) -> int:
+        inputs = self.preamble.inputs if self.preamble else ()
+        has_new_input = any(entry.element or entry.descriptor in (ADDRESSES, ROWS) for entry in inputs)
+        extends = any(resource.offset is not None and not resource.is_push for resource in self.resources)
+        return 2 if has_new_input or extends or self.preambles else 1
 
 
 def read_manifest(path: str | os.PathLike[str]) -> Manifest:
@@ -138,7 +217,13 @@ def read_manifest(path: str | os.PathLike[str]) -> Manifest:
 
 def parse_manifest(text: str | bytes) -> Manifest:
     """The manifest in this text. The caller adds the file's name to an error."""
-    return from_json(Manifest, parse_json(text, "a manifest", FORMAT))
+    document = parse_json(text, "a manifest", FORMAT)
+    manifest = from_json(Manifest, document)
+    if document["format"] > 1:
+        return manifest
+    # In format 1 a buffer's offset means nothing, and is ignored like any unknown key.
+    resources = (resource if resource.is_push else resource._replace(offset=None) for resource in manifest.resources)
+    return manifest._replace(resources=tuple(resources))
 
 
 def _present(members: Mapping[str, object]) -> dict[str, object]:
@@ -152,14 +237,17 @@ def _resource_document(resource: Resource) -> dict[str, object]:
 
 def _preamble_document(preamble: Preamble) -> dict[str, object]:
     document = preamble._asdict()
-    document["inputs"] = [
-        _present(entry._asdict() | {"ranges": entry.ranges if entry.descriptor in BUFFER_DESCRIPTORS else None})
-        for entry in preamble.inputs
-    ]
+    document["inputs"] = list(map(_input_document, preamble.inputs))
     document["specialization"] = [
         entry._asdict() | ({} if entry.default - entry.default == 0 else {"default": str(entry.default)})
         for entry in preamble.specialization
     ]
     if preamble.output is not None:
         document["output"] = {"set": preamble.output[0], "binding": preamble.output[1]}
-    return _present(document)
+    rows = preamble.rows and _present(preamble.rows._asdict())
+    return _present(document | {"offset": preamble.offset or None, "rows": rows, "modules": preamble.modules or None})
+
+
+def _input_document(entry: PreambleInput) -> dict[str, object]:
+    ranges = entry.ranges if entry.descriptor in BUFFER_DESCRIPTORS else None
+    return _present(entry._asdict() | {"ranges": ranges, "element": entry.element or None})

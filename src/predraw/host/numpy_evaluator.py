@@ -14,6 +14,8 @@ from predraw.host.program import NOTHING, PUSH, UNIFORMS, Exit, Program, Step
 
 Mask = Array | None
 """The draws that are running. None stands for all of them."""
+Resolver = Callable[[int], Array]
+"""Gives the bytes from a buffer address on, or those of a descriptor in an array, as one row."""
 
 
 class _State(NamedTuple):
@@ -21,6 +23,8 @@ class _State(NamedTuple):
     memories: list[Array]
     """Bytes, with a row for each draw. Memory that is never written may have one row for all."""
     specialization: Mapping[int, int]
+    resolvers: Mapping[int, Resolver]
+    """By the number of the memory."""
 
 
 class Evaluator:
@@ -37,16 +41,47 @@ class Evaluator:
         stored = {step.source for block in program.blocks for step in block.steps if step.primitive == "store"}
         self._written = stored | {UNIFORMS, PUSH}
 
-    def run(self, inputs: Sequence[Array], specialization: Mapping[int, int], draws: int) -> tuple[Array, Array]:
+    def run(
+        self, inputs: Sequence[Array | Resolver], specialization: Mapping[int, int], draws: int
+    ) -> tuple[Array, Array]:
         """The bytes of the uniforms and of the push constants, with a row for each draw.
 
         Each input is bytes with one row or `draws` rows. `specialization` maps positions in the manifest to bits.
         """
-        memories = []
-        for number, (initial, position) in enumerate(self._program.memories):
-            data = np.frombuffer(initial, np.uint8)[np.newaxis] if position is None else inputs[position]
+        if (rows := self._program.rows) is None:
+            memories = self._run_batch(inputs, specialization, draws)
+            return memories[UNIFORMS], memories[PUSH]
+        return self._run_rows(rows, inputs, specialization, draws)
+
+    def _run_rows(
+        self, rows: int, inputs: Sequence[Array | Resolver], specialization: Mapping[int, int], draws: int
+    ) -> tuple[Array, Array]:
+        """Runs each row as a draw of its own with a range of one, since a loop over them would be slow in Python."""
+        position, stride = self._program.memories[rows].input or 0, self._program.memories[rows].stride
+        given = inputs[position]
+        assert not callable(given)
+        first, count = map(int, given[0].view(np.uint32))
+        lanes = max(count, 1)
+        ranges = np.stack([np.arange(first, first + lanes), np.full(lanes, min(count, 1))], axis=1).astype(np.uint32)
+        spread = [data if callable(data) or len(data) == 1 else data.repeat(lanes, axis=0) for data in inputs]
+        spread[position] = np.tile(ranges.view(np.uint8), (draws, 1))
+        memories = self._run_batch(spread, specialization, draws * lanes)
+        uniforms = memories[UNIFORMS][::lanes]
+        uniforms[:, : given.shape[1]] = given
+        filled = memories[rows].reshape(draws, lanes * stride)[:, : count * stride]
+        return np.concatenate([uniforms, filled], axis=1), memories[PUSH][::lanes]
+
+    def _run_batch(
+        self, inputs: Sequence[Array | Resolver], specialization: Mapping[int, int], draws: int
+    ) -> list[Array]:
+        memories, resolvers = [], {}
+        for number, (initial, position, access, stride) in enumerate(self._program.memories):
+            own = np.frombuffer(initial or bytes(stride), np.uint8)[np.newaxis]
+            data = own if position is None or access == "rows" else inputs[position]
+            if callable(data):
+                resolvers[number], data = data, own
             memories.append(data.repeat(draws, axis=0) if number in self._written else data)
-        state = _State(self._registers.copy(), memories, specialization)
+        state = _State(self._registers.copy(), memories, specialization, resolvers)
         waiting: dict[int, Mask] = {0: None} if draws else {}
         with np.errstate(all="ignore"):
             while waiting:
@@ -55,7 +90,7 @@ class Evaluator:
                 mask = None if mask is None or mask.all() else mask
                 self._run_steps(position, state, mask)
                 _leave(self._program.blocks[position].exits, state.registers, mask, waiting)
-        return memories[UNIFORMS], memories[PUSH]
+        return memories
 
     def _function(self, step: Step) -> Callable[..., Array] | None:
         widths = self._program.widths
@@ -72,6 +107,8 @@ class Evaluator:
             elif step.primitive == "store":
                 _store(state.memories[step.source], operands[0], operands[1], mask)
                 continue
+            elif step.source in state.resolvers and step.primitive == "load":
+                value = _resolve(state.resolvers[step.source], operands, self._program.widths[step.result], mask)
             else:
                 value = self._read(step, operands, state)
             if mask is not None and step.result in self._shared:
@@ -120,6 +157,23 @@ def _load(memory: Array, offsets: Array, width: int) -> Array:
     columns = np.where(inside, offsets, 0).astype(np.intp)[:, np.newaxis] + np.arange(size)
     values = np.ascontiguousarray(np.take_along_axis(memory, columns, axis=1)).view(BITS[width])[:, 0]
     return np.where(inside, values, np.zeros(1, BITS[width]))
+
+
+def _resolve(resolver: Resolver, operands: list[Array], width: int, mask: Mask) -> Array:
+    """A load through a resolver, which is only asked on behalf of the running draws."""
+    offsets, keys, running = np.broadcast_arrays(operands[0], operands[-1], np.ones(1, bool) if mask is None else mask)
+    values, pending = np.zeros(len(keys), BITS[width]), np.flatnonzero(running)
+    while len(pending):
+        key = keys[pending].min()
+        data = resolver(int(key))
+        if len(operands) > 1:
+            served, within = keys[pending] == key, offsets[pending]
+        else:
+            within = keys[pending] - key
+            served = within <= max(data.shape[1] - width // 8, 0)
+        values[pending[served]] = _load(data, within[served], width)
+        pending = pending[~served]
+    return values
 
 
 def _store(memory: Array, offsets: Array, values: Array, mask: Mask) -> None:

@@ -1,7 +1,7 @@
 """A preamble as scalar primitives on numbered registers. Its C and NumPy versions are both made from this."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from predraw.semantics.scalars import Scalar
 from predraw.support.graphs import reachable
@@ -19,6 +19,16 @@ class Memory(NamedTuple):
     initial: bytes = b""
     input: int | None = None
     """The position among the manifest's inputs, for memory that is the application's."""
+    access: Literal["direct", "element", "address", "rows"] = "direct"
+    """How its bytes are found.
+
+    - "element": the input is a resolver. A load has a second operand, of 64 bits: the index of a descriptor.
+    - "address": the input is a resolver. A load's offset is a buffer address.
+    - "rows": an output, never read, that follows the uniforms and starts as zeros. It has as many rows as the second
+      32 bits of the input say.
+    """
+    stride: int = 0
+    """The bytes in each of those rows."""
 
 
 class Step(NamedTuple):
@@ -68,6 +78,17 @@ class Program:
         self.blocks.append(ScalarBlock([], []))
         self._computed = {}
 
+    @property
+    def rows(self) -> int | None:
+        """The number of the memory that holds the rows, if there is one."""
+        return next((number for number, memory in enumerate(self.memories) if memory.access == "rows"), None)
+
+    def number_of(self, memory: Memory) -> int:
+        """Add one of the application's memories, unless it is there already."""
+        if memory not in self.memories:
+            self.memories.append(memory)
+        return self.memories.index(memory)
+
     def new_register(self, width: int) -> int:
         self.widths.append(width)
         return len(self.widths) - 1
@@ -96,7 +117,7 @@ class Program:
         """Drop what neither an output nor a branch depends on. Expanding composites leaves much of that."""
         needs: dict[int, list[int]] = {}
         # A local memory stands in this graph as a negative number, so that stores to one that is never read go too.
-        roots = [~UNIFORMS, ~PUSH]
+        roots = [~memory for memory in (UNIFORMS, PUSH, self.rows) if memory is not None]
         for block in self.blocks:
             for step in block.steps:
                 needed = needs.setdefault(_destination(step), [])

@@ -10,14 +10,21 @@ LAYER = "VK_LAYER_KHRONOS_validation"
 
 
 def validation_environment(folder):
-    """Variables that turn on validation, of synchronization too, and the file in `folder` that gets its messages."""
+    """Variables that turn on validation, of synchronization too, and the file in `folder` that gets its messages.
+
+    The file exists only if the layer was loaded, so read it without a fallback.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     manifest = json.loads((KHRONOS / "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json").read_text())
     # With the whole path, the program does not need that prefix's other libraries on its search path.
     manifest["layer"]["library_path"] = str(KHRONOS / "lib" / manifest["layer"]["library_path"])
     (folder / "validation.json").write_text(json.dumps(manifest))
+    # The driver is loaded first, and would bring in the system's C++ library, which is too old for the layer.
+    (folder / "libstdc++.so.6").unlink(missing_ok=True)
+    (folder / "libstdc++.so.6").symlink_to(KHRONOS / "lib/libstdc++.so.6")
     log = folder / "validation.log"
     variables = {
+        "LD_LIBRARY_PATH": str(folder),
         "VK_ADD_LAYER_PATH": str(folder),
         "VK_INSTANCE_LAYERS": LAYER,
         "VK_KHRONOS_VALIDATION_VALIDATE_SYNC": "true",

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -18,9 +19,9 @@ from predraw.support.errors import PredrawError, describe, errors_about
 from predraw.support.files import StrPath
 from predraw.support.pool import Pool, worker_count
 from predraw.verifier.application.packaging import side_files
-from predraw.verifier.request import DEFAULT_INPUT_SETS, PUSH, Difference, Timing, Verdict, place_name
+from predraw.verifier.request import DEFAULT_INPUT_SETS, PUSH, Difference, Timing, VaryingMismatch, Verdict, place_name
 from predraw.verifier.run.launch import LAVAPIPE
-from predraw.verifier.session import DEFAULT_TIME_LIMIT, Verifier, check_options
+from predraw.verifier.session import DEFAULT_TIME_LIMIT, Verifier, check_options, float_level, linked_order
 
 __all__ = [
     "DEFAULT_INPUT_SETS",
@@ -56,6 +57,8 @@ class VerifyResult:
 class _Pair(NamedTuple):
     original: Input
     optimized: Input
+    earlier: tuple["_Pair", ...] = ()
+    """The linked stages that run before it."""
 
 
 class _Checked(NamedTuple):
@@ -72,6 +75,8 @@ def verify(
     *,
     manifest: StrPath | None = None,
     exact: bool = False,
+    fast_math: bool = False,
+    link: bool = False,
     time: bool = False,
     device: str = LAVAPIPE,
     seed: int = 0,
@@ -87,6 +92,9 @@ def verify(
 ) -> VerifyResult:
     """Compare two shaders, or each pair of the same name in two folders.
 
+    `exact` and `fast_math` give the level that floats are judged at. With `link` the folders hold the stages of one
+    pipeline, which also run together, for the verdict named `pipeline`.
+
     `manifest` is needed only if it is not beside the optimized shader. `device` is `lavapipe`, `gpu`, or part of a
     device's name. `buffers` gives real contents, as bytes or a file, by `(set, binding)` or `"push"`. `groups` fixes
     the dispatch size, and `specialization` fixes constants by id or name. `timeout` is the seconds that one shader's
@@ -94,20 +102,29 @@ def verify(
     """
     jobs = worker_count(jobs)
     check_options(seed, input_sets, groups, preamble)
+    float_level(exact, fast_math)
     pairs, errors, warnings = _pair_up(*(named_path(path, "a shader") for path in (original, optimized)))
     data = {PUSH if key == "push" else key: _contents(value) for key, value in (buffers or {}).items()}
     manifests = _Manifests(None if manifest is None else Path(manifest), Path(optimized))
 
+    if link:
+        pairs = _with_pipeline(pairs, original)
+
     def compare(verifier: Verifier, pair: _Pair) -> _Checked:
         (before, reflection), (after, _) = _read(pair.original), _read(pair.optimized)
+        earlier = [(_read(stage.original)[0], _read(stage.optimized)[0]) for stage in pair.earlier]
         found, files, warning = manifests.load(pair.optimized, after, preamble)
-        with errors_about(pair.optimized.label):
+        # Linked stages may have changed what passes between them, and are then judged only together.
+        excused = (VaryingMismatch,) if link else ()
+        with errors_about(optimized if earlier else pair.optimized.label), suppress(*excused):
             verdict = verifier.verify(
                 before,
                 after,
                 manifest=found,
                 files=files,
                 exact=exact,
+                fast_math=fast_math,
+                earlier=earlier,
                 seed=seed,
                 input_sets=input_sets,
                 subgroup_size=subgroup_size,
@@ -115,9 +132,10 @@ def verify(
                 buffers=data,
                 groups=groups,
                 specialization=specialization,
-                time=time,
+                time=time and not earlier,
             )
-        return _Checked(verdict, warning, _declared(reflection))
+            return _Checked(verdict, None if earlier else warning, _declared(reflection))
+        return _Checked(None)
 
     def check(verifier: Verifier, pair: _Pair) -> _Checked:
         try:
@@ -168,6 +186,19 @@ def _pair_up(original: Path, optimized: Path) -> tuple[dict[str, _Pair], list[st
         f"{item.label}: {original} has no shader of this name" for name, item in news.items() if name not in olds
     ]
     return pairs, errors, warnings
+
+
+def _with_pipeline(pairs: dict[str, _Pair], folder: StrPath) -> dict[str, _Pair]:
+    """The first and the last stage, which can also run alone, and then all the stages together."""
+    names = list(pairs)
+    order = linked_order([_read(pair.original)[0] for pair in pairs.values()])
+    if order is None:
+        raise PredrawError(
+            f"{folder}: --link takes a vertex and a fragment shader, and between them both tessellation shaders or "
+            "neither, and at most one geometry shader"
+        )
+    *earlier, last = (pairs[names[position]] for position in order)
+    return {names[order[0]]: earlier[0], names[order[-1]]: last, "pipeline": last._replace(earlier=tuple(earlier))}
 
 
 def _read(item: Input) -> tuple[bytes, Reflection | None]:

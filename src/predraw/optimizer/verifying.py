@@ -4,9 +4,10 @@ from predraw.optimizer.packaging import package
 from predraw.optimizer.pipeline import Pipeline
 from predraw.optimizer.result import Message, Result
 from predraw.passes.settings import Settings
+from predraw.semantics import FloatLevel
 from predraw.support.errors import PredrawError
 from predraw.verifier.request import Verdict
-from predraw.verifier.session import Verifier
+from predraw.verifier.session import Verifier, linked_order
 
 _WARNINGS = {
     "differs": "kept the original, since the optimized one differs",
@@ -19,21 +20,39 @@ def keep_if_equal(pipeline: Pipeline, settings: Settings, result: Result, verifi
     manifest, files = package(result, [f"stage {at}" for at in range(len(result.stages))], "shader")
     warnings, outcomes = [], set()
     lines: list[list[str]] = [[] for _ in result.stages]
-    for position, (stage, spirv) in enumerate(zip(pipeline.stages, result.modules, strict=True)):
-        if spirv == stage.spirv:
-            continue
+    pairs = [(stage.spirv, spirv) for stage, spirv in zip(pipeline.stages, result.modules, strict=True)]
+    level = settings.float_level
+    for *earlier, position in _runs(pairs, pipeline.is_linked):
         try:
-            exact = settings.is_on("exact")
-            verdict = verifier.verify(stage.spirv, spirv, manifest=manifest, files=files, exact=exact)
+            verdict = verifier.verify(
+                *pairs[position],
+                manifest=manifest,
+                files=files,
+                exact=level == FloatLevel.EXACT,
+                fast_math=level == FloatLevel.FAST,
+                earlier=[pairs[before] for before in earlier],
+            )
         except PredrawError as error:
             # A broken manifest or a changed interface is as wrong as a wrong value.
             verdict = Verdict("differs", str(error))
         outcomes.add(verdict.outcome)
+        together = " the stages together" if earlier else ""
         if verdict.outcome in _WARNINGS:
-            warnings.append(Message(f"{_WARNINGS[verdict.outcome]}: {verdict.reason}", (position,)))
+            reason = f"with{together}, {verdict.reason}" if earlier else verdict.reason
+            warnings.append(Message(f"{_WARNINGS[verdict.outcome]}: {reason}", (*earlier, position)))
         if settings.explain:
             finding = verdict.reason or f"{verdict.values} values, {verdict.blocks_reached} of {verdict.blocks} blocks"
-            lines[position].append(f"verify: {verdict.outcome}: {finding}")
+            lines[position].append(f"verify{together}: {verdict.outcome}: {finding}")
     # Anything but equal may come from a time limit or a crash, and deserves another try.
     result = result.with_notes(warnings, lines)._replace(is_repeatable=result.is_repeatable and outcomes == {"equal"})
     return result.reverted(pipeline) if "differs" in outcomes else result
+
+
+def _runs(pairs: list[tuple[bytes, bytes]], is_linked: bool) -> list[list[int]]:
+    """The positions of the stages in each run: every changed stage alone, and then a linked pipeline whole."""
+    changed = [position for position, (before, after) in enumerate(pairs) if before != after]
+    order = linked_order([before for before, _ in pairs]) if is_linked and changed else None
+    if order is None:
+        return [[position] for position in changed]
+    # The stages in the middle cannot run alone.
+    return [*([position] for position in changed if position not in order[1:-1]), order]

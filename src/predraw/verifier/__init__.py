@@ -2,7 +2,7 @@
 
 Each of these imports only from those before it:
 
-- `job`, `request`, `fields`, `varyings`: the plain data that all the rest shares.
+- `job`, `request`, `addresses`, `fields`, `varyings`: the plain data that all the rest shares.
 - `instrument` edits copies of a shader, and `run` executes a job on a device.
 - `inputs` searches for inputs on which the original does real work.
 - `application` supplies what the optimized shader needs besides those.

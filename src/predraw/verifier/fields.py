@@ -27,6 +27,10 @@ class Field(NamedTuple):
     """Whether it is in an array that goes on to the end of the buffer."""
     member: int = 0
     """Which member of the block it is in."""
+    owner: tuple[Type, int] | None = None
+    """The innermost structure that it is in, and the member."""
+    pointer: Type | None = None
+    """The type of the buffer addresses that it holds."""
 
     @property
     def is_float(self) -> bool:
@@ -50,7 +54,7 @@ def block_fields(block: Type, size: int) -> list[Field]:
     fields: list[Field] = []
     for member in range(placed.length):
         name = block.member_name(member) or f"member {member}"
-        fields += _fields(placed.child(member), Field((name,), "", 0, member=member), size)
+        fields += _fields(placed.child(member), Field((name,), "", 0, member=member, owner=(block, member)), size)
     return [field for field in fields if all(field.shape)]
 
 
@@ -69,11 +73,11 @@ def open_stride(block: Type) -> int:
 def _fields(placed: Placed, outer: Field, size: int) -> Iterator[Field]:
     type = placed.type
     if type.is_scalar or type.op == Op.TypePointer:
-        yield outer._replace(dtype=dtype_of(type), offset=placed.offset)
+        yield outer._replace(dtype=dtype_of(type), offset=placed.offset, pointer=None if type.is_scalar else type)
     elif type.op == Op.TypeStruct:
         for index in range(placed.length):
             name = (*outer.name[:-1], f"{outer.name[-1]}.{type.member_name(index) or index}")
-            yield from _fields(placed.child(index), outer._replace(name=name), size)
+            yield from _fields(placed.child(index), outer._replace(name=name, owner=(type, index)), size)
     else:
         is_open = not placed.length and not outer.shape and placed.stride > 0
         # The last element needs no padding after it.

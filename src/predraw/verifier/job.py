@@ -1,5 +1,6 @@
 """One dispatch or draw with everything that it reads, as plain data that can be sent to a worker."""
 
+import struct
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -8,6 +9,14 @@ from predraw.spirv.interface import Place
 CLEAR_WORD = 0x7E5A5A5A
 """What attachments hold before a draw. As a float it is finite, and far from anything that shaders compute."""
 CLEAR_DEPTH = 0.9990234375
+UNSIZED_DESCRIPTORS = 17
+"""The length of a descriptor array that has none. It is a prime, so that a masked index gives another descriptor."""
+ADDRESS_TABLE: Place = (0, 4096)
+"""A storage buffer that the runner fills with where the addressed buffers are."""
+DRAW_PARAMETERS: Place = (0, 4097)
+"""A storage buffer that holds a draw's `parameters`."""
+FIRST_MOVED = 4098
+"""From here, set 0 holds the resources that cannot stay at their own binding."""
 
 
 class ShaderStage(NamedTuple):
@@ -91,13 +100,27 @@ class Draw(NamedTuple):
     extent: tuple[int, int] | None = None
     colors: tuple[str, ...] = ()
     """The format of each colour attachment, with 16 bytes to a texel. An empty one leaves its location unused."""
+    first_instance: int = 0
+    view: int = 0
+    draw_index: int = 0
+    sample: int = 0
+    """A run is of one view, draw and sample, whose numbers a shader reads from `parameters` in place of built-ins."""
+    patch_size: int = 0
+    """The vertices of a patch, if it is tessellated."""
+    topology: str = "TRIANGLE_LIST"
+
+    @property
+    def parameters(self) -> bytes:
+        coverage = 1 << self.sample | self.draw_index * 5 & 15
+        return struct.pack("<5I", self.first_instance, self.view, self.draw_index, self.sample, coverage)
 
 
 class Job(NamedTuple):
     shaders: tuple[ShaderStage, ...]
-    """A compute shader, a vertex shader, or a vertex and a fragment shader."""
+    """A compute shader, a vertex shader, or the stages from a vertex to a fragment shader."""
     command: Dispatch | Draw
     bindings: Mapping[Place, BoundResource]
+    """Those in the set `ADDRESSED` have an address in place of a descriptor."""
     push: bytes
     specialization: Mapping[int, bytes]
     preamble: ShaderStage | None = None

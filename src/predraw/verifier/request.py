@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from predraw.host.manifest import Manifest
 from predraw.spirv.interface import Place
 from predraw.support.errors import PredrawError
+from predraw.verifier.addresses import ADDRESSED
 
 PUSH: Place = (-1, 0)
 """Stands for the push constants, wherever a set and a binding name a buffer."""
@@ -23,6 +24,12 @@ class InputSettings(NamedTuple):
     buffers: Mapping[Place, bytes]
     groups: tuple[int, int, int] | None
     specialization: Mapping[int | str, bool | int | float]
+    earlier: tuple[bytes, ...] = ()
+    """The stages that run before the original, which is then a fragment shader, from the vertex shader on."""
+    views: int = 2
+    draws: int = 7
+    instances: int = 1 << 10
+    """`gl_ViewIndex`, `gl_DrawID` and `gl_InstanceIndex` stay below these."""
 
 
 class Package(NamedTuple):
@@ -36,6 +43,8 @@ class Package(NamedTuple):
     """The form to run: `spirv`, `c`, or None where nothing was hoisted."""
     library: str | None = None
     """The path of the compiled `c` form."""
+    earlier: tuple[bytes, ...] = ()
+    """The optimized forms of `InputSettings.earlier`."""
 
 
 class Inconclusive(PredrawError):
@@ -44,6 +53,10 @@ class Inconclusive(PredrawError):
 
 class InterfaceMismatch(PredrawError):
     """An application could not use one module in place of the other."""
+
+
+class VaryingMismatch(InterfaceMismatch):
+    """What passes between two stages differs, which is no fault if both stages were changed to suit."""
 
 
 @dataclass(frozen=True)
@@ -101,4 +114,6 @@ class Verdict:
 
 
 def place_name(place: Place) -> str:
+    if place[0] == ADDRESSED:
+        return "through a buffer address"
     return "the push constants" if place == PUSH else f"set {place[0]}, binding {place[1]}"

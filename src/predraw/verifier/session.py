@@ -6,13 +6,15 @@ with Verifier() as verifier:
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from time import monotonic, process_time
 from typing import Any, Self
 
 from predraw.host.manifest import Manifest
+from predraw.semantics.levels import FloatLevel
 from predraw.spirv import UnsupportedModule
 from predraw.spirv.interface import Place
+from predraw.spirv.stages import scan_entry_points
 from predraw.support.errors import PredrawError
 from predraw.support.worker import Worker, WorkerLost, WorkerTimedOut
 from predraw.verifier.application.packaging import packaged
@@ -24,6 +26,11 @@ MAX_INPUT_SETS = 1000
 _START_TIME_LIMIT = 120.0
 _MIN_HANG_SECONDS = 5.0
 """Seconds before a slow optimized shader is searched for an endless loop, on top of twice what the search took."""
+_PIPELINES = [
+    ("vertex", *tessellation, *geometry, "fragment")
+    for tessellation in ((), ("tessellation-control", "tessellation-evaluation"))
+    for geometry in ((), ("geometry",))
+]
 _WORST_FIRST = ("differs", "inconclusive", "equal")
 
 
@@ -51,6 +58,7 @@ class Verifier:
         manifest: Manifest | None = None,
         files: Mapping[str, bytes] | None = None,
         exact: bool = False,
+        fast_math: bool = False,
         seed: int = 0,
         input_sets: int = DEFAULT_INPUT_SETS,
         subgroup_size: int | None = None,
@@ -59,22 +67,26 @@ class Verifier:
         groups: tuple[int, int, int] | None = None,
         specialization: Mapping[int | str, bool | int | float] | None = None,
         time: bool = False,
+        earlier: Sequence[tuple[bytes, bytes]] = (),
     ) -> Verdict:
         """Run both modules, and compare all that each entry point writes.
 
         `files` holds the manifest's side files under the names that it gives them. `preamble` picks the form to run,
-        `spirv` or `c`. Raises `PredrawError` for a malformed module or manifest, and for different interfaces.
+        `spirv` or `c`. `earlier` holds the original and the optimized form of the linked stages that run before a
+        fragment shader. Raises `PredrawError` for a malformed module or manifest, and for different interfaces.
         """
         check_options(seed, input_sets, groups, preamble)
         settings = InputSettings(
             self._device, seed, input_sets, dict(buffers or {}), groups, dict(specialization or {})
-        )
+        )._replace(earlier=tuple(old for old, _ in earlier))
+        level = float_level(exact, fast_math)
         worker = self._worker(subgroup_size, time)
         try:
-            with packaged(optimized, manifest, files or {}, preamble) as package:
-                entries = self._call(worker, "match", original, package)
+            with packaged(optimized, manifest, files or {}, preamble) as alone:
+                package = alone._replace(earlier=tuple(new for _, new in earlier))
+                entries = self._call(worker, "match", original, package, settings.earlier)
                 verdicts = {
-                    (index, name): self._verify_entry(worker, original, index, package, match, settings, exact, time)
+                    (index, name): self._verify_entry(worker, original, index, package, match, settings, level, time)
                     for index, (name, match) in enumerate(entries)
                 }
         except (Inconclusive, UnsupportedModule, WorkerLost) as error:
@@ -129,7 +141,7 @@ class Verifier:
         package: Package,
         match: int,
         settings: InputSettings,
-        exact: bool,
+        level: FloatLevel,
         time: bool,
     ) -> Verdict:
         # An earlier shader may have corrupted the driver, so only a crash in a new process counts.
@@ -140,13 +152,13 @@ class Verifier:
                 self._call(worker, "study", original, index, settings)
                 running, time_limit = "the optimized shader", _MIN_HANG_SECONDS + 2 * (monotonic() - start)
                 try:
-                    self._call(worker, "run_optimized", package, match, exact, time_limit=time_limit)
+                    self._call(worker, "run_optimized", package, match, level, time_limit=time_limit)
                 except WorkerTimedOut:
                     self._call(worker, "study", original, index, settings)
                     runaway: Verdict | None = self._call(worker, "find_runaway_loop", package, match)
                     if runaway:
                         return runaway
-                    self._call(worker, "run_optimized", package, match, exact)
+                    self._call(worker, "run_optimized", package, match, level)
                 running = "comparing the two"
                 verdict: Verdict = self._call(worker, "decide")
                 if time and verdict.outcome == "equal":
@@ -162,6 +174,21 @@ class Verifier:
             except Inconclusive as error:
                 return Verdict("inconclusive", str(error) if running == "the original" else f"{running}: {error}")
         raise AssertionError("the last try always returns")
+
+
+def linked_order(modules: Sequence[bytes]) -> list[int] | None:
+    """The positions of a pipeline's modules, from the vertex to the fragment shader. None if verify cannot run it."""
+    stages = [[stage for _, stage in scan_entry_points(spirv)] for spirv in modules]
+    for pipeline in _PIPELINES:
+        if sorted(stages) == sorted([stage] for stage in pipeline):
+            return [stages.index([stage]) for stage in pipeline]
+    return None
+
+
+def float_level(exact: bool, fast_math: bool) -> FloatLevel:
+    if exact and fast_math:
+        raise PredrawError("--exact and --fast-math rule each other out")
+    return FloatLevel.EXACT if exact else FloatLevel.FAST if fast_math else FloatLevel.DEFAULT
 
 
 def check_options(seed: int, input_sets: int, groups: tuple[int, int, int] | None, preamble: str | None) -> None:

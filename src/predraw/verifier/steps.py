@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from predraw.device.vulkan.requirements import require_capabilities
+from predraw.semantics import FloatLevel
 from predraw.spirv import decode
 from predraw.spirv.reflection import reflect
 from predraw.verifier.inputs.study import Study, study_original
-from predraw.verifier.judge.interface import match_entry_points
+from predraw.verifier.judge.interface import match_entry_points, unfed_input
 from predraw.verifier.judge.verdict import Judge
-from predraw.verifier.request import InputSettings, Package, Timing, Verdict
+from predraw.verifier.request import Inconclusive, InputSettings, InterfaceMismatch, Package, Timing, Verdict
 from predraw.verifier.run.launch import open_runner
 from predraw.verifier.timing.turns import time_both
 
@@ -35,10 +36,16 @@ def start(device: str) -> str:
     return f"{adapter.name}, {adapter.driver}"
 
 
-def match(original: bytes, package: Package) -> list[tuple[str, int]]:
+def match(original: bytes, package: Package, earlier: tuple[bytes, ...]) -> list[tuple[str, int]]:
     """The name of each of the original's entry points, and its index in the optimized module."""
-    old, new = reflect(decode(original)), reflect(decode(package.spirv))
-    indices = match_entry_points(old, new, package.manifest)
+    olds = [reflect(decode(spirv)) for spirv in (*earlier, original)]
+    news = [reflect(decode(spirv)) for spirv in (*package.earlier, package.spirv)]
+    for old, new in zip(olds, news, strict=True):
+        indices = match_entry_points(old, new, package.manifest, is_linked=bool(earlier))
+    if earlier and (title := unfed_input(olds[-2].entry_points[0], old.entry_points[0])):
+        raise Inconclusive(f"the original stages do not fit: none writes {title}")
+    if earlier and (title := unfed_input(news[-2].entry_points[0], new.entry_points[0])):
+        raise InterfaceMismatch(f"the optimized stages do not fit: none writes {title}")
     return [(entry.name, index) for entry, index in zip(old.entry_points, indices, strict=True)]
 
 
@@ -51,17 +58,19 @@ def study(original: bytes, entry_index: int, settings: InputSettings) -> None:
         _state.asked = original, entry_index, settings
 
 
-def run_optimized(package: Package, entry_index: int, exact: bool) -> None:
+def run_optimized(package: Package, entry_index: int, level: FloatLevel) -> None:
     assert _state.asked and _state.study
     runner = open_runner(_state.asked[2].device)
-    require_capabilities(runner.device, reflect(decode(package.spirv)).capabilities)
-    _state.judge = Judge(_state.study, package, entry_index, exact, runner)
+    for spirv in (*package.earlier, package.spirv):
+        require_capabilities(runner.device, reflect(decode(spirv)).capabilities)
+    _state.judge = Judge(_state.study, package, entry_index, level, runner)
     _state.judge.run_optimized()
 
 
 def find_runaway_loop(package: Package, entry_index: int) -> Verdict | None:
     assert _state.asked and _state.study
-    return Judge(_state.study, package, entry_index, False, open_runner(_state.asked[2].device)).find_runaway_loop()
+    runner = open_runner(_state.asked[2].device)
+    return Judge(_state.study, package, entry_index, FloatLevel.FAST, runner).find_runaway_loop()
 
 
 def decide() -> Verdict:

@@ -6,13 +6,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from predraw.host.manifest import Resource
-from predraw.spirv import decode
+from predraw.spirv import Capability, decode
 from predraw.spirv.interface import Place
 from predraw.spirv.reflection import reflect
 from predraw.verifier.application.native import NativePreamble
-from predraw.verifier.inputs.resources import plan_resources
+from predraw.verifier.inputs.pointers import Pointers
+from predraw.verifier.inputs.resources import address_table, plan_resources
 from predraw.verifier.inputs.values import STYLES
-from predraw.verifier.job import Alias, BoundResource, Buffer, Job, ShaderStage
+from predraw.verifier.instrument.editing import Copy
+from predraw.verifier.job import ADDRESS_TABLE, Alias, BoundResource, Buffer, Job, ShaderStage
 from predraw.verifier.request import Package
 
 
@@ -55,13 +57,16 @@ class Application:
         """The preamble, with something for all that it reads: with `--link`, that includes other stages' inputs."""
         assert self._preamble is not None and self._preamble.spirv is not None
         spirv = self._package.files[self._preamble.spirv]
-        entry = reflect(decode(spirv)).entry_points[0]
+        module = decode(spirv)
+        entry = reflect(module).entry_points[0]
         rng = np.random.default_rng(0)
-        resources = plan_resources(entry.descriptors, (), None, {})
+        resources = plan_resources(entry.descriptors, (), (), {}, {}, Pointers([module]))
         bindings = {
             place: resource.generate(rng, STYLES[0])._replace(read_back=False) for place, resource in resources.items()
         }
-        return ShaderStage(spirv, entry.name, "compute"), bindings, entry.push_constant_bytes
+        if Capability.PhysicalStorageBufferAddresses in module.capabilities:
+            bindings[ADDRESS_TABLE] = address_table()
+        return Copy(spirv, 0).finish(), bindings, entry.push_constant_bytes
 
 
 def _place(resource: Resource) -> Place:

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from predraw.device.partners import patch_size
+from predraw.spirv import ExecutionMode
+from predraw.spirv.reflection import EntryPoint
 from predraw.verifier.fields import Array, Field, dtype_of
 from predraw.verifier.inputs.values import Style, random_values
-from predraw.verifier.instrument.stages import INSTANCES, VERTICES, feeder_locations
+from predraw.verifier.instrument.stages import VERTICES, feeder_locations
 from predraw.verifier.job import Attribute, Draw
 from predraw.verifier.request import Inconclusive
 from predraw.verifier.varyings import Varying
@@ -14,6 +17,12 @@ from predraw.verifier.varyings import Varying
 EXTENT = (48, 36)
 _COLUMNS, _ROWS = 4, 3
 _MAX_ATTACHMENTS = 8
+_TOPOLOGIES = (
+    (ExecutionMode.InputPoints, "POINT_LIST"),
+    (ExecutionMode.InputLines, "LINE_LIST"),
+    (ExecutionMode.InputLinesAdjacency, "LINE_LIST_WITH_ADJACENCY"),
+    (ExecutionMode.InputTrianglesAdjacency, "TRIANGLE_LIST_WITH_ADJACENCY"),
+)
 _ENCODINGS = {"f": "SFLOAT", "i": "SINT", "u": "UINT"}
 
 
@@ -26,7 +35,7 @@ def vertex_draw(rng: np.random.Generator, style: Style, inputs: Sequence[Varying
         count = component * 32 // max(32, varying.type.width) + varying.type.components
         widths[location] = dtype_of(varying.type), max(count, widths.get(location, ("", 0))[1])
     columns = {at: random_values(rng, style, dtype, (VERTICES, count)) for at, (dtype, count) in widths.items()}
-    return _interleave(columns, VERTICES)._replace(instances=INSTANCES)
+    return _interleave(columns, VERTICES)
 
 
 def fragment_draw(
@@ -48,7 +57,21 @@ def fragment_draw(
     columns = {0: (position * rng.uniform(0.7, 1.5, (count, 1))).astype("f4")}
     for location, varying in zip(feeder_locations(inputs), inputs, strict=True):
         columns[location] = random_values(rng, style, dtype_of(varying.type), (count, varying.type.components))
-    return _interleave(columns, count)._replace(extent=EXTENT, colors=_color_formats(outputs))
+    return _interleave(columns, count)._replace(extent=EXTENT, colors=color_formats(outputs))
+
+
+def linked_draw(
+    rng: np.random.Generator,
+    style: Style,
+    inputs: Sequence[Varying],
+    outputs: Sequence[Varying],
+    stages: Sequence[EntryPoint],
+) -> Draw:
+    """Random attributes for the vertex shader of a whole pipeline, in the primitives that its next stage takes."""
+    draw = vertex_draw(rng, style, inputs)._replace(extent=EXTENT, colors=color_formats(outputs))
+    if stages[1].stage == "tessellation-control":
+        return draw._replace(topology="PATCH_LIST", patch_size=patch_size(stages[1]))
+    return draw._replace(topology=next((name for mode, name in _TOPOLOGIES if mode in stages[1].modes), draw.topology))
 
 
 def attachment_field(varying: Varying) -> Field:
@@ -58,7 +81,7 @@ def attachment_field(varying: Varying) -> Field:
     return Field((varying.title,), f"{dtype_of(varying.type)[0]}4", 4 * varying.key[2], shape, (16 * width, 16, 4))
 
 
-def _color_formats(outputs: Sequence[Varying]) -> tuple[str, ...]:
+def color_formats(outputs: Sequence[Varying]) -> tuple[str, ...]:
     formats = {varying.key[1]: f"R32G32B32A32_{_ENCODINGS[dtype_of(varying.type)[0]]}" for varying in outputs}
     if max(formats, default=0) >= _MAX_ATTACHMENTS:
         raise Inconclusive(f"it needs more than {_MAX_ATTACHMENTS} colour attachments")

@@ -81,7 +81,11 @@ def buffer_knobs(resources: Mapping[Place, Resource], variables: Mapping[Place, 
         uses = [user for variable in variables.get(place, ()) for user in variable.users]
         for field in resource.fields:
             own = [use for use in uses if len(use.args) < 2 or use.args[1].integer in (field.member, None)]
-            if own and not (field.is_open or field.is_matrix or math.prod(field.shape) > _MAX_SCALARS_IN_FIELD):
+            if (
+                own
+                and not field.pointer
+                and not (field.is_open or field.is_matrix or math.prod(field.shape) > _MAX_SCALARS_IN_FIELD)
+            ):
                 hints = _hints(own)
                 for index in itertools.product(*map(range, field.shape)):
                     offset = field.offset + sum(at * stride for at, stride in zip(index, field.strides, strict=True))

@@ -12,14 +12,18 @@ from predraw.spirv.calls import callee
 from predraw.spirv.interface import Place
 from predraw.spirv.reflection import Descriptor
 from predraw.support.graphs import reachable
+from predraw.verifier.addresses import ADDRESSED, MAX_ADDRESSED, TABLE_BYTES, address_of
 from predraw.verifier.fields import Field, block_fields, dtype_of, fixed_size, open_stride
+from predraw.verifier.inputs.aliases import Moves, image_type, moved_place
+from predraw.verifier.inputs.pointers import Pointers
 from predraw.verifier.inputs.values import Style, fill, random_values
-from predraw.verifier.job import BoundResource, Buffer, Image, Sampler
+from predraw.verifier.job import ADDRESS_TABLE, UNSIZED_DESCRIPTORS, BoundResource, Buffer, Image, Sampler
 from predraw.verifier.request import PUSH, Inconclusive, place_name
 
 MAX_BUFFER_BYTES = 128 << 20
 _MAX_DESCRIPTORS = 4096
-_RUNTIME_DESCRIPTORS = 16
+_MAX_TARGETS = 3
+"""How many buffers an array of addresses points at, and how long a linked list is."""
 _OPEN_ELEMENTS, _MIN_OPEN_BYTES, _MAX_OPEN_BYTES = 8192, 64 << 10, 192 << 10
 _TEXELS = 4096
 # Sides differ, so that swapped coordinates show.
@@ -56,14 +60,26 @@ class Resource(NamedTuple):
     sampler: Sampler | None = None
     is_written: bool = False
     given: bytes | None = None
+    targets: tuple[tuple[Field, tuple[int, ...]], ...] = ()
+    """Each field of buffer addresses, and the addresses that its elements take in turn."""
+    pointer: Type | None = None
+    """For a buffer that is reached by an address, the address's type."""
+    declared_at: Place | None = None
+    """The binding that the shader gives it, if it had to move."""
 
     def generate(self, rng: np.random.Generator, style: Style) -> BoundResource:
-        elements = (self.model and self.model._replace(data=self._contents(rng, style)) for _ in range(self.length))
+        contents = (self._with_addresses(self._contents(rng, style), index) for index in range(self.length))
+        elements = (self.model and self.model._replace(data=data) for data in contents)
         return BoundResource(self.kind, tuple(elements), self.sampler, self.is_written)
 
-    def _contents(self, rng: np.random.Generator, style: Style) -> bytes:
+    def _with_addresses(self, data: bytearray, index: int) -> bytes:
+        for field, addresses in self.targets:
+            field.view(data)[...] = np.resize(np.roll(np.array(addresses, field.dtype), -index), field.shape)
+        return bytes(data)
+
+    def _contents(self, rng: np.random.Generator, style: Style) -> bytearray:
         if self.given is not None:
-            return self.given.ljust(self.size, b"\0")
+            return bytearray(self.given.ljust(self.size, b"\0"))
         data = bytearray(self.size)
         # Fields of aliased variables overlap, and the last one written wins. Integers go first, since any bits are a
         # valid integer. Narrow floats go last, since two finite halves also make a finite float.
@@ -73,51 +89,91 @@ class Resource(NamedTuple):
                 field.view(data)[...] = random_values(rng, style._replace(floats="unit"), field.dtype, field.shape)
             else:
                 fill(rng, style, field, data)
-        return bytes(data)
+        return data
 
 
 def plan_resources(
-    used: Sequence[Descriptor], declared: Iterable[Descriptor], push: Type | None, given: Mapping[Place, bytes]
+    used: Sequence[Descriptor],
+    declared: Iterable[Descriptor],
+    push_blocks: Sequence[Type],
+    given: Mapping[Place, bytes],
+    moves: Moves,
+    pointers: Pointers,
 ) -> dict[Place, Resource]:
-    """A resource for each binding. Unused ones are bound too, where they can be, in case another module uses them."""
+    """A resource for each binding, and for what their addresses point at.
+
+    Unused ones are bound too, where they can be, in case another module uses them.
+    """
     views: dict[Place, list[Descriptor]] = {}
     for descriptor in used:
-        views.setdefault(descriptor.place, []).append(descriptor)
+        views.setdefault(moved_place(descriptor, moves), []).append(descriptor)
     for descriptor in declared:
         if descriptor.kind in ("uniform-buffer", "storage-buffer", *_SAMPLING):
-            views.setdefault(descriptor.place, [descriptor])
-    resources = {place: _plan(place, views[place], given.get(place)) for place in sorted(views)}
-    if push is not None:
-        resources[PUSH] = _plan_buffer("", "push-constants", 1, [push], given.get(PUSH))
+            views.setdefault(moved_place(descriptor, moves), [descriptor])
+    resources = {}
+    for place, (first, *_) in sorted(views.items(), key=lambda item: item[0]):
+        if first.set == 0 and 0 <= first.binding - ADDRESS_TABLE[1] < len(moves) + 2:
+            raise Inconclusive(f"it uses {place_name(first.place)}, which verify keeps for itself")
+        resources[place] = _plan(first.place, views[place], given.get(place))._replace(declared_at=first.place)
+    if push_blocks:
+        resources[PUSH] = _plan_buffer("", "push-constants", 1, list(push_blocks), given.get(PUSH))
+    _plan_targets(resources, pointers)
     if sum(resource.size * resource.length for resource in resources.values()) > 4 * MAX_BUFFER_BYTES:
         raise Inconclusive(f"its resources are past the limit of {4 * MAX_BUFFER_BYTES >> 20} MiB")
     return resources
 
 
-def image_type(descriptor: Descriptor) -> Type:
-    return descriptor.type.element if descriptor.type.op == Op.TypeSampledImage else descriptor.type
+def address_table() -> BoundResource:
+    """Room for the runner to fill."""
+    return BoundResource.storage(bytes(TABLE_BYTES), read_back=False)
+
+
+def _plan_targets(resources: dict[Place, Resource], pointers: Pointers) -> None:
+    """Add a buffer for each address, the nearest first. The lists and trees of a recursive type end in null."""
+    pending: list[tuple[Place, tuple[Type, ...]]] = [(place, ()) for place in resources]
+    added: list[Place] = []
+    for place, ancestors in pending:
+        resource, targets = resources[place], []
+        fields = [pointers.as_address(field) or field for field in (*resource.fields, *resource.other_fields)]
+        for field in fields:
+            if (pointer := field.pointer) is None or pointer not in pointers.values:
+                continue
+            count = 1 if pointer in ancestors else min(math.prod(field.shape) * resource.length, _MAX_TARGETS)
+            count = 0 if ancestors.count(pointer) >= _MAX_TARGETS else min(count, MAX_ADDRESSED - len(added))
+            places = [(ADDRESSED, len(added) + index) for index in range(count)]
+            block = pointers.target(pointer)
+            for index, target in enumerate(places):
+                name = "".join(field.name) + (f"[{index}]" if count > 1 else "")
+                planned = _plan_buffer(f"{resource.name}.{name}".lstrip("."), "storage-buffer", 1, [block], None)
+                resources[target] = planned._replace(is_written=not _is_read_only(block), pointer=pointer)
+                pending.append((target, (*ancestors, pointer)))
+            if not places and pointer not in ancestors:
+                places = [other for other in added if resources[other].pointer is pointer][:1]
+            added += places[:count]
+            targets.append((field, tuple(map(address_of, places)) or (0,)))
+        resources[place] = resource._replace(fields=tuple(fields[: len(resource.fields)]), targets=tuple(targets))
 
 
 def _plan(place: Place, views: list[Descriptor], given: bytes | None) -> Resource:
     # Of several variables at one binding, one that is written goes first: its type decides how outputs are compared.
-    views = sorted(views, key=lambda view: (not _reaches(view.variable, "Store", "Atomic"), view.kind == "sampler"))
+    views = sorted(views, key=lambda view: not _reaches(view.variable, "Store", "Atomic"))
     first = views[0]
     name = first.variable.name or first.type.name
-    length = max(descriptor.length or _RUNTIME_DESCRIPTORS for descriptor in views)
+    length = max(descriptor.length or UNSIZED_DESCRIPTORS for descriptor in views)
     if length > _MAX_DESCRIPTORS:
         raise Inconclusive(f"{place_name(place)} has more than {_MAX_DESCRIPTORS} descriptors")
     if first.kind in ("uniform-buffer", "storage-buffer"):
         resource = _plan_buffer(name, first.kind, length, [descriptor.type for descriptor in views], given)
-        return resource._replace(is_written=first.kind == "storage-buffer" and not all(map(_is_read_only, views)))
+        is_read_only = all(view.variable.has(Decoration.NonWritable) or _is_read_only(view.type) for view in views)
+        return resource._replace(is_written=first.kind == "storage-buffer" and not is_read_only)
     compares = any(_reaches(descriptor.variable, "Dref") for descriptor in views)
     if first.kind == "sampler":
         return Resource(name, first.kind, length, None, 0, (), sampler=Sampler(compare=compares))
     if image_type(first).op != Op.TypeImage or first.kind == "input-attachment":
         raise Inconclusive(f"{place_name(place)} is an {first.kind.replace('-', ' ')}, which verify cannot supply")
-    is_combined = any(descriptor.kind in ("sampler", "combined-image-sampler") for descriptor in views)
-    kind = "combined-image-sampler" if is_combined else first.kind
+    kind = first.kind
     model, size, field = _plan_texels(image_type(first), kind, compares, given)
-    sampler = Sampler(field.is_float, compares) if is_combined else None
+    sampler = Sampler(field.is_float, compares) if kind == "combined-image-sampler" else None
     given = given if isinstance(model, Buffer) else None
     return Resource(name, kind, length, model, size, (field,), (), sampler, kind.startswith("storage"), given)
 
@@ -170,11 +226,8 @@ def _texel_format(image: Type, kind: str) -> tuple[str, str, int]:
     return "".join(f"{channel}{bits}" for channel in channels) + f"_{encoding}", f"{letter}{bits // 8}", len(channels)
 
 
-def _is_read_only(descriptor: Descriptor) -> bool:
-    members = range(descriptor.type.length or 0)
-    return descriptor.variable.has(Decoration.NonWritable) or all(
-        descriptor.type.has(Decoration.NonWritable, member) for member in members
-    )
+def _is_read_only(block: Type) -> bool:
+    return all(block.has(Decoration.NonWritable, member) for member in range(block.length or 0))
 
 
 def _reaches(variable: Instruction, *words: str) -> bool:

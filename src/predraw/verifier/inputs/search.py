@@ -16,7 +16,7 @@ from predraw.verifier.inputs.subject import InputSet, Observation, Subject
 from predraw.verifier.inputs.values import STYLES
 from predraw.verifier.instrument.mirror import MIRROR_WORDS, mirror_words
 from predraw.verifier.instrument.probe import Probe, Trace, build_probe
-from predraw.verifier.instrument.stages import VERTICES
+from predraw.verifier.instrument.stages import INSTANCES, VERTICES
 from predraw.verifier.job import Job
 from predraw.verifier.request import Inconclusive
 from predraw.verifier.run.runner import Runner
@@ -33,6 +33,16 @@ _TRIES = 16
 _WORK = 2e6
 """Loop iterations over all invocations, for each input set wanted."""
 _INVOCATIONS = 2048
+_INSTANCES = (
+    (2, 0),
+    (INSTANCES, 0),
+    (INSTANCES, 0),
+    (INSTANCES, 5),
+    (INSTANCES, 14),
+    (INSTANCES, 62),
+    (INSTANCES, 254),
+)
+"""How many to draw, and the first."""
 _GROUPS = ((1, 1, 1), (2, 1, 1), (3, 1, 1), (2, 2, 1), (2, 2, 2), (3, 2, 2), (8, 1, 1), (4, 4, 2), (64, 1, 1))
 
 
@@ -168,9 +178,12 @@ class Search:
 
 
 def _sizes(subject: Subject) -> list[tuple[int, int, int]]:
-    if subject.entry.stage == "vertex":
+    if subject.entry.stage == "vertex" or subject.settings.earlier:
         # Without attributes, a shader often looks its corners up in a short array.
-        return [(count, 1, 1) for count in (VERTICES, *(() if subject.has_inputs else (3, 4, 6)))]
+        counts = (VERTICES, *(() if subject.has_inputs else (3, 4, 6)))
+        most = subject.settings.instances
+        ranges = [(instances, first) for instances, first in _INSTANCES if first + instances <= most] or [(most, 0)]
+        return [(count, *instances) for count in counts for instances in ranges[: None if subject.is_instanced else 1]]
     if subject.settings.groups or subject.entry.stage != "compute":
         return [subject.settings.groups or _GROUPS[0]]
     size = math.prod(subject.entry.workgroup_size or (64,))

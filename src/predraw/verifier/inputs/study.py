@@ -45,7 +45,7 @@ class Study(NamedTuple):
 def study_original(spirv: bytes, entry_index: int, settings: InputSettings, runner: Runner) -> Study:
     """Raises `Inconclusive` or `VulkanError` if no input set is any use."""
     usual = Subject(spirv, entry_index, settings)
-    require_capabilities(runner.device, usual.reflection.capabilities)
+    require_capabilities(runner.device, sorted(usual.capabilities))
     resized = Subject(spirv, entry_index, settings, resized=True) if usual.fixed_constants else usual
     most = settings.input_sets
     if resized.fixed_constants == usual.fixed_constants:

@@ -7,22 +7,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predraw.spirv import Decoration, Instruction, Module, Op, StorageClass, decode, float_to_bits
+from predraw.spirv import BuiltIn, Decoration, Module, Op, StorageClass, decode, float_to_bits
 from predraw.spirv.calls import reached_functions
 from predraw.spirv.interface import Place, decoration_value, workgroup_size
 from predraw.spirv.reflection import Reflection, SpecializationConstant, reflect
 from predraw.spirv.specialization import specialize
 from predraw.verifier.fields import Field
 from predraw.verifier.inputs import geometry
+from predraw.verifier.inputs.aliases import apply_moves, moved_place, plan_moves
 from predraw.verifier.inputs.knobs import Number, buffer_knobs, default_of, general_hints, specialization_knob
-from predraw.verifier.inputs.resources import plan_resources
+from predraw.verifier.inputs.pointers import Pointers
+from predraw.verifier.inputs.resources import address_table, plan_resources
 from predraw.verifier.inputs.values import STYLES
 from predraw.verifier.instrument import stages
 from predraw.verifier.instrument.editing import Copy
 from predraw.verifier.instrument.spec_constants import load_at_run_time, structural_ids
 from predraw.verifier.job import (
+    ADDRESS_TABLE,
     CLEAR_DEPTH,
     CLEAR_WORD,
+    DRAW_PARAMETERS,
     BoundResource,
     Buffer,
     Dispatch,
@@ -38,6 +42,7 @@ Observation = dict[Hashable, bytes]
 """The bytes of each output, by its key."""
 
 _USUAL_WORKGROUP = 64
+_SAMPLES = 4
 _STAGES = ("compute", "vertex", "fragment")
 
 
@@ -48,7 +53,7 @@ class InputSet(NamedTuple):
     """Which of the random fillings of buffers, images and vertices."""
     knobs: tuple[Number, ...]
     groups: tuple[int, int, int]
-    """The workgroups of a compute shader. For a vertex shader, the first is the number of vertices."""
+    """The workgroups of a compute shader. For a vertex shader: the vertices, the instances and the first instance."""
 
 
 class Output(NamedTuple):
@@ -74,15 +79,25 @@ class Subject:
         entry = self.entry = self.reflection.entry_points[entry_index]
         if entry.stage not in _STAGES:
             raise Inconclusive(f"verify cannot run {entry.stage.replace('-', ' ')} shaders")
-        if "PhysicalStorageBufferAddresses" in self.reflection.capabilities:
-            raise Inconclusive("it reads buffer addresses, which verify cannot supply")
+        self.capabilities = set(self.reflection.capabilities)
+        modules = [*map(decode, settings.earlier), module]
+        for earlier in modules[:-1]:
+            self.fixed_constants |= specialize(earlier, settings.specialization)[0]
+            self.capabilities.update(reflect(earlier).capabilities)
+        entries = self._entries = [*(reflect(earlier).entry_points[0] for earlier in modules[:-1]), entry]
 
+        used = [descriptor for stage in entries for descriptor in stage.descriptors]
         declared = self.reflection.descriptors if len(self.reflection.entry_points) == 1 else ()
-        self.resources = plan_resources(entry.descriptors, declared, entry.push_constants, settings.buffers)
-        variables: dict[Place, list[Instruction]] = {PUSH: module.variables(StorageClass.PushConstant)}
-        for descriptor in entry.descriptors:
-            variables.setdefault(descriptor.place, []).append(descriptor.variable)
-        free = (constants for number, constants in by_id.items() if number not in self.fixed_constants)
+        unused = [descriptor for descriptor in declared if all(descriptor.place != other.place for other in used)]
+        self._moves, pointers = plan_moves([*used, *unused]), Pointers(modules)
+        push_blocks = [stage.push_constants for stage in reversed(entries) if stage.push_constants]
+        self.resources = plan_resources(used, unused, push_blocks, settings.buffers, self._moves, pointers)
+        variables = {place: pointers.values[held.pointer] for place, held in self.resources.items() if held.pointer}
+        variables[PUSH] = [variable for stage in modules for variable in stage.variables(StorageClass.PushConstant)]
+        for descriptor in used:
+            variables.setdefault(moved_place(descriptor, self._moves), []).append(descriptor.variable)
+        # Linked stages must agree on a constant, so they keep its default.
+        free = (group for number, group in by_id.items() if number not in self.fixed_constants and not settings.earlier)
         self.constant_knobs = list(map(specialization_knob, free))
         self.knobs = [*self.constant_knobs, *buffer_knobs(self.resources, variables)]
         functions = reached_functions(module, module.entry_points[entry_index].function)
@@ -92,11 +107,12 @@ class Subject:
         """What compiling it costs, roughly. A table is stored element by element."""
         self.hints = general_hints([*module.globals, *instructions])
 
-        self._inputs = [varying for varying in varyings_of(entry.inputs) if not varying.is_builtin]
+        self._inputs = [varying for varying in varyings_of(entries[0].inputs) if not varying.is_builtin]
+        self.is_instanced = any(variable.builtin == BuiltIn.InstanceIndex for variable in entries[0].inputs)
         self.has_inputs = bool(self._inputs)
         self._outputs = _observable_outputs(self.reflection, entry_index)
         feeder = ShaderStage(stages.feeder(module, self._inputs), "main", "vertex")
-        self._feeder = (feeder,) if entry.stage == "fragment" else ()
+        self._earlier = (feeder,) if entries[0].stage == "fragment" else self.earlier_stages(settings.earlier)
         self.writes_depth = any(varying.key[0] == "FragDepth" for varying in self._outputs)
         self.outputs = list(self._list_outputs())
         self._filling = functools.cache(self._generate)
@@ -106,7 +122,8 @@ class Subject:
 
         The one after those is for the values of the specialization constants.
         """
-        places = [*(descriptor.place for descriptor in self.reflection.descriptors), *taken]
+        used = (descriptor for stage in self._entries for descriptor in stage.descriptors)
+        places = [*(descriptor.place for descriptor in (*self.reflection.descriptors, *used)), *taken]
         last = max((binding for number, binding in places if number == 0), default=-1)
         return (0, last + 1), (0, last + 2)
 
@@ -119,11 +136,7 @@ class Subject:
         timed: bool = False,
     ) -> Copy:
         """A module of this entry point, changed by `edit`, and then so that all its outputs can be seen."""
-        copy = Copy(spirv, entry_index)
-        if not timed:
-            copy.keep_loops()
-        if edit:
-            edit(copy)
+        copy = self._runnable(spirv, entry_index, edit, timed)
         if self.constant_knobs and not timed:
             load_at_run_time(copy, _constants_place(record), [knob.offset for knob in self.constant_knobs])
         if self.entry.stage != "compute":
@@ -135,6 +148,22 @@ class Subject:
                     dropped = (Decoration.Index, Decoration.Location)
                     variable.decorations = tuple(entry for entry in variable.decorations if entry.kind not in dropped)
                     variable.decorate(Decoration.Location, varying.key[1])
+        return copy
+
+    def earlier_stages(
+        self, modules: Iterable[bytes], edit: Callable[[Copy], object] | None = None
+    ) -> tuple[ShaderStage, ...]:
+        """Finished copies of the linked stages that run before this one."""
+        return tuple(self._runnable(spirv, 0, edit, False).finish() for spirv in modules)
+
+    def _runnable(self, spirv: bytes, entry_index: int, edit: Callable[[Copy], object] | None, timed: bool) -> Copy:
+        copy = Copy(spirv, entry_index)
+        apply_moves(copy.module, self._moves)
+        stages.read_draw_parameters(copy)
+        if not timed:
+            copy.keep_loops()
+        if edit:
+            edit(copy)
         return copy
 
     def _constants(self, input_set: InputSet) -> dict[int, bytes]:
@@ -158,11 +187,22 @@ class Subject:
         push = bindings.pop(PUSH).contents[0] if PUSH in bindings else b""
         if self.entry.stage == "vertex":
             bindings[record] = BoundResource.storage(_cleared(stages.capture_fields(self._outputs)[1]))
-            draw = draw and draw._replace(vertices=input_set.groups[0])
+        if draw:
+            draw = self._numbered(draw, input_set)
+            bindings[DRAW_PARAMETERS] = BoundResource.storage(draw.parameters, read_back=False)
+        if "PhysicalStorageBufferAddresses" in self.capabilities:
+            bindings[ADDRESS_TABLE] = address_table()
         if constants := self._constants(input_set):
             bindings[_constants_place(record)] = BoundResource.storage(b"".join(constants.values()), read_back=False)
         command = draw or Dispatch(input_set.groups)
-        return Job((*self._feeder, shader), command, bindings, push, self.fixed_constants | constants)
+        return Job((*self._earlier, shader), command, bindings, push, self.fixed_constants | constants)
+
+    def _numbered(self, draw: Draw, input_set: InputSet) -> Draw:
+        if self._entries[0].stage == "vertex":
+            vertices, instances, first = input_set.groups
+            draw = draw._replace(vertices=vertices, instances=instances, first_instance=first)
+        number, settings = input_set.data, self.settings
+        return draw._replace(view=number % settings.views, draw_index=number % settings.draws, sample=number % _SAMPLES)
 
     def observe(self, results: Results, record: Place) -> Observation:
         seen: Observation = {
@@ -184,6 +224,8 @@ class Subject:
         bindings = {place: resource.generate(rng, style) for place, resource in self.resources.items()}
         if self.entry.stage == "fragment":
             colors = [varying for varying in self._outputs if not varying.is_builtin]
+            if self.settings.earlier:
+                return bindings, geometry.linked_draw(rng, style, self._inputs, colors, self._entries)
             return bindings, geometry.fragment_draw(rng, style, self._inputs, colors)
         return bindings, geometry.vertex_draw(rng, style, self._inputs) if self.entry.stage == "vertex" else None
 
@@ -200,7 +242,12 @@ class Subject:
         for place, resource in self.resources.items():
             for index in range(resource.length * resource.is_written):
                 name = resource.name + (f"[{index}]" if resource.length > 1 else "")
-                yield Output((place, index), f"{name} ({place_name(place)})".strip(), resource.fields, "memory")
+                yield Output(
+                    (place, index),
+                    f"{name} ({place_name(resource.declared_at or place)})".strip(),
+                    resource.fields,
+                    "memory",
+                )
 
 
 def _constants_place(record: Place) -> Place:

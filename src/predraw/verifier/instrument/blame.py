@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 
-from predraw.analysis.memory import root_of
-from predraw.spirv import Builder, BuiltIn, Op
-from predraw.spirv.interface import Place, place_of
+from predraw.spirv import Builder, BuiltIn, Op, StorageClass
+from predraw.spirv.interface import Place
 from predraw.verifier.instrument.editing import Controls, Copy, filled
 
 _AXIS, _MASK, _FORCED = range(3)
+_BUFFERS = (StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.PhysicalStorageBuffer)
 
 
 def tag_stores(copy: Copy, place: Place) -> None:
     """Make every store to a buffer or an image write 0 or 1, as the controls at `place` and the invocation's id say."""
     module, controls = copy.module, Controls(copy, place)
-    stores = [store for store in copy.find_all(Op.Store) if place_of(root_of(store.args[0]))]
+    stores = [store for store in copy.find_all(Op.Store) if store.args[0].type.storage_class in _BUFFERS]
     for store in (*stores, *copy.find_all(Op.ImageWrite)):
         code = Builder(module, store)
         axis, mask, forced = (controls.read(store.block.function, at, copy.word) for at in (_AXIS, _MASK, _FORCED))

@@ -8,6 +8,7 @@ from predraw.spirv import (
     NO_TYPE,
     Builder,
     BuiltIn,
+    Capability,
     Decoration,
     Function,
     Instruction,
@@ -21,7 +22,8 @@ from predraw.spirv import (
 from predraw.spirv.calls import reached_functions
 from predraw.spirv.interface import Place, declare_buffer, declare_function, require_builtin
 from predraw.spirv.stages import stage_name
-from predraw.verifier.job import ShaderStage
+from predraw.verifier.instrument.bounds import translate_addresses, wrap_descriptor_indices
+from predraw.verifier.job import ADDRESS_TABLE, ShaderStage
 
 
 class Copy:
@@ -79,6 +81,10 @@ class Copy:
         return [instruction for function in self.functions for instruction in function.instructions()]
 
     def finish(self) -> ShaderStage:
+        """Encode it, once it is safe to give to a driver with any inputs."""
+        wrap_descriptor_indices(self.module, self.instructions())
+        if Capability.PhysicalStorageBufferAddresses in self.module.capabilities:
+            translate_addresses(self.module, self.instructions(), self.add_words(ADDRESS_TABLE))
         entry = self.module.entry_points[0]
         return ShaderStage(encode(self.module), entry.name, stage_name(entry.model), self.loaded_constants)
 

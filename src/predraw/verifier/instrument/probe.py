@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from predraw.semantics import DIVISIONS
-from predraw.spirv import NO_TYPE, Block, Builder, Instruction, Op, Scope
+from predraw.spirv import NO_TYPE, Block, Builder, Instruction, MemoryModel, Op, Scope
 from predraw.spirv.interface import Place
 from predraw.spirv.ir import ACCESS_CHAINS, EXITS
 from predraw.verifier.instrument.editing import Controls, Copy
@@ -161,4 +161,6 @@ def _limit_loop(copy: Copy, header: Block, controls: Controls, iterations: Instr
 
 
 def _atomic(code: Builder, op: int, pointer: Instruction, value: Instruction) -> None:
-    code.emit(op, value.type, pointer, code.module.uint(Scope.Device), code.module.uint(0), value)
+    # Under the Vulkan memory model, the device's scope needs a capability of its own.
+    scope = Scope.Device if code.module.memory_model == MemoryModel.GLSL450 else Scope.QueueFamily
+    code.emit(op, value.type, pointer, code.module.uint(scope), code.module.uint(0), value)

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from predraw.analysis.memory import root_of
-from predraw.spirv import Builder, Capability, Decoration, Instruction, Op, StorageClass, Type
+from predraw.spirv import Builder, Capability, Decoration, ExecutionModel, Instruction, Op, StorageClass, Type
 from predraw.spirv.interface import Place
 from predraw.verifier.instrument.divergence import poison_divergent_derivatives
 from predraw.verifier.instrument.editing import Controls, Copy, filled, replacing
@@ -121,7 +121,9 @@ class _Shaker:
     def poison_globals(self) -> None:
         code, _ = self._copy.wrap()
         garbage = self._control(code.anchor, _GARBAGE, self._module.int_type(signed=True))
-        for variable in self._module.variables(StorageClass.Private, StorageClass.Output):
+        # A tessellation control shader's invocations share their outputs.
+        is_shared = self._module.entry_points[0].model == ExecutionModel.TessellationControl
+        for variable in self._module.variables(StorageClass.Private, *(() if is_shared else (StorageClass.Output,))):
             is_used = any(user.block.function in self._copy.functions for user in variable.users)
             # A built-in block has members that may not be touched without a capability.
             if is_used and not variable.args and not variable.type.element.has(Decoration.BuiltIn, 0):

@@ -1,8 +1,9 @@
-"""What a graphics shader needs around it: a vertex shader to feed a fragment shader, and a record of vertex outputs."""
+"""What a graphics shader needs around it: a stage that feeds it, the draw's parameters, and a record of its outputs."""
 
 from collections.abc import Sequence
 from itertools import accumulate
 
+from predraw.analysis.memory import root_of
 from predraw.spirv import (
     NO_TYPE,
     Builder,
@@ -17,14 +18,17 @@ from predraw.spirv import (
     Type,
     encode,
 )
-from predraw.spirv.interface import Place, declare_main
+from predraw.spirv.interface import Place, declare_main, decoration_value
 from predraw.verifier.fields import Field, dtype_of
 from predraw.verifier.instrument.editing import Copy
-from predraw.verifier.job import CLEAR_WORD
+from predraw.verifier.job import CLEAR_WORD, DRAW_PARAMETERS
 from predraw.verifier.varyings import Varying
 
 VERTICES = 96
-INSTANCES = 2
+INSTANCES = 5
+_FIRST_INSTANCE = 0
+_PARAMETERS = {BuiltIn.ViewIndex: 1, BuiltIn.DrawIndex: 2, BuiltIn.SampleId: 3, BuiltIn.SampleMask: 4}
+"""Where `Draw.parameters` has each."""
 _NARROW_AND_WIDE = (Capability.Float16, Capability.Float64, Capability.Int16, Capability.Int64)
 
 
@@ -58,6 +62,19 @@ def feeder_locations(inputs: Sequence[Varying]) -> list[int]:
     return list(accumulate((varying.locations for varying in inputs), initial=1))[:-1]
 
 
+def read_draw_parameters(copy: Copy) -> None:
+    """Read the numbers of the view, the draw and the sample from a buffer, so that a plain draw can stand for any."""
+    words = None
+    for load in copy.find_all(Op.Load):
+        root = root_of(load.args[0])
+        index = _PARAMETERS.get(decoration_value(root, Decoration.BuiltIn) or -1)
+        if index is not None and root.type.storage_class == StorageClass.Input:
+            words = words or copy.add_words(DRAW_PARAMETERS)
+            code = Builder(copy.module, load)
+            scalar = code.bitcast(code.load(words, 0, index), load.type if load.type.is_scalar else load.type.element)
+            load.replace(code.construct(load.type, [scalar] * (load.type.length or 1)))
+
+
 def capture_fields(outputs: Sequence[Varying]) -> tuple[list[Field], int]:
     """Where `capture` puts each output, by instance, vertex and component, and the size of the whole record."""
     sizes = [max(4, varying.type.width // 8) for varying in outputs]
@@ -77,6 +94,7 @@ def capture(copy: Copy, own: Sequence[Varying], recorded: Sequence[Varying], pla
     module, words = copy.module, copy.add_words(place)
     before, after = copy.wrap()
     instance, vertex = copy.builtin(after, BuiltIn.InstanceIndex), copy.builtin(after, BuiltIn.VertexIndex)
+    instance = after.binary(Op.ISub, instance, after.load(copy.add_words(DRAW_PARAMETERS), 0, _FIRST_INSTANCE))
     fields, _ = capture_fields(recorded)
     index = after.binary(Op.IAdd, after.binary(Op.IMul, instance, VERTICES), vertex)
     start = after.binary(Op.IMul, index, fields[0].strides[1] // 4)

@@ -1,23 +1,26 @@
 """Checks that an application could use the optimized module wherever it used the original."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NoReturn
 
 from predraw.host.manifest import Manifest
 from predraw.spirv import Decoration, Op, Type
 from predraw.spirv.reflection import Descriptor, EntryPoint, Reflection
 from predraw.verifier.fields import Field, block_fields, dtype_of, fixed_size, open_stride
-from predraw.verifier.inputs.resources import image_type
-from predraw.verifier.request import PUSH, InterfaceMismatch, place_name
+from predraw.verifier.inputs.aliases import image_type
+from predraw.verifier.request import PUSH, InterfaceMismatch, VaryingMismatch, place_name
 from predraw.verifier.varyings import Varying, varyings_of
 
 _INTERPOLATION = {Decoration.Flat, Decoration.NoPerspective, Decoration.Centroid, Decoration.Sample}
 
 
-def match_entry_points(original: Reflection, optimized: Reflection, manifest: Manifest | None) -> list[int]:
+def match_entry_points(
+    original: Reflection, optimized: Reflection, manifest: Manifest | None, is_linked: bool = False
+) -> list[int]:
     """For each of the original's entry points, the index of the optimized one. Raises `InterfaceMismatch`.
 
-    The optimized module may drop what it does not use, and add built-in inputs and the manifest's resources.
+    The optimized module may drop what it does not use, and add built-in inputs and the manifest's resources. Where it
+    `is_linked`, what passes between the stages may change too.
     """
     old, new = ([(entry.stage, entry.name) for entry in module.entry_points] for module in (original, optimized))
     for verb, these, those in (("lacks", old, new), ("adds", new, old)):
@@ -29,11 +32,20 @@ def match_entry_points(original: Reflection, optimized: Reflection, manifest: Ma
     indices = [new.index(key) for key in old]
     for entry, index in zip(original.entry_points, indices, strict=True):
         _check_entry_point(entry, optimized.entry_points[index], original.push_blocks, manifest)
+        if entry.stage in ("vertex", "fragment"):
+            _check_stage_varyings(entry, optimized.entry_points[index], is_linked)
     return indices
 
 
-def _refuse(what: str) -> NoReturn:
-    raise InterfaceMismatch(f"the interfaces differ: the optimized shader {what}")
+def unfed_input(earlier: EntryPoint, fragment: EntryPoint) -> str | None:
+    """An input of a fragment shader that the stage before it does not declare, with which no pipeline is valid."""
+    outputs = {varying.key: dtype_of(varying.type) for varying in varyings_of(earlier.outputs)}
+    inputs = (varying for varying in varyings_of(fragment.inputs) if not varying.is_builtin and varying.variable.users)
+    return next((varying.title for varying in inputs if outputs.get(varying.key) != dtype_of(varying.type)), None)
+
+
+def _refuse(what: str, error: type[InterfaceMismatch] = InterfaceMismatch) -> NoReturn:
+    raise error(f"the interfaces differ: the optimized shader {what}")
 
 
 def _check_descriptors(original: Reflection, optimized: Reflection, manifest: Manifest | None) -> None:
@@ -108,29 +120,33 @@ def _check_entry_point(
         # Granted push constants join the module's own block, even one that it did not use.
         olds = [old.push_constants] if old.push_constants else list(push_blocks if granted else ())
         _check_members(olds, new.push_constants, place_name(PUSH), granted)
-    if old.stage not in ("vertex", "fragment"):
-        return
+
+
+def _check_stage_varyings(old: EntryPoint, new: EntryPoint, is_linked: bool) -> None:
     inputs = [varying for varying in varyings_of(new.inputs) if not varying.is_builtin]
     old_outputs, outputs = varyings_of(old.outputs), varyings_of(new.outputs)
-    _check_varyings("input", varyings_of(old.inputs), inputs)
-    _check_varyings("output", old_outputs, outputs)
     kept = {varying.key for varying in outputs}
+    faults = [*_changes("input", varyings_of(old.inputs), inputs), *_changes("output", old_outputs, outputs)]
     for varying in old_outputs:
         is_used = any(
             user.op != Op.AccessChain or not varying.path or user.args[1].integer == varying.path[0]
             for user in varying.variable.users
         )
         if varying.key not in kept and is_used:
-            _refuse(f"lacks the output {varying.title}")
+            faults.append(("output", varying, f"lacks the output {varying.title}"))
+    for kind, varying, fault in faults:
+        is_inner = not varying.is_builtin and (kind == "output") == (old.stage == "vertex")
+        if not (is_inner and is_linked):
+            _refuse(fault, VaryingMismatch if is_inner else InterfaceMismatch)
 
 
-def _check_varyings(kind: str, olds: list[Varying], news: list[Varying]) -> None:
+def _changes(kind: str, olds: list[Varying], news: list[Varying]) -> Iterator[tuple[str, Varying, str]]:
     known = {varying.key: _signature(varying) for varying in olds}
     for varying in news:
         if varying.key not in known:
-            _refuse(f"adds the {kind} {varying.title}")
-        if known[varying.key] != _signature(varying):
-            _refuse(f"changes the type or the interpolation of the {kind} {varying.title}")
+            yield kind, varying, f"adds the {kind} {varying.title}"
+        elif known[varying.key] != _signature(varying):
+            yield kind, varying, f"changes the type or the interpolation of the {kind} {varying.title}"
 
 
 def _signature(varying: Varying) -> tuple[object, ...]:

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+from predraw.semantics import FloatLevel
 from predraw.verifier.application.resources import Application
 from predraw.verifier.inputs.knobs import default_of
 from predraw.verifier.inputs.search import MOST_FUEL, RACY, UNDEFINED
@@ -31,14 +32,15 @@ _SENSITIVE = "all that the original writes depends so much on rounding that no d
 
 
 class Judge:
-    def __init__(self, study: Study, package: Package, entry_index: int, exact: bool, runner: Runner) -> None:
+    def __init__(self, study: Study, package: Package, entry_index: int, level: FloatLevel, runner: Runner) -> None:
         """`entry_index` is that of the optimized module."""
-        self.study, self.runner, self._exact = study, runner, exact
+        self.study, self.runner, self._exact = study, runner, level == FloatLevel.EXACT
         self.application = Application(package)
         subject = self._subject = study.trials[0].subject
         self._record, self._controls = subject.free_places(self.application.places)
         self._modules = {False: (subject.spirv, subject.entry_index), True: (package.spirv, entry_index)}
-        self._shader = functools.cache(self._build)
+        self._earlier = {False: subject.settings.earlier, True: package.earlier}
+        self._shaders = functools.cache(self._build)
         self._results: list[Observation] = []
         self._thorough = 0
         """How many input sets have gone through all of `_ROUNDS`."""
@@ -48,7 +50,9 @@ class Judge:
 
         `variant` is empty for the plain shader, or else `timed`, `pinned`, `shaken` or `tagged`: see `_build`.
         """
-        job = trial.subject.job(trial.input_set, self._shader(optimized, variant), self._record)
+        *earlier, shader = self._shaders(optimized, variant)
+        job = trial.subject.job(trial.input_set, shader, self._record)
+        job = job._replace(shaders=(*earlier, shader)) if earlier else job
         return job.with_buffer(self._controls, controls) if controls else job
 
     def run_optimized(self) -> None:
@@ -61,7 +65,8 @@ class Judge:
             fuel = _SPARE_LOOPS + _LOOP_GROWTH * trial.most_loops
             if not trial.is_sound or fuel > MOST_FUEL:
                 continue
-            job = trial.subject.job(trial.input_set, probe.shader, self._record)
+            job = self.job(trial, True)
+            job = job._replace(shaders=(*job.shaders[:-1], probe.shader))
             job = job.with_buffer(self._controls, probe.controls(fuel))
             if probe.trace(self.runner.run(self.application.prepare(job)).bindings[self._controls][0]).exhausted:
                 details = "; ".join(filter(None, [_inputs(trial), f"seed {trial.subject.settings.seed}"]))
@@ -126,16 +131,17 @@ class Judge:
         job = self.job(trial, optimized, variant, controls)
         return trial.subject.observe(self.runner.run(self.application.prepare(job) if optimized else job), self._record)
 
-    def _build(self, optimized: bool, variant: str) -> ShaderStage:
-        if variant in ("", "timed"):
-            return self._subject.copy(*self._modules[optimized], self._record, timed=bool(variant)).finish()
+    def _build(self, optimized: bool, variant: str) -> tuple[ShaderStage, ...]:
+        """The shader, after the linked stages that run before it."""
 
         def edit(copy: Copy) -> None:
-            pin(copy, exact=self._exact)
-            if variant != "pinned":
+            if variant not in ("", "timed"):
+                pin(copy, exact=self._exact)
+            if variant in ("shaken", "tagged"):
                 {"shaken": shake, "tagged": tag_stores}[variant](copy, self._controls)
 
-        return self._subject.copy(*self._modules[optimized], self._record, edit).finish()
+        last = self._subject.copy(*self._modules[optimized], self._record, edit, timed=variant == "timed")
+        return (*self._subject.earlier_stages(self._earlier[optimized], edit), last.finish())
 
     def _describe(self, trial: Trial, mismatch: Mismatch, expected: Observation, after: Observation) -> Difference:
         channel, index = mismatch.channel, mismatch.position
@@ -148,7 +154,8 @@ class Judge:
         else:
             name = field.name[0] if field.shape[2] == 1 else f"component {index[2]} of {field.name[0]}"
             is_pixel = output.axes == "pixel"
-            invocation = f"pixel ({index[1]}, {index[0]})" if is_pixel else f"vertex {index[1]} of instance {index[0]}"
+            instance = index[0] + trial.input_set.groups[2]
+            invocation = f"pixel ({index[1]}, {index[0]})" if is_pixel else f"vertex {index[1]} of instance {instance}"
         return Difference(
             name, invocation, original, optimized, mismatch.total, trial.subject.settings.seed, _inputs(trial)
         )

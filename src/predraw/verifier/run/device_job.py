@@ -1,5 +1,6 @@
 """The device objects that a job needs. Jobs that differ only in their data or shaders share them. For workers only."""
 
+import functools
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Any
@@ -10,7 +11,9 @@ from predraw.device.vulkan.device import Scope
 from predraw.spirv import NO_TYPE
 from predraw.spirv.interface import Place
 from predraw.spirv.reflection import Descriptor
+from predraw.verifier.addresses import ADDRESSED, address_table
 from predraw.verifier.job import (
+    ADDRESS_TABLE,
     CLEAR_DEPTH,
     CLEAR_WORD,
     Alias,
@@ -23,7 +26,7 @@ from predraw.verifier.job import (
     Sampler,
     ShaderStage,
 )
-from predraw.verifier.run.storage import GENERAL, DeviceBuffer, DeviceImage, format_number
+from predraw.verifier.run.storage import BY_ADDRESS, GENERAL, DeviceBuffer, DeviceImage, format_number
 
 _DEPTH_FORMAT = "D32_SFLOAT"
 _PLAIN_BUFFER = vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
@@ -61,20 +64,22 @@ class DeviceJob:
         self.scope = scope
         self._device = scope.device
         self._pipelines: dict[Hashable, Any] = {}
+        described = {place: binding for place, binding in job.bindings.items() if place[0] != ADDRESSED}
         descriptors = (
             Descriptor(*place, binding.kind, len(binding.elements), NO_TYPE, NO_TYPE)
-            for place, binding in job.bindings.items()
+            for place, binding in described.items()
         )
         self.layout = pipelines.create_layout(scope, descriptors, len(job.push))
         self._stores: dict[tuple[Place, int], DeviceBuffer | DeviceImage] = {}
         for place, binding in job.bindings.items():
             for index, element in enumerate(binding.elements):
                 if isinstance(element, Buffer):
-                    self._stores[place, index] = DeviceBuffer(scope, element, _USAGES[binding.kind])
+                    usage = _USAGES[binding.kind] | BY_ADDRESS * (place[0] == ADDRESSED or place == ADDRESS_TABLE)
+                    self._stores[place, index] = DeviceBuffer(scope, element, usage)
                 elif isinstance(element, Image):
                     self._stores[place, index] = DeviceImage(scope, element, _USAGES[binding.kind])
         self._sets = self._allocate_sets(job)
-        writes = [write for place, binding in job.bindings.items() for write in self._writes(place, binding)]
+        writes = [write for place, binding in described.items() for write in self._writes(place, binding)]
         packed = ffi.new("VkWriteDescriptorSet[]", [write[0] for write in writes])
         self._device.call("vkUpdateDescriptorSets", self._device.handle, len(writes), packed, 0, NULL)
         self._targets: list[DeviceImage | None] = []
@@ -100,7 +105,7 @@ class DeviceJob:
         for (place, index), store in self._stores.items():
             element = job.bindings[place].elements[index]
             assert isinstance(element, Buffer | Image)
-            store.upload(commands, element.data)
+            store.upload(commands, self._address_table if place == ADDRESS_TABLE else element.data)
         if isinstance(job.command, Draw):
             self._vertices.upload(commands, job.command.vertex_data)
         for target in filter(None, self._targets):
@@ -123,7 +128,7 @@ class DeviceJob:
         call("vkCmdSetViewport", commands, 0, 1, ffi.new("VkViewport*", (0, 0, width, height, 0, 1)))
         call("vkCmdSetScissor", commands, 0, 1, ffi.new("VkRect2D*", ((0, 0), (width, height))))
         call("vkCmdBindVertexBuffers", commands, 0, 1, [self._vertices.handle], [0])
-        call("vkCmdDraw", commands, draw.vertices, draw.instances, 0, 0)
+        call("vkCmdDraw", commands, draw.vertices, draw.instances, 0, draw.first_instance)
         call("vkCmdEndRendering", commands)
 
     def download(self, commands: Any, job: Job) -> None:
@@ -141,6 +146,12 @@ class DeviceJob:
         }
         *colors, depth = [target.read() if target else b"" for target in self._targets] or [b""]
         return Results(bindings, tuple(colors), depth)
+
+    @functools.cached_property
+    def _address_table(self) -> bytes:
+        buffers = {place: store for (place, _), store in self._stores.items() if isinstance(store, DeviceBuffer)}
+        rows = {place: (buffer.address, buffer.size) for place, buffer in buffers.items() if place[0] == ADDRESSED}
+        return address_table(buffers[ADDRESS_TABLE].address, rows)
 
     def _allocate_sets(self, job: Job) -> Any:
         layouts = self.layout.set_layouts
@@ -219,7 +230,7 @@ class DeviceJob:
 
 
 def _graphics_state(draw: Draw) -> dict[str, Any]:
-    topology = vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST
+    topology = getattr(vk, f"VK_PRIMITIVE_TOPOLOGY_{draw.topology}")
     count = len(draw.colors)
     return {
         "pNext": make(
@@ -236,6 +247,7 @@ def _graphics_state(draw: Draw) -> dict[str, Any]:
             pVertexAttributeDescriptions=[(at, 0, format_number(name), offset) for at, name, offset in draw.attributes],
         ),
         "pInputAssemblyState": make("VkPipelineInputAssemblyStateCreateInfo", topology=topology),
+        "pTessellationState": make("VkPipelineTessellationStateCreateInfo", patchControlPoints=draw.patch_size or 3),
         "pRasterizationState": make(
             "VkPipelineRasterizationStateCreateInfo", rasterizerDiscardEnable=int(not draw.extent), lineWidth=1.0
         ),

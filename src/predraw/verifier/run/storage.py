@@ -10,6 +10,9 @@ from predraw.device.vulkan.device import Device, Scope, call
 from predraw.verifier.job import Buffer, Image
 
 GENERAL: int = vk.VK_IMAGE_LAYOUT_GENERAL
+BY_ADDRESS = 0x20000
+"""`VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT`, which the `vulkan` package lacks, as it does the next."""
+_MEMORY_BY_ADDRESS = 2
 _TRANSFER_BUFFER = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 _TRANSFER_IMAGE = vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT
 _MAPPABLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
@@ -40,12 +43,18 @@ class DeviceBuffer:
         self.staging = Staging(scope, padded)
         self.staging.bytes[:] = bytes(padded)
         self.handle = scope.create("Buffer", size=padded, usage=usage | _TRANSFER_BUFFER)
-        _allocate(scope, "Buffer", self.handle, 0, vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)
+        has_address = bool(usage & BY_ADDRESS)
+        _allocate(scope, "Buffer", self.handle, 0, vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, has_address)
         self.whole = make("VkDescriptorBufferInfo", buffer=self.handle, range=padded)
         self.view = model.format and scope.create(
             "BufferView", buffer=self.handle, format=format_number(model.format), range=padded
         )
         self._region = make("VkBufferCopy", size=padded)
+
+    @functools.cached_property
+    def address(self) -> int:
+        info = make("VkBufferDeviceAddressInfo", buffer=self.handle)
+        return int(self._device.call("vkGetBufferDeviceAddress", self._device.handle, info))
 
     def upload(self, commands: Any, data: bytes) -> None:
         self.staging.bytes[: self.size] = data
@@ -140,7 +149,7 @@ def _require_image(device: Device, model: Image, *shape: int) -> None:
         raise VulkanError(f"it needs a {model.view} image of format {model.format}, which this GPU lacks")
 
 
-def _allocate(scope: Scope, kind: str, handle: Any, required: int, preferred: int) -> Any:
+def _allocate(scope: Scope, kind: str, handle: Any, required: int, preferred: int, has_address: bool = False) -> Any:
     device = scope.device
     needs = make("VkMemoryRequirements")
     device.call(f"vkGet{kind}MemoryRequirements", device.handle, handle, needs)
@@ -148,7 +157,8 @@ def _allocate(scope: Scope, kind: str, handle: Any, required: int, preferred: in
     usable = [at for at, bits in enumerate(flags) if needs.memoryTypeBits >> at & 1 and bits & required == required]
     index = max(usable, key=lambda at: flags[at] & preferred)
     memory = ffi.new("VkDeviceMemory*")
-    info = make("VkMemoryAllocateInfo", allocationSize=needs.size, memoryTypeIndex=index)
+    extra = make("VkMemoryAllocateFlagsInfo", flags=_MEMORY_BY_ADDRESS) if has_address else None
+    info = make("VkMemoryAllocateInfo", pNext=extra, allocationSize=needs.size, memoryTypeIndex=index)
     device.call("vkAllocateMemory", device.handle, info, NULL, memory)
     scope.callback(device.call, "vkFreeMemory", device.handle, memory[0], NULL)
     device.call(f"vkBind{kind}Memory", device.handle, handle, memory[0], 0)

@@ -14,7 +14,7 @@ _VULKAN_1_3 = 1 << 22 | 3 << 12
 _CORE_FEATURES = tuple(f"VkPhysicalDeviceVulkan1{minor}Features" for minor in (1, 2, 3))
 _ROBUSTNESS = {"robustBufferAccess", "robustImageAccess", "robustBufferAccess2", "robustImageAccess2"}
 _WANTED_EXTENSIONS = re.compile(
-    r"shader_(?!object|info|module_identifier)|mesh_shader|cooperative_matrix|workgroup_memory|post_depth_coverage"
+    r"shader_(?!object|info|module_identifier|enqueue)|mesh_shader|cooperative_matrix|workgroup_memory|post_depth_coverage"
     r"|ray_query|acceleration_structure|deferred_host_operations|KHR_fragment_shading_rate|EXT_transform_feedback"
     r"|pipeline_library$|pipeline_executable_properties|EXT_robustness2|portability_subset"
 )

@@ -55,7 +55,10 @@ def run_batch(units: Sequence[Unit], options: FileOptions, devices: Devices) -> 
         except _NotCached:
             pass
         work = functools.partial(process, options=options, result_of=find_or_make)
-        yield from map_on_threads(work, units[done:], workers.threads, workers.interrupt)
+        with closing(map_on_threads(work, units[done:], workers.threads, workers.interrupt)) as results:
+            for files, rule in results:
+                warned = (file._replace(warnings=(*file.warnings, *workers.warnings)) for file in files)
+                yield Processed(tuple(warned), rule)
 
 
 def _open_cache(units: Sequence[Unit], options: FileOptions, stack: ExitStack) -> "ResultCache | None":

@@ -20,6 +20,7 @@ class Processes(Pool[Worker]):
         super().__init__(Worker(Launch()) for _ in range(size))
         # Some threads read and write files, so that a pipeline is always waiting when a worker is free.
         self.threads = size + 1 + size // 2
+        self.warnings: list[str] = []
         self._cache = cache
 
     def optimize(self, pipeline: Pipeline, options: CheckedOptions) -> Result:

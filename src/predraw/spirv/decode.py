@@ -43,8 +43,8 @@ _LABELS = {
 _NAMES_FUNCTION = frozenset(
     {
         Op.FunctionCall,
-        Op.CooperativeMatrixPerElementOpNV,
-        Op.CooperativeMatrixReduceNV,
+        Op.CooperativeMatrixPerElementOpEXT,
+        Op.CooperativeMatrixReduceEXT,
         Op.CooperativeMatrixLoadTensorNV,
     }
 )

@@ -368,6 +368,7 @@ class Op:
     GraphSetOutputARM = 4185
     GraphEndARM = 4186
     TypeGraphARM = 4190
+    BitcastExtractEXT = 4195
     TerminateInvocation = 4416
     TypeUntypedPointerKHR = 4417
     UntypedVariableKHR = 4418
@@ -422,9 +423,11 @@ class Op:
     ImageBlockMatchWindowSADQCOM = 4501
     ImageBlockMatchGatherSSDQCOM = 4502
     ImageBlockMatchGatherSADQCOM = 4503
+    BFloat16MulAddQCOM = 4505
     CompositeConstructCoopMatQCOM = 4540
     CompositeExtractCoopMatQCOM = 4541
     ExtractSubArrayQCOM = 4542
+    ImageGatherQCOM = 4545
     GroupIAddNonUniformAMD = 5000
     GroupFAddNonUniformAMD = 5001
     GroupFMinNonUniformAMD = 5002
@@ -495,7 +498,7 @@ class Op:
     CooperativeVectorOuterProductAccumulateNV = 5290
     CooperativeVectorReduceSumAccumulateNV = 5291
     CooperativeVectorMatrixMulAddNV = 5292
-    CooperativeMatrixConvertNV = 5293
+    CooperativeMatrixConvertUseEXT = 5293
     EmitMeshTasksEXT = 5294
     SetMeshOutputsEXT = 5295
     GroupNonUniformPartitionEXT = 5296
@@ -556,12 +559,13 @@ class Op:
     CooperativeMatrixStoreNV = 5360
     CooperativeMatrixMulAddNV = 5361
     CooperativeMatrixLengthNV = 5362
+    CooperativeMatrixGetCoordinateEXT = 5363
     BeginInvocationInterlockEXT = 5364
     EndInvocationInterlockEXT = 5365
-    CooperativeMatrixReduceNV = 5366
+    CooperativeMatrixReduceEXT = 5366
     CooperativeMatrixLoadTensorNV = 5367
     CooperativeMatrixStoreTensorNV = 5368
-    CooperativeMatrixPerElementOpNV = 5369
+    CooperativeMatrixPerElementOpEXT = 5369
     TypeTensorLayoutNV = 5370
     TypeTensorViewNV = 5371
     CreateTensorLayoutNV = 5372
@@ -840,8 +844,8 @@ class Op:
     CompositeConstructContinuedINTEL = 6096
     ConvertFToBF16INTEL = 6116
     ConvertBF16ToFINTEL = 6117
-    ControlBarrierArriveINTEL = 6142
-    ControlBarrierWaitINTEL = 6143
+    ControlBarrierArriveEXT = 6142
+    ControlBarrierWaitEXT = 6143
     ArithmeticFenceEXT = 6145
     TaskSequenceCreateALTERA = 6163
     TaskSequenceAsyncALTERA = 6164
@@ -864,6 +868,8 @@ class Op:
     SpecConstantArchitectureINTEL = 6252
     SpecConstantCapabilitiesINTEL = 6253
     ConditionalCopyObjectINTEL = 6254
+    PredicatedLoadINTEL = 6258
+    PredicatedStoreINTEL = 6259
     GroupIMulKHR = 6401
     GroupFMulKHR = 6402
     GroupBitwiseAndKHR = 6403
@@ -1251,6 +1257,11 @@ class Capability:
     CooperativeMatrixLayoutsARM = 4201
     Float8EXT = 4212
     Float8CooperativeMatrixEXT = 4213
+    Float6EXT = 4228
+    Float4EXT = 4229
+    Float8UnsignedE8M0EXT = 4230
+    MXInt8EXT = 4231
+    BitcastExtractEXT = 4232
     FragmentShadingRateKHR = 4422
     SubgroupBallotKHR = 4423
     DrawParameters = 4427
@@ -1289,6 +1300,11 @@ class Capability:
     TileShadingQCOM = 4495
     CooperativeMatrixConversionQCOM = 4496
     TextureBlockMatch2QCOM = 4498
+    BFloat16MulAddQCOM = 4504
+    SubgroupSizeQCOM = 4506
+    MultipleWaitQueuesQCOM = 4539
+    ImageGatherLinearQCOM = 4543
+    ImageGatherExtendedModesQCOM = 4544
     Float16ImageAMD = 5008
     ImageGatherBiasLodAMD = 5009
     FragmentMaskAMD = 5010
@@ -1307,6 +1323,7 @@ class Capability:
     DescriptorHeapEXT = 5128
     ConstantDataKHR = 5146
     PoisonFreezeKHR = 5156
+    WeakLinkageAMD = 5181
     SampleMaskOverrideCoverageNV = 5249
     GeometryShaderPassthroughNV = 5251
     ShaderViewportIndexLayerEXT = 5254
@@ -1370,6 +1387,7 @@ class Capability:
     DemoteToHelperInvocation = 5379
     DemoteToHelperInvocationEXT = 5379
     DisplacementMicromapNV = 5380
+    RayTracingOpacityMicromapKHR = 5381
     RayTracingOpacityMicromapEXT = 5381
     ShaderInvocationReorderNV = 5383
     ShaderInvocationReorderEXT = 5388
@@ -1384,14 +1402,19 @@ class Capability:
     PushConstantBanksNV = 5423
     LongVectorEXT = 5425
     Shader64BitIndexingEXT = 5426
+    CooperativeMatrixConversionsEXT = 5429
+    CooperativeMatrixReductionsEXT = 5430
     CooperativeMatrixReductionsNV = 5430
     CooperativeMatrixConversionsNV = 5431
+    CooperativeMatrixPerElementOperationsEXT = 5432
     CooperativeMatrixPerElementOperationsNV = 5432
     CooperativeMatrixTensorAddressingNV = 5433
     CooperativeMatrixBlockLoadsNV = 5434
     CooperativeVectorTrainingNV = 5435
     RayTracingClusterAccelerationStructureNV = 5437
+    CooperativeMatrixGetCoordinateEXT = 5438
     TensorAddressingNV = 5439
+    CooperativeMatrixDecodeVectorNV = 5447
     SubgroupShuffleINTEL = 5568
     SubgroupBufferBlockIOINTEL = 5569
     SubgroupImageBlockIOINTEL = 5570
@@ -1465,6 +1488,7 @@ class Capability:
     GroupNonUniformRotateKHR = 6026
     FloatControls2 = 6029
     FMAKHR = 6030
+    RayTracingOpacityMicromapExecutionModeKHR = 6032
     AtomicFloat32AddEXT = 6033
     AtomicFloat64AddEXT = 6034
     LongCompositesINTEL = 6089
@@ -1473,6 +1497,7 @@ class Capability:
     AtomicFloat16AddEXT = 6095
     DebugInfoModuleINTEL = 6114
     BFloat16ConversionINTEL = 6115
+    SplitBarrierEXT = 6141
     SplitBarrierINTEL = 6141
     ArithmeticFenceEXT = 6144
     FPGAClusterAttributesV2ALTERA = 6150
@@ -1497,6 +1522,8 @@ class Capability:
     UntypedVariableLengthArrayINTEL = 6243
     SpecConditionalINTEL = 6245
     FunctionVariantsINTEL = 6246
+    PredicatedIOINTEL = 6257
+    RoundedDivideSqrtINTEL = 6265
     GroupUniformArithmeticKHR = 6400
     TensorFloat32RoundingINTEL = 6425
     MaskedGatherScatterINTEL = 6427
@@ -1507,6 +1534,7 @@ class Capability:
     DotProductFloat16AccFloat16VALVE = 6913
     DotProductBFloat16AccVALVE = 6914
     DotProductFloat8AccFloat32VALVE = 6915
+    IntrinsicSAMSUNG = 7041
 
 
 class Decoration:
@@ -1599,6 +1627,7 @@ class Decoration:
     BindlessImageNV = 5399
     BoundSamplerNV = 5400
     BoundImageNV = 5401
+    CooperativeMatrixTransposeEXT = 5440
     SIMTCallINTEL = 5599
     ReferencedIndirectlyINTEL = 5602
     ClobberINTEL = 5607
@@ -1708,6 +1737,7 @@ class Decoration:
     ConditionalINTEL = 6247
     CacheControlLoadINTEL = 6442
     CacheControlStoreINTEL = 6443
+    IntrinsicSAMSUNG = 7040
 
 
 class Dim:
@@ -1772,6 +1802,8 @@ class ExecutionMode:
     RoundingModeRTZ = 4463
     NonCoherentTileAttachmentReadQCOM = 4489
     TileShadingRateQCOM = 4490
+    SubgroupSizeHalfQCOM = 4507
+    SubgroupSizeFullQCOM = 4508
     EarlyAndLateFragmentTestsAMD = 5017
     StencilRefReplacingEXT = 5027
     CoalescingAMDX = 5069
@@ -1819,6 +1851,7 @@ class ExecutionMode:
     SchedulerTargetFmaxMhzINTEL = 5903
     MaximallyReconvergesKHR = 6023
     FPFastMathDefault = 6028
+    OpacityMicromapIdKHR = 6031
     StreamingInterfaceINTEL = 6154
     RegisterMapInterfaceINTEL = 6160
     NamedBarrierCountINTEL = 6417
@@ -1990,6 +2023,7 @@ class LoopControl:
     LoopCountINTEL = 0x1000000
     MaxReinvocationDelayALTERA = 0x2000000
     MaxReinvocationDelayINTEL = 0x2000000
+    MultipleWaitQueuesQCOM = 0x10000000
 
 
 class MemoryAccess:

@@ -365,6 +365,7 @@ OPERANDS: dict[int, tuple[bool, bool, str, str, str]] = {
     4185: (False, False, "ii", "", "i"),  # OpGraphSetOutputARM
     4186: (False, False, "", "", ""),  # OpGraphEndARM
     4190: (False, True, "l", "", "i"),  # OpTypeGraphARM
+    4195: (True, True, "ii", "", ""),  # OpBitcastExtractEXT
     4416: (False, False, "", "", ""),  # OpTerminateInvocation
     4417: (False, True, "l", "", ""),  # OpTypeUntypedPointerKHR
     4418: (True, True, "l", "ii", ""),  # OpUntypedVariableKHR
@@ -419,9 +420,11 @@ OPERANDS: dict[int, tuple[bool, bool, str, str, str]] = {
     4501: (True, True, "iiiii", "", ""),  # OpImageBlockMatchWindowSADQCOM
     4502: (True, True, "iiiii", "", ""),  # OpImageBlockMatchGatherSSDQCOM
     4503: (True, True, "iiiii", "", ""),  # OpImageBlockMatchGatherSADQCOM
+    4505: (True, True, "iii", "", ""),  # OpBFloat16MulAddQCOM
     4540: (True, True, "i", "", ""),  # OpCompositeConstructCoopMatQCOM
     4541: (True, True, "i", "", ""),  # OpCompositeExtractCoopMatQCOM
     4542: (True, True, "ii", "", ""),  # OpExtractSubArrayQCOM
+    4545: (True, True, "iiii", "I", ""),  # OpImageGatherQCOM
     5000: (True, True, "ili", "", ""),  # OpGroupIAddNonUniformAMD
     5001: (True, True, "ili", "", ""),  # OpGroupFAddNonUniformAMD
     5002: (True, True, "ili", "", ""),  # OpGroupFMinNonUniformAMD
@@ -492,7 +495,7 @@ OPERANDS: dict[int, tuple[bool, bool, str, str, str]] = {
     5290: (False, False, "iiiiii", "i", ""),  # OpCooperativeVectorOuterProductAccumulateNV
     5291: (False, False, "iii", "", ""),  # OpCooperativeVectorReduceSumAccumulateNV
     5292: (True, True, "iiiiiiiiiiii", "il", ""),  # OpCooperativeVectorMatrixMulAddNV
-    5293: (True, True, "i", "", ""),  # OpCooperativeMatrixConvertNV
+    5293: (True, True, "i", "", ""),  # OpCooperativeMatrixConvertUseEXT
     5294: (False, False, "iii", "i", ""),  # OpEmitMeshTasksEXT
     5295: (False, False, "ii", "", ""),  # OpSetMeshOutputsEXT
     5296: (True, True, "i", "", ""),  # OpGroupNonUniformPartitionEXT
@@ -501,7 +504,7 @@ OPERANDS: dict[int, tuple[bool, bool, str, str, str]] = {
     5301: (True, True, "iiiii", "", ""),  # OpFetchMicroTriangleVertexBarycentricNV
     5302: (True, True, "ii", "M", ""),  # OpCooperativeVectorLoadNV
     5303: (False, False, "iii", "M", ""),  # OpCooperativeVectorStoreNV
-    5304: (False, False, "iiii", "", ""),  # OpHitObjectRecordFromQueryEXT
+    5304: (False, False, "iiii", "i", ""),  # OpHitObjectRecordFromQueryEXT
     5305: (False, False, "iiiiiii", "", ""),  # OpHitObjectRecordMissEXT
     5306: (False, False, "iiiiiiii", "", ""),  # OpHitObjectRecordMissMotionEXT
     5307: (True, True, "i", "", ""),  # OpHitObjectGetIntersectionTriangleVertexPositionsEXT
@@ -553,12 +556,13 @@ OPERANDS: dict[int, tuple[bool, bool, str, str, str]] = {
     5360: (False, False, "iiii", "M", ""),  # OpCooperativeMatrixStoreNV
     5361: (True, True, "iii", "", ""),  # OpCooperativeMatrixMulAddNV
     5362: (True, True, "i", "", ""),  # OpCooperativeMatrixLengthNV
+    5363: (True, True, "ii", "", ""),  # OpCooperativeMatrixGetCoordinateEXT
     5364: (False, False, "", "", ""),  # OpBeginInvocationInterlockEXT
     5365: (False, False, "", "", ""),  # OpEndInvocationInterlockEXT
-    5366: (True, True, "ili", "", ""),  # OpCooperativeMatrixReduceNV
+    5366: (True, True, "ili", "", ""),  # OpCooperativeMatrixReduceEXT
     5367: (True, True, "iiiMA", "", ""),  # OpCooperativeMatrixLoadTensorNV
     5368: (False, False, "iiiMA", "", ""),  # OpCooperativeMatrixStoreTensorNV
-    5369: (True, True, "ii", "", "i"),  # OpCooperativeMatrixPerElementOpNV
+    5369: (True, True, "ii", "", "i"),  # OpCooperativeMatrixPerElementOpEXT
     5370: (False, True, "ii", "", ""),  # OpTypeTensorLayoutNV
     5371: (False, True, "ii", "", "i"),  # OpTypeTensorViewNV
     5372: (True, True, "", "", ""),  # OpCreateTensorLayoutNV
@@ -809,8 +813,8 @@ OPERANDS: dict[int, tuple[bool, bool, str, str, str]] = {
     5933: (True, True, "illlll", "", ""),  # OpFixedExpALTERA
     5934: (True, True, "i", "", ""),  # OpPtrCastToCrossWorkgroupALTERA
     5938: (True, True, "i", "", ""),  # OpCrossWorkgroupCastToPtrALTERA
-    5946: (True, True, "ii", "", ""),  # OpReadPipeBlockingALTERA
-    5947: (True, True, "ii", "", ""),  # OpWritePipeBlockingALTERA
+    5946: (False, False, "iiii", "", ""),  # OpReadPipeBlockingALTERA
+    5947: (False, False, "iiii", "", ""),  # OpWritePipeBlockingALTERA
     5949: (True, True, "i", "", ""),  # OpFPGARegALTERA
     6016: (True, True, "i", "", ""),  # OpRayQueryGetRayTMinKHR
     6017: (True, True, "i", "", ""),  # OpRayQueryGetRayFlagsKHR
@@ -834,11 +838,11 @@ OPERANDS: dict[int, tuple[bool, bool, str, str, str]] = {
     6090: (False, False, "", "", "i"),  # OpTypeStructContinuedINTEL
     6091: (False, False, "", "", "i"),  # OpConstantCompositeContinuedINTEL
     6092: (False, False, "", "", "i"),  # OpSpecConstantCompositeContinuedINTEL
-    6096: (True, True, "", "", "i"),  # OpCompositeConstructContinuedINTEL
+    6096: (False, False, "", "", "i"),  # OpCompositeConstructContinuedINTEL
     6116: (True, True, "i", "", ""),  # OpConvertFToBF16INTEL
     6117: (True, True, "i", "", ""),  # OpConvertBF16ToFINTEL
-    6142: (False, False, "iii", "", ""),  # OpControlBarrierArriveINTEL
-    6143: (False, False, "iii", "", ""),  # OpControlBarrierWaitINTEL
+    6142: (False, False, "iii", "", ""),  # OpControlBarrierArriveEXT
+    6143: (False, False, "iii", "", ""),  # OpControlBarrierWaitEXT
     6145: (True, True, "i", "", ""),  # OpArithmeticFenceEXT
     6163: (True, True, "illll", "", ""),  # OpTaskSequenceCreateALTERA
     6164: (False, False, "i", "", "i"),  # OpTaskSequenceAsyncALTERA
@@ -861,6 +865,8 @@ OPERANDS: dict[int, tuple[bool, bool, str, str, str]] = {
     6252: (True, True, "llll", "", ""),  # OpSpecConstantArchitectureINTEL
     6253: (True, True, "", "", "l"),  # OpSpecConstantCapabilitiesINTEL
     6254: (True, True, "", "", "i"),  # OpConditionalCopyObjectINTEL
+    6258: (True, True, "iii", "M", ""),  # OpPredicatedLoadINTEL
+    6259: (False, False, "iii", "M", ""),  # OpPredicatedStoreINTEL
     6401: (True, True, "ili", "", ""),  # OpGroupIMulKHR
     6402: (True, True, "ili", "", ""),  # OpGroupFMulKHR
     6403: (True, True, "ili", "", ""),  # OpGroupBitwiseAndKHR
@@ -996,6 +1002,7 @@ MASK_OPERANDS: dict[str, dict[int, str]] = {
         0x0000: "",
         0x0001: "i",
         0x0002: "i",
+        0x0004: "i",
     },
     "T": {  # TensorOperands
         0x0000: "",
@@ -1010,7 +1017,7 @@ MASK_OPERANDS: dict[str, dict[int, str]] = {
 # fmt: off
 CLASSES: dict[str, tuple[int, ...]] = {
     "Miscellaneous": (
-        0, 1, 321, 4460, 5158, 5159, 5630, 5631, 6145,
+        0, 1, 321, 4460, 5158, 5159, 5363, 5630, 5631, 6145,
     ),
     "Debug": (
         2, 3, 4, 5, 6, 7, 8, 317, 330,
@@ -1032,12 +1039,12 @@ CLASSES: dict[str, tuple[int, ...]] = {
         6091, 6092, 6251, 6252, 6253,
     ),
     "Function": (
-        54, 55, 56, 57, 5369,
+        54, 55, 56, 57, 5366, 5369,
     ),
     "Memory": (
         59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 69, 70, 401, 402, 403, 4418,
         4419, 4420, 4423, 4424, 4425, 4426, 4457, 4458, 5119, 5126, 5302, 5303, 5367, 5368, 5398, 5818,
-        5819, 5820, 6244, 6428, 6429,
+        5819, 5820, 6244, 6258, 6259, 6428, 6429,
     ),
     "Annotation": (
         71, 72, 73, 74, 75, 332, 5127, 5632, 5633,
@@ -1048,17 +1055,17 @@ CLASSES: dict[str, tuple[int, ...]] = {
     "Image": (
         86, 87, 88, 89, 90, 91, 92, 93, 94, 95, 96, 97, 98, 99, 100, 101,
         102, 103, 104, 105, 106, 107, 305, 306, 307, 308, 309, 310, 311, 312, 313, 314,
-        315, 316, 320, 4160, 4161, 4162, 4480, 4481, 4482, 4483, 4500, 4501, 4502, 4503, 5283, 6529,
-        6530, 6531,
+        315, 316, 320, 4160, 4161, 4162, 4480, 4481, 4482, 4483, 4500, 4501, 4502, 4503, 4545, 5283,
+        6529, 6530, 6531,
     ),
     "Conversion": (
         109, 110, 111, 112, 113, 114, 115, 116, 117, 118, 119, 120, 121, 122, 123, 124,
-        4497, 5293, 5390, 6116, 6117, 6426,
+        4195, 4497, 5293, 5390, 6116, 6117, 6426,
     ),
     "Arithmetic": (
         126, 127, 128, 129, 130, 131, 132, 133, 134, 135, 136, 137, 138, 139, 140, 141,
         142, 143, 144, 145, 146, 147, 148, 149, 150, 151, 152, 4427, 4450, 4451, 4452, 4453,
-        4454, 4455, 4459, 5366,
+        4454, 4455, 4459, 4505,
     ),
     "Relational_and_Logical": (
         154, 155, 156, 157, 158, 159, 160, 161, 162, 163, 164, 165, 166, 167, 168, 169,

@@ -8,7 +8,7 @@ from predraw.optimizer.devices import Devices
 from predraw.optimizer.optimize import optimize_pipeline
 from predraw.optimizer.options import Options, check_options
 from predraw.optimizer.packaging import package
-from predraw.optimizer.pipeline import Pipeline, Stage
+from predraw.optimizer.pipeline import Pipeline, stages_of
 from predraw.support.errors import PredrawError
 
 
@@ -34,14 +34,19 @@ class Optimized(NamedTuple):
         return module
 
 
-def optimize(spirv: bytes, *, name: str = "shader.spv", **options: Unpack[Options]) -> Optimized:
+def optimize(
+    spirv: bytes, *, name: str = "shader.spv", entry: str | None = None, **options: Unpack[Options]
+) -> Optimized:
     """Optimize one module. `name` is its file name in the manifest and in errors, which are `PredrawError`s."""
-    return _optimize(Pipeline((Stage(spirv),)), [name], name.removesuffix(".spv"), options)
+    return _optimize(Pipeline(stages_of([spirv], [entry], [name])), [name], name.removesuffix(".spv"), options)
 
 
-def optimize_linked(stages: Mapping[str, bytes], *, name: str = "pipeline", **options: Unpack[Options]) -> Optimized:
+def optimize_linked(
+    stages: Mapping[str, bytes], *, name: str = "pipeline", entry: str | None = None, **options: Unpack[Options]
+) -> Optimized:
     """Optimize the stages of one pipeline, given by file name. They share one manifest, whose files `name` starts."""
-    return _optimize(Pipeline(tuple(map(Stage, stages.values())), is_linked=True), list(stages), name, options)
+    chosen = stages_of(list(stages.values()), [entry] * len(stages), list(stages))
+    return _optimize(Pipeline(chosen, is_linked=True), list(stages), name, options)
 
 
 def _optimize(pipeline: Pipeline, names: list[str], stem: str, options: Options) -> Optimized:

@@ -3,6 +3,7 @@
 from typing import Annotated, TypedDict
 
 from predraw.build.arrays import FORMATS
+from predraw.build.source_options import SourceOptions
 from predraw.optimizer.options import Options
 from predraw.support.files import StrPath
 from predraw.support.flags import Flag
@@ -19,7 +20,7 @@ class BatchOptions(TypedDict, total=False):
     cache_size: Annotated[int | None, Flag(f"The cache's limit. [default: {DEFAULT_CACHE_MIB}]", "MIB")]
 
 
-class FileOptions(Options, BatchOptions, total=False):
+class FileOptions(Options, SourceOptions, BatchOptions, total=False):
     link: Annotated[bool, Flag("The inputs are the stages of one pipeline.")]
     manifest: Annotated[StrPath | None, Flag("Where the manifest goes. [default: OUT.json]", "PATH")]
     format: Annotated[str, Flag("Write SPIR-V, or its words for a C array.", "|".join(FORMATS), ("-mfmt",), FORMATS)]

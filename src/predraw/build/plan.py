@@ -10,6 +10,7 @@ from predraw.build.arrays import ARRAY_SUFFIX
 from predraw.build.options import FileOptions
 from predraw.build.paths import PIPE, Input, output_locator
 from predraw.build.recipes import Recipe, Recipes
+from predraw.build.source_options import SourceOptions
 from predraw.build.sources import find_shaders, is_source
 from predraw.optimizer.packaging import SIDE_SUFFIXES
 from predraw.support.errors import PredrawError
@@ -26,6 +27,8 @@ class Unit(NamedTuple):
     recipe: Recipe
     manifest: Path | None
     """None if this run writes none."""
+    source_options: tuple[SourceOptions, ...]
+    """For each input."""
 
 
 def manifest_beside(output: Path) -> Path:
@@ -65,7 +68,8 @@ def plan_units(paths: Sequence[StrPath], output: StrPath, options: FileOptions, 
     def unit(stages: Sequence[Input], outputs: Sequence[Path], usual_manifest: Path) -> Unit:
         recipe = recipes.for_stages(stages)
         has_manifest = options.get("fixed_outputs") or recipe.options.offer.wants_manifest
-        return Unit(tuple(stages), tuple(outputs), recipe, manifest or (usual_manifest if has_manifest else None))
+        place = manifest or (usual_manifest if has_manifest else None)
+        return Unit(tuple(stages), tuple(outputs), recipe, place, tuple(map(recipes.source_options, stages)))
 
     if options.get("link"):
         units = [

@@ -16,7 +16,7 @@ from predraw.build.plan import Unit, is_stream, side_files, stem_of
 from predraw.build.previous_outputs import OldManifest, find_already_optimized, find_replaced, remove_stale
 from predraw.build.sources import read_shader
 from predraw.optimizer.packaging import package
-from predraw.optimizer.pipeline import Pipeline, Stage
+from predraw.optimizer.pipeline import Pipeline, Stage, stages_of
 from predraw.optimizer.result import Result
 from predraw.spirv.framing import check_framing, read_words
 from predraw.spirv.stages import scan_entry_points
@@ -68,8 +68,9 @@ def process(unit: Unit, options: FileOptions, result_of: ResultSource) -> Proces
 
 
 def _process(unit: Unit, options: FileOptions, result_of: ResultSource) -> Processed:
-    shaders = [read_shader(item) for item in unit.inputs]
+    shaders = list(map(read_shader, unit.inputs, unit.source_options))
     modules, labels = [shader.spirv for shader in shaders], [item.label for item in unit.inputs]
+    compiler_warnings = [warning for shader in shaders for warning in shader.warnings]
     read = [item.path for item in unit.inputs if item.path != PIPE]
     read += [*(path for shader in shaders for path in shader.includes), *unit.recipe.files]
     dependencies = b"" if options.get("depfile") is None else rule(unit.outputs, read)
@@ -79,13 +80,14 @@ def _process(unit: Unit, options: FileOptions, result_of: ResultSource) -> Proce
         if old in replaced:
             return Processed(_leave_in_place(unit, fact, old), dependencies)
 
+    stages = stages_of(modules, [source.get("entry") for source in unit.source_options], labels)
     if is_linked := options.get("link", False):
-        _check_stages(modules, labels)
-    result, is_reused = result_of(Pipeline(tuple(map(Stage, modules)), is_linked), unit)
+        _check_stages(stages, labels)
+    result, is_reused = result_of(Pipeline(stages, is_linked), unit)
     if (dumps := options.get("dump_passes")) is not None:
         _write_dumps(Path(dumps, "pipeline" if is_linked else unit.inputs[0].name), modules, result)
     if result.error:
-        raise PredrawError(result.error.labelled(labels))
+        raise PredrawError("; ".join([result.error.labelled(labels), *compiler_warnings]))
 
     contents = _contents(unit, result, options)
     piped = contents.pop(PIPE, None)
@@ -94,7 +96,7 @@ def _process(unit: Unit, options: FileOptions, result_of: ResultSource) -> Proce
     if piped is not None:
         sys.stdout.buffer.write(piped)
         sys.stdout.buffer.flush()
-    warnings = (*already_optimized, *(warning.labelled(labels) for warning in result.warnings))
+    warnings = (*compiler_warnings, *already_optimized, *(warning.labelled(labels) for warning in result.warnings))
     files = (
         FileResult(item.path, output, unit.manifest, stage.passes, stage.explanation, warnings, is_reused=is_reused)
         for item, output, stage in zip(unit.inputs, unit.outputs, result.stages, strict=True)
@@ -141,13 +143,13 @@ def _leave_in_place(unit: Unit, fact: str, old: OldManifest) -> tuple[FileResult
     return tuple(FileResult(*pair, old.path, warnings=(f"{fact}; left as it is",)) for pair in pairs)
 
 
-def _check_stages(modules: Sequence[bytes], labels: Sequence[str]) -> None:
+def _check_stages(stages: Sequence[Stage], labels: Sequence[str]) -> None:
     owners: dict[str, str] = {}
-    for spirv, label in zip(modules, labels, strict=True):
+    for (spirv, chosen, *_), label in zip(stages, labels, strict=True):
         with errors_about(label):
             check_framing(read_words(spirv)[0])
             entry_points = scan_entry_points(spirv)
-        for _, stage in entry_points:
+        for stage in (stage for name, stage in entry_points if chosen in (None, name)):
             if owners.setdefault(stage, label) != label and stage not in _REPEATABLE_STAGES:
                 raise PredrawError(
                     f"{owners[stage]} and {label} are both {stage} shaders, but --link takes the stages of one "

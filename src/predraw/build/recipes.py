@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 from predraw.build.options import FileOptions
 from predraw.build.paths import Input
 from predraw.build.settings_file import Project
+from predraw.build.source_options import SourceOptions, check_source_options, combined
 from predraw.optimizer.devices import Devices
 from predraw.optimizer.options import CheckedOptions, Options, check_options, expand_targets, overlaid
 from predraw.support.errors import PredrawError
@@ -29,6 +30,8 @@ class Recipes:
     def __init__(self, project: Project, arguments: FileOptions, devices: Devices) -> None:
         self._project = project
         self._flags = given(arguments, Options)
+        self._source_flags = given(arguments, SourceOptions)
+        check_source_options(combined({}, arguments))
         self._keeps_steps = arguments.get("dump_passes") is not None
         self._devices = devices
         self._checked: dict[tuple[int, ...], Recipe] = {}
@@ -41,6 +44,9 @@ class Recipes:
                     f"{self._project.path}: {stages[0].label} and {stage.label} are linked, but their settings differ"
                 )
         return first
+
+    def source_options(self, stage: Input) -> SourceOptions:
+        return self._project.source_options(stage.path, self._source_flags)
 
     def _for_overrides(self, overrides: tuple[int, ...]) -> Recipe:
         if overrides not in self._checked:

@@ -17,11 +17,12 @@ from typing import Annotated, Any, NamedTuple, TypedDict, cast
 
 from predraw.build.options import BatchOptions
 from predraw.build.paths import PIPE, Input
+from predraw.build.source_options import SourceOptions, combined
 from predraw.optimizer.options import Options, overlaid
 from predraw.support.documents import parse_toml
 from predraw.support.errors import PredrawError, errors_about
 from predraw.support.files import StrPath
-from predraw.support.flags import Flag, flags_of
+from predraw.support.flags import Flag, flags_of, given
 from predraw.support.schema import Check, from_toml
 
 FORMAT = 1
@@ -60,8 +61,16 @@ class Project(NamedTuple):
         )
 
     def options(self, overrides: Sequence[int]) -> dict[str, Any]:
-        tables = [self.defaults, *(self.overrides[position].options for position in overrides)]
-        return reduce(overlaid, tables, {})
+        return reduce(overlaid, (given(table, Options) for table in self._tables(overrides)), {})
+
+    def source_options(self, shader: Path, flags: Mapping[str, Any]) -> SourceOptions:
+        options = SourceOptions()
+        for table in (*self._tables(self.overrides_for(shader)), flags):
+            options = combined(options, table)
+        return options
+
+    def _tables(self, overrides: Sequence[int]) -> list[Mapping[str, Any]]:
+        return [self.defaults, *(self.overrides[position].options for position in overrides)]
 
 
 def load_project(config: StrPath | bool) -> Project:
@@ -80,14 +89,14 @@ def _schema() -> Any:
     def keys(options: object) -> dict[str, object]:
         return {name.replace("_", "-"): _TYPES[flag.holds] for name, flag in flags_of(options).items()}
 
-    table = cast(Any, TypedDict)
-    overrides = cast(Any, tuple)[table("Override", {"files": _Texts, **keys(Options)}, total=False), ...]
-    opt = table("Opt", {**keys(Options), **keys(BatchOptions), "override": overrides}, total=False)
+    table, shader_keys = cast(Any, TypedDict), keys(Options) | keys(SourceOptions)
+    overrides = cast(Any, tuple)[table("Override", {"files": _Texts, **shader_keys}, total=False), ...]
+    opt = table("Opt", {**shader_keys, **keys(BatchOptions), "override": overrides}, total=False)
     return table("Settings", {"format": int, "opt": opt}, total=False)
 
 
 def _project(path: Path, table: dict[str, Any]) -> Project:
-    shader_flags, overrides = flags_of(Options), []
+    shader_flags, overrides = flags_of(Options) | flags_of(SourceOptions), []
     for position, override in enumerate(table.get("override", ())):
         if not override.get("files"):
             raise PredrawError(f"'opt.override[{position}].files' must name the shaders that it is for")

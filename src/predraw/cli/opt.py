@@ -15,7 +15,7 @@ app = typer.Typer()
 
 @app.command("opt")
 def opt_command(**arguments: Any) -> None:
-    """Optimize SPIR-V, GLSL or HLSL shaders."""
+    """Optimize SPIR-V, GLSL, HLSL or Slang shaders."""
     raise typer.Exit(run_opt(**{name: value for name, value in arguments.items() if value is not None}))
 
 

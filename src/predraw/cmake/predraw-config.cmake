@@ -12,6 +12,7 @@ file's folder, which is the value for ``predraw_DIR``::
     [OUTPUT_DIRECTORY <folder>] [BASE_DIRECTORY <folder>] [OUTPUTS_VARIABLE <variable>]
     [TARGET <gpu or file>...] [BIND <grant>...] [PUSH <range>] [MANIFEST] [LINK]
     [FORMAT spirv|c|num] [CONFIG <file> | NO_CONFIG]
+    [INCLUDE_DIRECTORIES <folder>...] [DEFINITIONS <name[=value]>...] [ENTRY <name>]
     [OPTIONS <flag>...] [DEPENDS <file or target>...] [EXCLUDE_FROM_ALL])
 
 This adds the target ``<name>``. ``PREDRAW_EXECUTABLE`` is the command it runs.
@@ -38,8 +39,9 @@ endif()
 
 # The name that `predraw opt` gives a source's module.
 function(_predraw_module_name variable source)
-  if(source MATCHES "^(.*)\\.([gGhH][lL][sS][lL]|[sS][pP][vV][aA][sS][mM])$")
-    set(source "${CMAKE_MATCH_1}")
+  string(TOLOWER "${source}" lowered)
+  if(lowered MATCHES "\\.(glsl|hlsl|slang|spvasm|inc|inl|h|hpp|c|cpp)$")
+    cmake_path(REMOVE_EXTENSION source LAST_ONLY)
   endif()
   if(NOT source MATCHES "\\.[sS][pP][vV]$")
     string(APPEND source ".spv")
@@ -96,8 +98,8 @@ endfunction()
 function(predraw_optimize name)
   cmake_parse_arguments(PARSE_ARGV 1 arg
     "MANIFEST;LINK;NO_CONFIG;EXCLUDE_FROM_ALL"
-    "OUTPUT_DIRECTORY;BASE_DIRECTORY;OUTPUTS_VARIABLE;PUSH;FORMAT;CONFIG"
-    "SOURCES;TARGET;BIND;OPTIONS;DEPENDS")
+    "OUTPUT_DIRECTORY;BASE_DIRECTORY;OUTPUTS_VARIABLE;PUSH;FORMAT;CONFIG;ENTRY"
+    "SOURCES;TARGET;BIND;OPTIONS;DEPENDS;INCLUDE_DIRECTORIES;DEFINITIONS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "predraw_optimize(${name}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(NOT DEFINED arg_SOURCES)
@@ -141,6 +143,16 @@ function(predraw_optimize name)
   if(DEFINED arg_BIND OR DEFINED arg_PUSH OR arg_MANIFEST)
     set(arg_MANIFEST TRUE)
     list(APPEND flags --fixed-outputs)
+  endif()
+  foreach(include IN LISTS arg_INCLUDE_DIRECTORIES)
+    cmake_path(ABSOLUTE_PATH include NORMALIZE)
+    list(APPEND flags "-I${include}")
+  endforeach()
+  foreach(definition IN LISTS arg_DEFINITIONS)
+    list(APPEND flags "-D${definition}")
+  endforeach()
+  if(DEFINED arg_ENTRY)
+    list(APPEND flags --entry "${arg_ENTRY}")
   endif()
   list(APPEND flags ${arg_OPTIONS})
 

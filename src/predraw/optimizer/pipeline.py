@@ -1,6 +1,11 @@
 """The unit of work, as a value. It holds no path and no file name, so equal pipelines share one result."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from predraw.spirv.framing import check_framing, read_words
+from predraw.spirv.stages import scan_entry_points
+from predraw.support.errors import PredrawError, errors_about
 
 MAX_MODULE_BYTES = 64 << 20
 
@@ -34,3 +39,20 @@ class Pipeline(NamedTuple):
     """These are all of its stages. Otherwise there may be others, which are unknown."""
     layout: Layout | None = None
     values: tuple[KnownValue, ...] = ()
+
+
+def stages_of(modules: Sequence[bytes], entries: Sequence[str | None], labels: Sequence[str]) -> tuple[Stage, ...]:
+    """One pipeline's stages, given `--entry` for each. A name that one stage has, one with a single other may lack."""
+    if not any(entries):
+        return tuple(map(Stage, modules))
+    names = []
+    for spirv, label in zip(modules, labels, strict=True):
+        with errors_about(label):
+            check_framing(read_words(spirv)[0])
+            names.append([name for name, _ in scan_entry_points(spirv)])
+    stages = []
+    for spirv, entry, own, label in zip(modules, entries, names, labels, strict=True):
+        if entry and entry not in own and (len(own) != 1 or not any(entry in others for others in names)):
+            raise PredrawError(f"{label}: --entry {entry!r} is none of its entry points: {', '.join(map(repr, own))}")
+        stages.append(Stage(spirv, entry if entry and len(own) > 1 else None))
+    return tuple(stages)

@@ -36,8 +36,8 @@ def find_replaced(unit: Unit) -> list[OldManifest]:
     outputs = [output for output in unit.outputs if output != PIPE]
     found = []
     for old in _manifests_near(outputs, unit.manifest):
-        described = {os.path.realpath(old.path.parent / entry.path) for entry in old.manifest.modules}
-        if old.path == unit.manifest or not described.isdisjoint(map(os.path.realpath, outputs)):
+        described = (os.path.realpath(old.path.parent / entry.path) for entry in old.manifest.modules)
+        if old.path == unit.manifest or not set(described).isdisjoint(map(os.path.realpath, outputs)):
             found.append(old)
     return found
 
@@ -56,15 +56,16 @@ def find_already_optimized(
 
 def remove_stale(replaced: Sequence[OldManifest], written: Collection[Path], inputs: Collection[Path]) -> None:
     """Remove what the earlier manifests brought and this run did not write, unless a module still needs it."""
-    if not replaced:
-        return
-    rewritten = set(map(os.path.realpath, written))
-    kept = rewritten.union(map(os.path.realpath, inputs))
     for old in replaced:
-        if os.path.realpath(old.path) in rewritten or not _is_in_use(old, rewritten):
-            # Another stage of a pipeline that is no longer linked may be removing the same files.
-            with contextlib.suppress(FileNotFoundError):
-                for path in [*_files_of(old), old.path]:
+        # Another stage of a pipeline that is no longer linked may be removing the same files.
+        with contextlib.suppress(FileNotFoundError):
+            # A rebuild from the cache leaves nothing over, and is spared the cost of resolving paths.
+            if not (left_over := [path for path in [*_files_of(old), old.path] if path not in written]):
+                continue
+            rewritten = set(map(os.path.realpath, written))
+            kept = rewritten.union(map(os.path.realpath, inputs))
+            if os.path.realpath(old.path) in rewritten or not _is_in_use(old, rewritten):
+                for path in left_over:
                     if os.path.realpath(path) not in kept:
                         path.unlink(missing_ok=True)
 

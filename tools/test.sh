@@ -60,9 +60,18 @@ install_python_packages() {
     cp pyproject.toml .venv/installed
 }
 
+# Neither Debian nor conda-forge has slangc. This package, from Slang's makers, does, and needs no PyTorch for it.
+install_slang() {
+    [[ ! -x .venv/bin/slangc ]] || return 0
+    .venv/bin/pip install --quiet --disable-pip-version-check --no-deps --upgrade --target .tools/slang slangtorch
+    chmod +x .tools/slang/slangtorch/bin/slangc
+    ln -sf ../../.tools/slang/slangtorch/bin/slangc .venv/bin/slangc
+}
+
 install_debian_packages
 install_khronos_tools
 install_python_packages
+install_slang
 export PATH=$PWD/.venv/bin:$PWD/.tools/khronos/bin:$PATH
 predraw drivers install
 

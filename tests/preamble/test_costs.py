@@ -9,20 +9,22 @@ from tests.support.tools import SAMPLES, glsl_file
 
 
 @pytest.mark.parametrize(
-    ("sample", "target", "statistic", "most"),
+    ("sample", "target", "statistic", "most", "fast_math"),
     [
-        ("divide.comp", "amd-rdna2", "Instructions", 0.6),
-        ("divide.comp", "nvidia-ampere", "Instruction count", 0.6),
-        ("divide.comp", "intel-xe", "Instructions", 1.0),
-        ("polynomial.comp", "intel-xe", "Instructions", 0.85),
-        ("transform.vert", "amd-rdna2", "Inverse Throughput", 0.5),
-        ("transform.vert", "apple-m1", "Instructions", 0.7),
+        ("divide.comp", "amd-rdna2", "Instructions", 0.6, False),
+        ("divide.comp", "nvidia-ampere", "Instruction count", 0.6, False),
+        ("divide.comp", "intel-xe", "Instructions", 1.0, False),
+        ("polynomial.comp", "intel-xe", "Instructions", 0.85, False),
+        ("transform.vert", "amd-rdna2", "Inverse Throughput", 0.5, True),
+        ("transform.vert", "amd-rdna2", "Inverse Throughput", 0.7, False),
+        ("transform.vert", "apple-m1", "Instructions", 0.7, True),
+        ("transform.vert", "apple-m1", "Instructions", 0.75, False),
     ],
 )
-def test_the_samples_gain(sample, target, statistic, most, drivers):
+def test_the_samples_gain(sample, target, statistic, most, fast_math, drivers):
     spirv = glsl_file(SAMPLES / sample)
     with Compiler(jobs=1) as compiler:
-        modules = {"before": spirv, "after": hoist(spirv, forced=(), target=target).spirv}
+        modules = {"before": spirv, "after": hoist(spirv, forced=(), target=target, fast_math=fast_math).spirv}
         outcomes = compiler.compile(modules, load_target(target))
     assert outcomes["after"].statistics[statistic] <= most * outcomes["before"].statistics[statistic]
 

@@ -14,7 +14,7 @@ from tests.preamble.running import (
     operations,
     preamble_operations,
 )
-from tests.preamble.test_regrouping import REGROUPED
+from tests.preamble.test_regrouping import FREM, REGROUPED
 from tests.support.dispatch import run_compute
 from tests.support.tools import assemble, disassemble, glsl
 
@@ -39,8 +39,8 @@ def floats(*values):
 
 @pytest.mark.parametrize("body", [body for body in REGROUPED if body.startswith("x")])
 def test_regrouped_floats_are_close(body):
-    spirv = kernel(body)
-    assert_close(spirv, hoist(spirv))
+    spirv = kernel(body, FREM)
+    assert_close(spirv, hoist(spirv, fast_math=True))
 
 
 def test_a_divisor_that_a_constant_loop_computes_still_divides():

@@ -125,7 +125,9 @@ def test_what_feeds_an_invariant_output_stays(declaration, options, assert_equal
     spirv = glsl(VERTEX % declaration, "vert")
     result = hoist(spirv, **options)
     left = operations(result.spirv)
-    assert "OpMatrixTimesMatrix" in left and "OpMatrixTimesVector" in left and "Cos" not in left
+    assert "OpMatrixTimesMatrix" in left and "OpMatrixTimesVector" in left
+    # Under the flag, a later stage's position may be made from any output.
+    assert ("Cos" in left) == bool(options)
     assert_equal(spirv, result)
 
 

@@ -66,7 +66,7 @@ def test_every_rule_has_an_example():
 @pytest.mark.parametrize("body", REGROUPED)
 def test_regrouped_forms_agree(body, assert_equal, kept_rules):
     spirv = kernel(body, FREM)
-    result = hoist(spirv)
+    result = hoist(spirv, fast_math=True)
     assert REGROUPED[body] in kept_rules()
     assert_equal(spirv, result)
 
@@ -79,8 +79,18 @@ def test_exact_applies_only_the_rules_that_keep_every_bit(body, kept_rules):
     assert_same_bits(spirv, result, seeds=1)
 
 
+@pytest.mark.parametrize("body", REGROUPED)
+def test_the_default_applies_no_rule_for_fast_math_and_no_float_rule_before_a_jump(body, kept_rules):
+    rule = REGROUPED[body]
+    hoist(kernel(f"{body} x = floor(x);", FREM))
+    assert kept_rules() == ({rule} if LEVELS[rule] == FloatLevel.EXACT else set())
+    hoist(kernel(body, FREM))
+    if rule != "matrix-chain":
+        assert (rule in kept_rules()) == (LEVELS[rule] <= FloatLevel.DEFAULT)
+
+
 def test_explain_says_what_a_rule_did():
-    assert "took the division out of mod" in explanation(hoist(kernel("x = mod(x, u.f[0].x);")))
+    assert "took the division out of mod" in explanation(hoist(kernel("x = mod(x, u.f[0].x);"), fast_math=True))
 
 
 def test_a_product_with_another_use_stays_outside_exp(kept_rules):
@@ -114,13 +124,13 @@ def test_a_chain_with_other_uses_leaves_one_product_for_each(layout, assert_equa
 
 def test_a_lane_that_only_the_next_matrix_needs_is_not_computed(kept_rules):
     body = "vec4 eye = u.m[1] * vec4(x, id, r & 7u, r); x = dot(u.m[0] * eye, vec4(1, 2, 3, 4)) + length(eye.xyz);"
-    hoist(kernel(body))
+    hoist(kernel(body), fast_math=True)
     assert "matrix-chain" in kept_rules()
 
 
 def test_a_regrouping_without_room_is_taken_back(assert_equal):
     spirv = kernel("x = dot(u.m[0] * (u.m[1] * vec4(x, id, r & 7u, 1)), vec4(sin(u.f[0].x)));")
-    result = hoist(spirv, bind=None, push="0:4")
+    result = hoist(spirv, bind=None, push="0:4", fast_math=True)
     assert operations(result.spirv).count("OpMatrixTimesVector") == 2 and "Sin" not in operations(result.spirv)
     assert_equal(spirv, result)
 

@@ -1,5 +1,7 @@
 """Which arithmetic must stay exactly as it is."""
 
+from collections.abc import Iterable
+
 from predraw.analysis.liveness import Liveness, computed_from, effects
 from predraw.analysis.memory import path_of, root_of, without_arrays
 from predraw.analysis.structure import Structure
@@ -15,6 +17,9 @@ from predraw.spirv import (
     StorageClass,
 )
 from predraw.spirv.ir import ACCESS_CHAINS, RETURNS
+
+Outputs = dict[Instruction, set[int] | None]
+"""Output variables, each with the members of its block that are meant, or None for all of it."""
 
 _FLOAT_CONTROLS = {
     Capability.DenormPreserve: ExecutionMode.DenormPreserve,
@@ -48,40 +53,53 @@ def controlled_widths(module: Module) -> set[int]:
     return {mode.literals[0] for mode in module.modes if mode.kind in _FLOAT_CONTROLS.values()}
 
 
-def invariant_outputs(module: Module, invariant_position: bool) -> dict[Instruction, set[int] | None]:
-    """The output variables that must be invariant, each with the members meant, or None for all of it."""
-    found: dict[Instruction, set[int] | None] = {}
+def marked_outputs(module: Module, kind: int, *literals: int) -> Outputs:
+    """The outputs that have a decoration."""
+    found: Outputs = {}
     for variable in module.variables(StorageClass.Output):
         entries = (*variable.decorations, *without_arrays(variable.type.element).decorations)
-        members = {
-            entry.member
-            for entry in entries
-            if entry.kind == Decoration.Invariant
-            or (invariant_position and entry.kind == Decoration.BuiltIn and entry.literals[0] == BuiltIn.Position)
-        }
-        if members:
+        if members := {entry.member for entry in entries if entry.kind == kind and entry.literals == literals}:
             found[variable] = None if -1 in members else members
     return found
 
 
+def invariant_outputs(module: Module, invariant_position: bool) -> Outputs:
+    """The outputs that must be invariant, as far as the module alone says."""
+    found = marked_outputs(module, Decoration.Invariant)
+    positions = marked_outputs(module, Decoration.BuiltIn, BuiltIn.Position) if invariant_position else {}
+    for variable, members in positions.items():
+        marked = found.get(variable, set())
+        found[variable] = None if marked is None or members is None else marked | members
+    return found
+
+
 def feeding_invariants(module: Module, invariant_position: bool) -> set[Instruction]:
-    """Every instruction that can affect an invariant output, as an operand, through a branch or through memory."""
-    outputs = invariant_outputs(module, invariant_position)
+    return feeding_outputs(module, invariant_outputs(module, invariant_position))
+
+
+def feeding_outputs(module: Module, outputs: Outputs) -> set[Instruction]:
+    """Every instruction that can affect one of the outputs, as an operand, through a branch or through memory."""
     if not outputs:
         return set()
     if any(function.users for function in module.functions):
         # Calls that could not be inlined hide the flow of values.
         return {instruction for function in module.functions for instruction in function.instructions()}
-    return {value for function in module.functions for value in _feeding(function, outputs)}
+    # These decide which of the writes count.
+    deciders = (*RETURNS, Op.EmitVertex, Op.EmitStreamVertex, Op.EmitMeshTasksEXT)
+    return {
+        value for function in module.functions for value in feeding_in(function, outputs, function.find_all(*deciders))
+    }
 
 
-def feeding_precise(function: Function) -> set[Instruction]:
+def feeding_precise(function: Function, within: Iterable[Instruction] | None = None) -> set[Instruction]:
     """The instructions marked `NoContraction`, and those that compute their operands."""
-    marked = [value for value in function.instructions() if value.decorations and value.has(Decoration.NoContraction)]
+    values = function.instructions() if within is None else within
+    marked = [value for value in values if value.decorations and value.has(Decoration.NoContraction)]
     return computed_from(marked)
 
 
-def _feeding(function: Function, outputs: dict[Instruction, set[int] | None]) -> set[Instruction]:
+def feeding_in(function: Function, outputs: Outputs, also: Iterable[Instruction] = ()) -> set[Instruction]:
+    """The writes to the outputs, and all that those and the instructions in `also` need."""
     writers: dict[Instruction, list[tuple[Instruction, Instruction]]] = {}
     for effect in effects(function):
         for pointer in effect.args:
@@ -92,10 +110,13 @@ def _feeding(function: Function, outputs: dict[Instruction, set[int] | None]) ->
         writer
         for variable, members in outputs.items()
         for writer, pointer in writers.get(variable, ())
-        if members is None or _member(pointer) in (None, *members)
+        if members is None or member_of(pointer) in (None, *members)
     ]
-    # These decide which of the writes count.
-    pending += function.find_all(*RETURNS, Op.EmitVertex, Op.EmitStreamVertex)
+    order = liveness.structure.index
+    last = max((order.get(writer.block, 0) for writer in pending), default=0)
+    # An earlier return decides whether the last write happens.
+    pending += (exit for exit in function.find_all(*RETURNS) if order.get(exit.block, last) < last)
+    pending += also
     followed: set[Instruction] = set()
     while pending:
         live = liveness.need(pending).values
@@ -106,7 +127,7 @@ def _feeding(function: Function, outputs: dict[Instruction, set[int] | None]) ->
     return liveness.values
 
 
-def _member(pointer: Instruction) -> int | None:
+def member_of(pointer: Instruction) -> int | None:
     """Which member of its block a pointer is in."""
     type = root_of(pointer).type.element
     for index in path_of(pointer):

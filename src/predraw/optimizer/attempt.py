@@ -64,7 +64,10 @@ def _rewrite(pipeline: Pipeline, options: CheckedOptions, observe: Observer | No
     stages = [Context(module, settings, storage, spirv) for module, spirv in zip(modules, result.modules, strict=True)]
     run_passes(context := PipelineContext(settings, storage, stages), observe)
     return result._replace(
-        stages=tuple(StageResult(stage.output, (*stage.paid,), (*map(str, stage.decisions),)) for stage in stages),
+        stages=tuple(
+            StageResult(stage.output, (*stage.paid,), (*map(str, stage.decisions),), stage.moves_position)
+            for stage in stages
+        ),
         buffers=(buffers := tuple(_buffers(context))),
         requires=tuple(name for name in FEATURES if any(stage.paid and name in stage.requires for stage in stages)),
         preamble=_preamble_code(context, {buffer.role: buffer.data for buffer in buffers}),

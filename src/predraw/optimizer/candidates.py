@@ -52,6 +52,12 @@ def nearby_candidates(base: Candidate, paid: Sequence[str], targets: Sequence[Ta
             yield Candidate(f"the result for {target.name}", own)
 
 
+def position_alone(settings: Settings) -> Candidate:
+    """The least that may be done to a shader whose position has to match that of others."""
+    costs = _with_section(settings, "preamble", {"min_benefit": _PROHIBITIVE})
+    return Candidate("the position's work alone", costs._replace(enabled=("preamble",), forced=(), untuned=settings))
+
+
 def _with_section(settings: Settings, section: str, changes: Mapping[str, float]) -> Settings:
     changed = getattr(settings.target, section)._replace(**changes)
     return settings._replace(target=settings.target._replace(**{section: changed}))

@@ -24,6 +24,7 @@ class StageResult(NamedTuple):
     passes: tuple[str, ...] = ()
     """Those that changed it."""
     explanation: tuple[str, ...] = ()
+    moves_position: bool = False
 
 
 class Buffer(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from predraw.device.compiler import Compiler
 from predraw.optimizer.attempt import attempt
-from predraw.optimizer.candidates import Candidate, first_candidates, nearby_candidates
+from predraw.optimizer.candidates import Candidate, first_candidates, nearby_candidates, position_alone
 from predraw.optimizer.options import CheckedOptions
 from predraw.optimizer.pipeline import Pipeline
 from predraw.optimizer.result import Message, Result
@@ -35,7 +35,7 @@ class _Uncompilable(Exception):
 
 
 def tune(pipeline: Pipeline, options: CheckedOptions, untuned: Result, compiler: Compiler) -> Result:
-    """The best candidate that hurts no stage on any target, or else the original."""
+    """The best candidate that hurts no stage on any target, or else the original, apart from its position."""
     search = _Search(pipeline, options, compiler)
     try:
         search.run(untuned)
@@ -45,11 +45,19 @@ def tune(pipeline: Pipeline, options: CheckedOptions, untuned: Result, compiler:
         best = None
     if best:
         result, outcome = best.result, f"kept {best.candidate.name}"
+    elif any(_moved_positions(untuned)):
+        least = position_alone(options.settings)
+        result = attempt(pipeline, options._replace(settings=least.settings))
+        outcome = f"kept {least.name}, which must move in every shader or in none"
     else:
         result = untuned.reverted(pipeline)._replace(steps=())
         outcome = "kept the original, since no candidate " + ("beat it" if search.trials else "changed it")
     lines = [[f"tune: {line}" for line in (*own, outcome) if options.settings.explain] for own in search.lines]
     return result.with_notes(search.warnings, lines)._replace(is_repeatable=search.is_repeatable)
+
+
+def _moved_positions(result: Result) -> list[bool]:
+    return [stage.moves_position for stage in result.stages]
 
 
 class _Search:
@@ -70,12 +78,13 @@ class _Search:
             if candidate.settings in tried:
                 continue
             tried.append(candidate.settings)
-            options = self._options._replace(settings=candidate.settings)
-            result = untuned if options == self._options else attempt(self._pipeline, options)
+            asked = self._options.settings
+            options = self._options._replace(settings=candidate.settings._replace(untuned=asked))
+            result = untuned if candidate.settings == asked else attempt(self._pipeline, options)
             if error := result.error:
                 text = f"{error.text}; --tune went on without the candidate {candidate.name!r}"
                 self.warnings.append(error._replace(text=text))
-            elif result.modules not in seen:
+            elif result.modules not in seen and _moved_positions(result) == _moved_positions(untuned):
                 seen.add(result.modules)
                 self.trials.append(Trial(candidate, result, self._score(candidate.name, result.modules)))
             if len(self.trials) >= MOST_COMPILED or len(tried) >= MOST_ATTEMPTS:

@@ -66,6 +66,8 @@ class Settings(NamedTuple):
     preamble: Form = FORMS["both"]
     preamble_inputs: InputList | None = None
     explain: bool = False
+    untuned: "Settings | None" = None
+    """In a candidate of `--tune`, what the user asked for. That alone decides what happens to a position."""
 
     def is_on(self, switch: str) -> bool:
         """Whether the user set one of `Switches`."""

@@ -63,6 +63,14 @@ class Rewriter(Builder, ABC):
             if self.may_change(value):
                 self._try_rules(value)
 
+    def worth(self) -> dict[Instruction, float]:
+        """For each value in `made`, the work that it and its share of the rewrites took out of the shader."""
+        worth = dict(self.made)
+        for rewrite in self.applied:
+            for value in rewrite.values:
+                worth[value] += rewrite.gain / len(rewrite.values)
+        return worth
+
     def undo(self, rewrite: Rewrite) -> None:
         rewrite.new.replace_uses(rewrite.old)
         self.applied.remove(rewrite)

@@ -39,6 +39,10 @@ LOCATES = 2048
 """Gives a pointer or an image handle from another, and reads nothing."""
 DIFFERENTIATES = 4096
 """Compares a value with those of the neighbouring fragments."""
+ENDS_AT_ZERO = 1 << 16
+"""Has no finite result for some first operands that are as close to zero as one likes."""
+ENDS_AT_ONE = 1 << 17
+"""Has none for some that are close to 1."""
 
 Cost = Mapping[str, float]
 
@@ -224,23 +228,23 @@ OPERATIONS: dict[int, Operation] = {
     Op.GlslSin: _scalar("sin", trig=1),
     Op.GlslCos: _scalar("cos", trig=1),
     Op.GlslTan: _scalar("tan", trig=2, reciprocal=1, float=1),
-    Op.GlslAsin: _scalar("asin", sqrt=1, reciprocal=1, float=14, select=2),
-    Op.GlslAcos: _scalar("acos", sqrt=1, float=9, select=1),
+    Op.GlslAsin: _scalar("asin", ENDS_AT_ONE, sqrt=1, reciprocal=1, float=14, select=2),
+    Op.GlslAcos: _scalar("acos", ENDS_AT_ONE, sqrt=1, float=9, select=1),
     Op.GlslAtan: _scalar("atan", reciprocal=1, float=11, select=2, integer=1),
     Op.GlslAtan2: _scalar("atan2", JUMPS, reciprocal=2, float=18, select=7, integer=1),
     Op.GlslSinh: _scalar("sinh", exp=2, float=3),
     Op.GlslCosh: _scalar("cosh", exp=2, float=3),
     Op.GlslTanh: _scalar("tanh", exp=2, reciprocal=1, float=6),
     Op.GlslAsinh: _scalar("asinh", exp=1, sqrt=1, float=6, select=1),
-    Op.GlslAcosh: _scalar("acosh", exp=1, sqrt=1, float=3),
-    Op.GlslAtanh: _scalar("atanh", exp=1, reciprocal=1, float=4),
-    Op.GlslPow: _scalar("pow", exp=2, float=1),
+    Op.GlslAcosh: _scalar("acosh", ENDS_AT_ONE, exp=1, sqrt=1, float=3),
+    Op.GlslAtanh: _scalar("atanh", ENDS_AT_ONE, exp=1, reciprocal=1, float=4),
+    Op.GlslPow: _scalar("pow", ENDS_AT_ZERO, exp=2, float=1),
     Op.GlslExp: _scalar("exp", exp=1, float=1),
-    Op.GlslLog: _scalar("log", exp=1, float=1),
+    Op.GlslLog: _scalar("log", ENDS_AT_ZERO, exp=1, float=1),
     Op.GlslExp2: _scalar("exp2", exp=1),
-    Op.GlslLog2: _scalar("log2", exp=1),
-    Op.GlslSqrt: _scalar("sqrt", sqrt=1),
-    Op.GlslInverseSqrt: _scalar("inverse_sqrt", rsq=1),
+    Op.GlslLog2: _scalar("log2", ENDS_AT_ZERO, exp=1),
+    Op.GlslSqrt: _scalar("sqrt", ENDS_AT_ZERO, sqrt=1),
+    Op.GlslInverseSqrt: _scalar("inverse_sqrt", ENDS_AT_ZERO, rsq=1),
     Op.GlslLdexp: _scalar("scale_by_power", EXACT, float=1),
     Op.GlslModfStruct: _whole("split_whole", lambda _, m: {"round": m, "float": m, "integer": m}, EXACT),
     Op.GlslFrexpStruct: _whole("split_exponent", lambda _, m: {"float": m, "shift": m, "integer": 2 * m}, EXACT),
@@ -330,6 +334,8 @@ LANEWISE = _with_trait(PER_COMPONENT | BROADCASTS)
 MOVES = frozenset(op for op in _with_trait(COPIES) if not OPERATIONS[op].cost and not OPERATIONS[op].whole_cost)
 """Copies that cost nothing, since a compiler only renames registers for them."""
 DISCONTINUOUS = _with_trait(JUMPS)
+UNDEFINED_PAST_ZERO = _with_trait(ENDS_AT_ZERO)
+UNDEFINED_PAST_ONE = _with_trait(ENDS_AT_ONE)
 SUMS = _with_trait(ADDS)
 PRODUCTS = _with_trait(MULTIPLIES)
 DIVISIONS = _with_trait(DIVIDES)

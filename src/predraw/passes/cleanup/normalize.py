@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from predraw.analysis.positions import may_place_vertices
 from predraw.analysis.precision import has_float_controls, invariant_outputs
 from predraw.analysis.structure import check_structure
 from predraw.passes.cleanup.dead_code import remove_dead_code, remove_dead_functions
@@ -11,6 +12,7 @@ from predraw.passes.cleanup.simplify import simplify
 from predraw.passes.cleanup.ssa import promote_variables
 from predraw.passes.cleanup.unreachable import remove_unreachable
 from predraw.passes.context import Context
+from predraw.semantics import FloatLevel
 from predraw.spirv import Function
 
 
@@ -49,9 +51,14 @@ def clean_up(context: Context, after: str = "rewrite") -> None:
 
 def _clean_up_function(context: Context, function: Function) -> None:
     module = context.module
-    # The driver may round a constant expression differently, which an invariant output must not show.
-    must_keep_rounding = has_float_controls(module) or invariant_outputs(
-        module, context.settings.is_on("invariant_position")
+    settings = context.settings
+    # The driver may round a constant expression differently, which neither an invariant output nor a position may show:
+    # another shader with the same code may keep its bytes.
+    minds_positions = settings.float_level < FloatLevel.FAST or settings.is_on("invariant_position")
+    must_keep_rounding = (
+        has_float_controls(module)
+        or invariant_outputs(module, invariant_position=False)
+        or (minds_positions and may_place_vertices(module))
     )
     simplify(module, function, fold_floats=not must_keep_rounding)
     context.checkpoint("simplify", function)

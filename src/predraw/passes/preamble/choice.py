@@ -41,21 +41,30 @@ class Choice:
     promotions: tuple[Promotion, ...] = ()
 
 
+def choose_consistently(analysis: Analysis, allowed: Collection[object] | None = None) -> Choice:
+    """Choose until no regrouping is left that needs a value which was not chosen."""
+    choice = choose_values(analysis, allowed)
+    while analysis.regroupings and choice.failed_regroupings:
+        for regrouping in reversed(choice.failed_regroupings):
+            analysis.regroupings.undo(regrouping)
+        choice = choose_values(analysis, allowed)
+    return choice
+
+
 def choose_values(analysis: Analysis, allowed: Collection[object] | None = None) -> Choice:
     """The values whose storing saves the most, among the `allowed` ones if room is short."""
     prices, regroupings = analysis.prices, analysis.regroupings
     if regroupings is None:
         return Choice(analysis)
     # A value that a regrouping made is worth the work that the regrouping took out of the shader.
-    gains = dict(regroupings.made)
-    for regrouping in regroupings.applied:
-        for value in regrouping.values:
-            gains[value] += regrouping.gain / len(regrouping.values)
+    gains = regroupings.worth()
     graph, staying = build_graph(
-        analysis.uniformity, lambda value: gains[value] if value in gains else prices.in_shader(value)
+        analysis.uniformity, lambda value: gains[value] if value in gains else prices.in_shader(value), analysis.effects
     )
     reading = [
-        prices.of_reading(value) + prices.storage.min_benefit
+        0.0
+        if value in analysis.position.required
+        else prices.of_reading(value) + prices.storage.min_benefit
         if (allowed is None or value in allowed) and _is_storable(analysis, value)
         else math.inf
         for value in graph.values
@@ -79,7 +88,7 @@ def choose_values(analysis: Analysis, allowed: Collection[object] | None = None)
 
 def _is_storable(analysis: Analysis, value: Instruction) -> bool:
     module = analysis.stage.module
-    if value.op in _NEVER_STORED or value in analysis.mobility.frozen:
+    if value.op in _NEVER_STORED or value in analysis.mobility.frozen or value in analysis.position.pinned:
         return False
     if not is_plain(value) or not can_store(module, value.type):
         return False
@@ -97,6 +106,10 @@ def _consistent_cut(
     costs, roots = list(graph.costs), list(default_graph.roots)
     if "preamble" in analysis.stage.settings.forced:
         costs = [_PROHIBITIVE if _is_work(value) else cost for value, cost in zip(graph.values, costs, strict=True)]
+    required = [node for node, value in enumerate(graph.values) if value in analysis.position.required]
+    roots += (node for node in required if node not in default_graph.roots)
+    for node in required:
+        costs[node] = _PROHIBITIVE
     # The estimate spreads all the cost over the roots. Where it finds none, no cut saves anything.
     if not any(estimate_values(default_graph._replace(costs=costs), set(roots)).values()):
         return []
@@ -117,7 +130,8 @@ def _consistent_cut(
         hazards = rounding_hazards(
             analysis.uniformity, analysis.mobility, {graph.values[node] for node in stored}, needed
         )
-        if not hazards:
+        hazards = {value for value in hazards if value not in analysis.position.required}
+        if not hazards or (required and hazards.isdisjoint(graph.values[node] for node in stored)):
             return stored
         reading = [math.inf if value in hazards else price for value, price in zip(graph.values, reading, strict=True)]
 

@@ -31,10 +31,16 @@ class Graph(NamedTuple):
         return reachable(self.roots, lambda node: () if node in stops else self.inputs[node]).keys() - stops
 
 
-def build_graph(uniformity: Uniformity, cost: Callable[[Instruction], float]) -> tuple[Graph, set[Instruction]]:
-    """The graph, and the other instructions that the shader needs."""
+def build_graph(
+    uniformity: Uniformity, cost: Callable[[Instruction], float], needed: Iterable[Instruction] | None = None
+) -> tuple[Graph, set[Instruction]]:
+    """The graph, and the other instructions that the shader needs, or just those that `needed` does."""
     states = uniformity.states
-    live = Liveness(uniformity.structure, given=states).need(effects(uniformity.function)).values
+    live = (
+        Liveness(uniformity.structure, given=states)
+        .need(effects(uniformity.function) if needed is None else needed)
+        .values
+    )
 
     def is_node(value: Instruction) -> bool:
         return bool(states.get(value, 0) & UNIFORM) and value.block is not NO_BLOCK

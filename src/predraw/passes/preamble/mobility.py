@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from predraw.analysis.descriptors import bound_places
 from predraw.analysis.memory import is_storage_buffer, path_of, root_of
-from predraw.analysis.precision import controlled_widths, feeding_invariants
+from predraw.analysis.precision import Outputs, controlled_widths, feeding_outputs
 from predraw.analysis.uniformity import INEXACT, UNIFORM, UNSAFE
 from predraw.passes.cleanup.replacing import is_plain
 from predraw.passes.cleanup.ssa import is_promotable_type
@@ -35,9 +35,9 @@ __all__ = ["PRODUCTS", "SUMS", "Mobility"]
 class Mobility:
     """Call it as `analysis.uniformity.Mobility`. It remembers why an instruction with uniform operands must stay."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, invariant: Outputs) -> None:
         settings = context.settings
-        self.frozen = feeding_invariants(context.module, settings.is_on("invariant_position"))
+        self.frozen = feeding_outputs(context.module, invariant)
         self.controlled_widths = controlled_widths(context.module)
         self.obstacles: dict[Instruction, str] = {}
         self._module = context.module

@@ -30,9 +30,11 @@ class StagePlan(NamedTuple):
 
 
 def objection(plan: StagePlan, *, needs_binding: bool) -> str | None:
-    """Why the stage is better left alone. None if the plan pays, or is forced."""
+    """Why the stage is better left alone. None if the plan pays, is forced, or moves part of a position."""
     settings = plan.stage.settings
     for choice in plan.choices:
+        if choice.analysis.position.required:
+            return None
         if (choice.stored and "preamble" in settings.forced) or (choice.promotions and "promote" in settings.forced):
             return None
     costs, saving = settings.target.preamble, plan.saving

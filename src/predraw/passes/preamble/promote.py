@@ -77,6 +77,8 @@ def find_promotions(analysis: Analysis) -> list[Promotion]:
     for user in uniformity.function.instructions():
         if user.op not in _TAKE_UNIFORMS or user in uniformity.states or user in mobility.frozen or not user.users:
             continue
+        if user in analysis.position.pinned:
+            continue
         for operand, role in () if prices.defaults.is_idle(user) else _constant_operands(user):
             type, bits = user.args[operand].type.scalar, constant_bits(user.args[operand])
             if type.width != 32 or type.width in mobility.controlled_widths:

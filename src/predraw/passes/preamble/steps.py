@@ -6,22 +6,27 @@ finds it normalized and respelled, with the same arithmetic.
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
+from predraw.analysis.positions import may_place_vertices, output_roles, pipeline_order
 from predraw.passes.cleanup.normalize import normalize
 from predraw.passes.context import Context, PipelineContext
 from predraw.passes.preamble.analysis import Analysis, expose_and_analyse
-from predraw.passes.preamble.choice import Choice, choose_values
+from predraw.passes.preamble.choice import Choice, choose_consistently
 from predraw.passes.preamble.codegen.builder import PreambleBuilder
 from predraw.passes.preamble.codegen.finishing import finish_preamble
 from predraw.passes.preamble.codegen.translation import translate
 from predraw.passes.preamble.explaining import explain_break_even, explain_obstacles, explain_slots
 from predraw.passes.preamble.inputs import has_inputs, readable_globals
+from predraw.passes.preamble.isolation import isolate_position
 from predraw.passes.preamble.mobility import Mobility
 from predraw.passes.preamble.payoff import StagePlan, objection
+from predraw.passes.preamble.position import PositionPlanner
 from predraw.passes.preamble.promote import find_promotions, may_promote
 from predraw.passes.preamble.storage.blocks import usable_push_range
-from predraw.passes.preamble.storage.layout import Slot, gather_slots, place_slots
+from predraw.passes.preamble.storage.layout import Slot, gather_slots, place_slots, room_in
 from predraw.passes.preamble.storage.writing import write_shader
+from predraw.semantics import FloatLevel
 from predraw.spirv import ExecutionModel
 
 
@@ -63,16 +68,41 @@ def _is_candidate(stage: Context) -> bool:
 def _plan_stages(pipeline: PipelineContext) -> list[StagePlan]:
     """What each stage would store if there were room for all."""
     stages = list(filter(_is_candidate, pipeline.stages))
-    for stage in stages:
-        normalize(stage)
-    plans = []
+    if not stages:
+        return []
+    settings, is_linked = pipeline.settings, len(pipeline.stages) > 1
+    for stage in pipeline.stages:
+        if stage in stages or (is_linked and may_place_vertices(stage.module)):
+            normalize(stage)
+    roles = output_roles([stage.module for stage in pipeline.stages], settings.is_on("invariant_position"))
+    if settings.float_level == FloatLevel.FAST:
+        roles = [own._replace(positions={}) for own in roles]
+    else:
+        # Where stages declare an input differently the first prevails, and a position must not depend on the others.
+        stages.sort(key=lambda stage: pipeline_order(stage.module))
+    planner, plans = PositionPlanner(_room_for_positions(pipeline, stages)), []
     for stage, inputs in zip(stages, readable_globals(pipeline, stages), strict=True):
-        mobility = Mobility(stage)
-        analyses = [expose_and_analyse(stage, function, inputs, mobility) for function in stage.module.functions]
+        own = roles[pipeline.stages.index(stage)]
+        isolate_position(stage, own)
+        mobility = Mobility(stage, own.invariant)
+        settle = partial(planner.settle, stage, mobility, own)
+        analyses = [
+            expose_and_analyse(stage, function, inputs, mobility, settle) for function in stage.module.functions
+        ]
         plans.append(StagePlan(stage, tuple(map(_decide, analyses))))
         for analysis in analyses:
             explain_obstacles(analysis)
     return plans
+
+
+def _room_for_positions(pipeline: PipelineContext, stages: list[Context]) -> int:
+    settings, grants = pipeline.settings.untuned or pipeline.settings, pipeline.storage.grants
+    # Without any grant, this is only for what `--explain` says that one would save.
+    budget = settings.target.preamble.budget if grants.uniforms or not grants.push else 0
+    if budget or not grants.push or not settings.preamble.fills_push_constants:
+        return budget
+    push = usable_push_range(stages, grants.push)
+    return room_in(push.offset, push.offset + push.size) if push else 0
 
 
 def _plan_again(plans: list[StagePlan], slots: list[Slot]) -> list[StagePlan]:
@@ -88,12 +118,7 @@ def _plan_again(plans: list[StagePlan], slots: list[Slot]) -> list[StagePlan]:
 
 
 def _decide(analysis: Analysis, allowed: Collection[object] | None = None) -> Choice:
-    """Choose until no regrouping is left that needs a value which was not chosen."""
-    choice = choose_values(analysis, allowed)
-    while analysis.regroupings and choice.failed_regroupings:
-        for regrouping in reversed(choice.failed_regroupings):
-            analysis.regroupings.undo(regrouping)
-        choice = choose_values(analysis, allowed)
+    choice = choose_consistently(analysis, allowed)
     promotions = (promotion for promotion in find_promotions(analysis) if allowed is None or promotion.key in allowed)
     return replace(choice, promotions=tuple(promotions))
 
@@ -123,4 +148,5 @@ def _rewrite(pipeline: PipelineContext, plans: list[StagePlan], builder: Preambl
         explain_break_even(plans[0].stage, pipeline.preamble)
     for plan in plans:
         if passes := write_shader(plan.stage, slots):
+            plan.stage.moves_position = any(choice.analysis.position.required for choice in plan.choices)
             pipeline.commit(plan.stage, *passes)

@@ -8,6 +8,7 @@ Divisors and indices are made harmless, since the shader may have had a guard th
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from predraw.analysis.liveness import computed_from
 from predraw.analysis.memory import path_of, root_of
 from predraw.analysis.paths import Route
 from predraw.analysis.structure import Construct
@@ -16,7 +17,7 @@ from predraw.passes.preamble.analysis import Analysis
 from predraw.passes.preamble.codegen.builder import PreambleBuilder
 from predraw.passes.preamble.graph import in_program_order
 from predraw.passes.preamble.series import Series
-from predraw.semantics import DIVISIONS, IMPLICIT_SAMPLES, PRODUCTS, SUMS, can_speculate, fold
+from predraw.semantics import DIVISIONS, IMPLICIT_SAMPLES, MOVES, PRODUCTS, PURE, SUMS, can_speculate, fold
 from predraw.spirv import NO_BLOCK, NO_TYPE, Block, Builder, Decoration, Dim, ImageOperands, Instruction, Op, Type
 from predraw.spirv.builder import add_phi
 from predraw.spirv.ir import ACCESS_CHAINS
@@ -35,7 +36,9 @@ def translate(
     roots += (arg for step in steps for arg in uniformity.inputs(step) if uniformity.is_per_draw(arg))
     reached = reachable(roots, lambda value: () if value.block is NO_BLOCK else uniformity.inputs(value))
     needed = {value for value in reached if value.block is not NO_BLOCK}
-    translation = _Translation(builder, uniformity)
+    # The driver must not round a position's values by what else the preamble computes from the same parts.
+    precise = computed_from(analysis.position.required)
+    translation = _Translation(builder, uniformity, precise)
     for value in in_program_order(uniformity, needed):
         translation.add(value)
     translation.close_loops(None)
@@ -43,8 +46,9 @@ def translate(
 
 
 class _Translation:
-    def __init__(self, builder: PreambleBuilder, uniformity: Uniformity) -> None:
+    def __init__(self, builder: PreambleBuilder, uniformity: Uniformity, precise: set[Instruction]) -> None:
         self.builder = builder
+        self.precise = precise
         self.uniformity = uniformity
         self.copies: dict[Instruction, Instruction] = {}
         self.open_loops: list[_OpenLoop] = []
@@ -96,7 +100,8 @@ class _Translation:
         elif op in (Op.VectorExtractDynamic, Op.VectorInsertDynamic):
             args[-1] = self.clamped(args[-1], args[0].type.components)
         copy = builder.emit(op, type, *args, literals=value.literals)
-        if value.has(Decoration.NoContraction) or (builder.is_exact and (op in SUMS or op in PRODUCTS)):
+        is_precise = value in self.precise and value.type.is_float and op in PURE and op not in MOVES
+        if is_precise or value.has(Decoration.NoContraction) or (builder.is_exact and (op in SUMS or op in PRODUCTS)):
             copy.decorate(Decoration.NoContraction)
         return copy
 

@@ -8,15 +8,15 @@ results with other uses, each of which gets its own map from the same scalars.
 from dataclasses import dataclass
 from functools import reduce
 
+from predraw.analysis.liveness import used_components
 from predraw.passes.cleanup.composites import source_of
 from predraw.passes.preamble.exposure import lane
-from predraw.passes.preamble.regroup.regrouper import Regrouper
+from predraw.passes.preamble.regroup.regrouper import MATRIX_PRODUCTS, Regrouper
 from predraw.rewrite import Proposal
 from predraw.semantics import ASSEMBLIES
 from predraw.spirv import Instruction, Op, constant_bits
 from predraw.support.graphs import reachable
 
-MATRIX_PRODUCTS = frozenset({Op.MatrixTimesVector, Op.VectorTimesMatrix})
 _REARRANGEMENTS = ASSEMBLIES | {Op.CompositeExtract}
 _Lane = tuple[Instruction, tuple[int, ...]]
 """A scalar, as a value and the path to it."""
@@ -75,9 +75,11 @@ def multiply_out(code: Regrouper, product: Instruction) -> Proposal | None:
     inner = code.notes.get(source) if all(value is source for value, _ in varying) else None
     before: float = rows * (len(varying) + sum(code.is_uniform(value) for value, _ in lanes))
     affine = code.notes[product] = _AffineMap(product, lanes, varying)
-    if inner is not None and source.block is product.block:
+    # Across blocks, work could move into a loop. But which block a position's part is in depends on its other users.
+    is_near = source.block is product.block or code.position is not None
+    if inner is not None and is_near and not _may_project(code, product):
         count = len(inner.variables)
-        saved = before - rows * count + _share_freed(source) * source.type.components * count
+        saved = before - rows * count + _share_freed(code, source) * source.type.components * count
         if saved > 0 and (code.is_uniform(matrix) or code.is_uniform(_operands(inner.product)[0])):
             affine, before = _AffineMap(product, lanes, inner.variables, inner), saved + rows * count
 
@@ -90,6 +92,19 @@ def multiply_out(code: Regrouper, product: Instruction) -> Proposal | None:
 
     gain = (before - rows * len(affine.variables)) * code.prices.varying.costs.float
     return Proposal(build, gain, rows * (len(affine.variables) + 1), matrix.type.components) if gain > 0 else None
+
+
+def _may_project(code: Regrouper, product: Instruction) -> bool:
+    """Whether a product may be by a projection, which must not be merged with the matrices before it.
+
+    Depth is `z / w`, and close to 1. A projection makes both from one rounded distance, whose error then divides out.
+    After merging, each has an error of its own, and surfaces that are close swap their order.
+    """
+    if not code.is_careful:
+        return False
+    if code.position is None and (product.type.components < 4 or 3 not in used_components(product)):
+        return False
+    return product in code.last_products
 
 
 def _emit_terms(code: Regrouper, affine: _AffineMap) -> _Terms:
@@ -135,11 +150,11 @@ def _operands(product: Instruction) -> tuple[Instruction, Instruction]:
     return (first, second) if product.op == Op.MatrixTimesVector else (second, first)
 
 
-def _share_freed(inner: Instruction) -> float:
+def _share_freed(code: Regrouper, inner: Instruction) -> float:
     """How much of an intermediate result's cost each later product may claim. A lane dies if all its uses are such."""
     products, freed = set(), set(range(inner.type.components))
-    for first in inner.users:
-        for user in reachable([first], lambda value: value.users if value.op in _REARRANGEMENTS else ()):
+    for first in code.users(inner):
+        for user in reachable([first], lambda value: code.users(value) if value.op in _REARRANGEMENTS else ()):
             if user.op in MATRIX_PRODUCTS:
                 products.add(user)
             elif user.op in _REARRANGEMENTS:

@@ -1,22 +1,36 @@
 """Tells the rule engine what is uniform and what a regrouping is worth, and shares the new uniform values."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import cached_property
 from typing import Any
 
+from predraw.analysis.jumps import Jumps, find_jumps
+from predraw.analysis.liveness import effects
 from predraw.analysis.precision import feeding_precise
-from predraw.analysis.uniformity import Uniformity
+from predraw.analysis.uniformity import UNIFORM, Uniformity
 from predraw.passes.context import Context
 from predraw.passes.preamble.exposure import emit_by_lanes, has_mixed_lanes
 from predraw.passes.preamble.mobility import Mobility
 from predraw.passes.preamble.prices import Prices, words_of
 from predraw.rewrite import Proposal, Rewriter, Rule, RuleIndex, Search
-from predraw.semantics import LANEWISE, MOVES
+from predraw.semantics import LANEWISE, MOVES, FloatLevel
 from predraw.spirv import Instruction, Op, Type
+from predraw.support.graphs import reachable
+
+MATRIX_PRODUCTS = {Op.MatrixTimesVector: 0, Op.VectorTimesMatrix: 1}
+"""Which operand is the matrix."""
 
 
 class Regrouper(Rewriter):
     def __init__(
-        self, context: Context, uniformity: Uniformity, mobility: Mobility, prices: Prices, rules: RuleIndex
+        self,
+        context: Context,
+        uniformity: Uniformity,
+        mobility: Mobility,
+        prices: Prices,
+        rules: RuleIndex,
+        pinned: Collection[Instruction],
+        position: Collection[Instruction] | None,
     ) -> None:
         super().__init__(context.module, uniformity.function, rules)
         self.uniformity = uniformity
@@ -24,7 +38,10 @@ class Regrouper(Rewriter):
         self.notes: dict[Instruction, Any] = {}
         """What a search has worked out about a value, for its later calls."""
         self._is_forced = "preamble" in context.settings.forced
-        self._fixed = mobility.frozen | feeding_precise(uniformity.function)
+        self.position = position
+        """If this is a position's expression, nothing else may change or have a say."""
+        self.is_careful = context.settings.float_level < FloatLevel.FAST
+        self._fixed = {*mobility.frozen, *pinned, *feeding_precise(uniformity.function, position)}
         # Narrower floats would overflow too easily.
         self._float_widths = {32, 64} - mobility.controlled_widths
         self._shared: dict[tuple[object, ...], Instruction] = {}
@@ -33,9 +50,35 @@ class Regrouper(Rewriter):
     def may_change(self, value: Instruction) -> bool:
         if value in self.uniformity.states or value in self._fixed or value.decorations:
             return False
-        if self.prices.defaults.is_idle(value):
+        if self.prices.defaults.is_idle(value) or (self.position is not None and value not in self.position):
             return False
-        return value.type.width in self._float_widths if value.type.is_float else value.type.width == 32
+        if not value.type.is_float:
+            return value.type.width == 32
+        # No float rule keeps every bit, and `floor` or a comparison makes the last bit a whole step.
+        return value.type.width in self._float_widths and not (self.is_careful and value in self._jumps.certain)
+
+    def may_invert(self, quotient: Instruction) -> bool:
+        """Whether `x / u` may be `x * (1 / u)`, which is just under 1 for `41 / 41`."""
+        return not self.is_careful or quotient not in self._jumps.possible
+
+    def users(self, value: Instruction) -> list[Instruction]:
+        return [user for user in value.users if self.position is None or user in self.position]
+
+    @cached_property
+    def last_products(self) -> Collection[Instruction]:
+        """All that reaches an effect without another matrix. A constant one, such as a flip, does not count."""
+
+        def operands(value: Instruction) -> list[Instruction]:
+            matrix = value.args[MATRIX_PRODUCTS[value.op]] if value.op in MATRIX_PRODUCTS else None
+            is_last = matrix is not None and self.uniformity.states.get(matrix, UNIFORM) & UNIFORM
+            return [] if is_last or value.op == Op.Label else value.args
+
+        ends = effects(self.uniformity.function)
+        return reachable((end for end in ends if self.position is None or end in self.position), operands)
+
+    @cached_property
+    def _jumps(self) -> Jumps:
+        return find_jumps(self.module, self.uniformity.structure, self.position)
 
     def is_uniform(self, value: Instruction) -> bool:
         return self.uniformity.is_uniform(value) and not self.prices.defaults.is_constant(value)

@@ -4,6 +4,7 @@ A product is never multiplied into a sum. That is allowed too, but it turns `(x 
 loses the precision of a small difference.
 """
 
+import math
 from functools import reduce
 
 from predraw.passes.cleanup.composites import source_of
@@ -11,12 +12,16 @@ from predraw.passes.preamble.prices import words_of
 from predraw.passes.preamble.regroup.regrouper import Regrouper
 from predraw.rewrite import Proposal
 from predraw.semantics import SUMS
-from predraw.spirv import Instruction, Op
+from predraw.spirv import Instruction, Op, bits_to_float, constant_bits
+from predraw.spirv.ir import CONSTANTS
 
 FLOAT_FACTORS = frozenset({Op.FMul, Op.VectorTimesScalar, Op.FDiv})
 _FACTORS = FLOAT_FACTORS | {Op.IMul}
 _TERMS = SUMS | {Op.IAdd, Op.ISub}
 _INVERSES = frozenset({Op.FSub, Op.ISub, Op.FDiv})
+_NORMAL_BINADES = 126
+_REALISTIC_BINADES = 30
+"""A factor that is not a constant is taken to be zero, or of a size from about 1e-9 to 1e9."""
 _Leaf = tuple[Instruction, bool]
 """An operand of a tree of one kind of operation, and whether it is subtracted or divided by."""
 
@@ -76,6 +81,8 @@ def gather_factors(code: Regrouper, root: Instruction, *, lone_divisor: bool = F
     divides = any(is_divisor and code.is_uniform(value) for value, is_divisor in gathered)
     if not (len(gathered) == 1 and divides if lone_divisor else len(gathered) > 1):
         return None
+    if is_float and code.is_careful and not _stays_accurate(code, root, leaves):
+        return None
     scalars = [value for value in varying if value.type.is_scalar]
     vectors = [value for value in varying if not value.type.is_scalar]
     width = max(value.type.components for value, _ in gathered)
@@ -94,6 +101,23 @@ def gather_factors(code: Regrouper, root: Instruction, *, lone_divisor: bool = F
 
     hidden_gain = divides * prices.uniform.costs.reciprocal
     return Proposal(build, gain, width, freed, hidden_gain, suits_target=not prices.storage.driver_gathers_terms)
+
+
+def _stays_accurate(code: Regrouper, root: Instruction, leaves: list[_Leaf]) -> bool:
+    """Whether a product may take any order: no quotient's last bit matters, and no partial product leaves the range."""
+    if any(is_divisor for _, is_divisor in leaves) and not code.may_invert(root):
+        return False
+    return len(leaves) == 2 or sum(_binades(value) for value, _ in leaves) <= _NORMAL_BINADES
+
+
+def _binades(factor: Instruction) -> float:
+    """How many powers of two a factor may be away from 1, unless it is zero."""
+    bits = constant_bits(factor) if factor.op in CONSTANTS else None
+    if bits is None:
+        return _REALISTIC_BINADES
+    words = bits if isinstance(bits, tuple) else (bits,)
+    sizes = [abs(bits_to_float(word, factor.type.width)) for word in words if isinstance(word, int)]
+    return max((abs(math.log2(size)) for size in sizes if size), default=0.0)
 
 
 def _flatten(code: Regrouper, root: Instruction, ops: frozenset[int]) -> tuple[list[_Leaf], list[Instruction]]:

@@ -11,6 +11,9 @@ from predraw.passes.preamble.promote import Promotion
 from predraw.passes.preamble.storage.slots import slot_extent
 from predraw.passes.settings import PushRange
 from predraw.spirv import Instruction, Module
+from predraw.spirv.layout import align
+
+_ROW = 16
 
 
 class Slot(NamedTuple):
@@ -27,6 +30,10 @@ class Slot(NamedTuple):
     """`push` or `uniforms`, and empty if it has no room."""
     offset: int = 0
     """From the start of all push constants, or of the buffer."""
+
+    @property
+    def is_required(self) -> bool:
+        return any(value in choice.analysis.position.required for choice, value in self.values)
 
 
 def gather_slots(
@@ -52,12 +59,32 @@ def place_slots(slots: list[Slot], push: PushRange | None, budget: int, form: Fo
     """The slots with their roles and offsets. Push constants are filled first, since they need no descriptor."""
     slots = slots.copy()
     areas = {"push": (push.offset, push.offset + push.size)} if push else {}
-    for role, (start, end) in (areas | {"uniforms": (0, budget)}).items():
+    areas["uniforms"] = 0, budget
+    _place_required(slots, areas, form)
+    for role, (start, end) in areas.items():
         takes_results = role == "uniforms" or form.fills_push_constants
         eligible = [at for at, slot in enumerate(slots) if not slot.role and (takes_results or not slot.computed)]
         for index, offset in _pack([slots[at] for at in eligible], start, end).items():
             slots[eligible[index]] = slots[eligible[index]]._replace(role=role, offset=offset)
     return slots
+
+
+def _place_required(slots: list[Slot], areas: dict[str, tuple[int, int]], form: Form) -> None:
+    """A position's values go first and together, so that nothing else can take their room. `areas` shrinks by it."""
+    required = sorted((at for at, slot in enumerate(slots) if slot.is_required), key=lambda at: -slots[at].alignment)
+    size = sum(align(slots[at].size, slots[at].alignment) for at in required)
+    role = "push" if "push" in areas and form.fills_push_constants and size <= room_in(*areas["push"]) else "uniforms"
+    offset, end = areas[role]
+    for at in required:
+        offset = align(offset, slots[at].alignment)
+        slots[at] = slots[at]._replace(role=role, offset=offset)
+        offset += slots[at].size
+    areas[role] = offset, max(offset, end)
+
+
+def room_in(start: int, end: int) -> int:
+    """The bytes that surely fit, whatever their alignment, if the most aligned come first."""
+    return end - align(start, _ROW)
 
 
 def slots_in(slots: Sequence[Slot], role: str) -> list[Slot]:

@@ -1,0 +1,85 @@
+"""Respells a stage, with no change in its results, so that its other work does not show in its position."""
+
+from collections.abc import Iterable
+
+from predraw.analysis.memory import accesses_of, path_of, root_of
+from predraw.analysis.positions import OutputRoles, position_expression
+from predraw.analysis.precision import feeding_outputs
+from predraw.passes.cleanup.normalize import clean_up
+from predraw.passes.cleanup.ssa import is_promotable_type, promote_variables
+from predraw.passes.context import Context
+from predraw.semantics import PURE
+from predraw.spirv import NO_BLOCK, Builder, Decoration, ExecutionModel, Function, Instruction, Module, Op, StorageClass
+from predraw.spirv.builder import add_local
+from predraw.support.graphs import reachable
+
+_WITH_OWN_OUTPUTS = (ExecutionModel.Vertex, ExecutionModel.TessellationEvaluation, ExecutionModel.Geometry)
+"""No other invocation can write their outputs."""
+
+
+def isolate_position(stage: Context, roles: OutputRoles) -> None:
+    module = stage.module
+    expression = position_expression(module, roles.positions) - feeding_outputs(module, roles.invariant)
+    if not expression:
+        return
+    for entry in module.entry_points:
+        if entry.model in _WITH_OWN_OUTPUTS and not entry.function.users:
+            loads = (value for value in entry.function.find_all(Op.Load) if value in expression)
+            roots = dict.fromkeys(root_of(load.args[0]) for load in loads)
+            outputs = [root for root in roots if root.type.storage_class == StorageClass.Output]
+            if [output for output in outputs if _read_from_locals(module, entry.function, output)]:
+                promote_variables(module, entry.function)
+                clean_up(stage, after="isolate")
+    if roles.invariant:
+        _copy_shared_arithmetic(module, roles)
+        stage.checkpoint("isolate")
+
+
+def _read_from_locals(module: Module, function: Function, output: Instruction) -> bool:
+    """Keep a copy of an output that is read back, as in `world = M * p; gl_Position = VP * world`."""
+    accesses, type = accesses_of(output), output.type.element
+    if accesses is None or output.args or not is_promotable_type(module, type):
+        return False
+    # A block may not be a local variable, so each of its members gets one.
+    depth = int(type.is_block)
+    moves = [access for access in accesses if access.op in (Op.Load, Op.Store)]
+    if any(move.block.function.users or len(path_of(move.args[0])) < depth for move in moves):
+        return False
+    copies: dict[int | None, Instruction] = {}
+    for move in moves:
+        if move.block.function is function:
+            path, builder = path_of(move.args[0]), Builder(module, move)
+            member = path[0].integer if depth else None
+            if member not in copies:
+                copies[member] = add_local(module, function, type if member is None else type.child(member))
+                if output.has(Decoration.RelaxedPrecision):
+                    copies[member].decorate(Decoration.RelaxedPrecision)
+            pointer = builder.access(copies[member], *path[depth:])
+            if move.op == Op.Load:
+                move.set_arg(0, pointer)
+            else:
+                builder.store(pointer, move.args[1])
+    return True
+
+
+def _copy_shared_arithmetic(module: Module, roles: OutputRoles) -> None:
+    """Give the position its own copy of the arithmetic that it shares with an invariant output, which must not move."""
+    frozen, expression = feeding_outputs(module, roles.invariant), position_expression(module, roles.positions)
+    own = expression - frozen
+    shared = frozen & expression
+
+    def copyable(values: Iterable[Instruction]) -> list[Instruction]:
+        return [value for value in values if value in shared and _is_arithmetic(value)]
+
+    wanted = reachable(copyable(arg for value in own for arg in value.args), lambda value: copyable(value.args))
+    values = [value for function in module.functions for value in function.instructions()]
+    copies = {value: value.copy(value.args.copy()) for value in values if value in wanted}
+    for value, copy in copies.items():
+        copy.move_before(value)
+    for user in (*copies.values(), *(value for value in values if value in own)):
+        user.set_args([copies.get(arg, arg) for arg in user.args])
+
+
+def _is_arithmetic(value: Instruction) -> bool:
+    is_data = bool(value.type.width) or value.type.op in (Op.TypeStruct, Op.TypeArray)
+    return value.block is not NO_BLOCK and is_data and (value.op in PURE or value.op == Op.Phi)

@@ -47,12 +47,12 @@ def test_the_geometric_mean_leaves_out_zeros(before, after, mean):
     assert total.geometric_mean == pytest.approx(mean)
 
 
-def test_json_totals_cover_every_shared_shader():
+def test_json_totals_leave_out_a_shader_whose_loops_changed():
     columns = {"Instructions": EXAMPLE, "Loops": ([1] * 6, [0] + [1] * 5), "Threads": ([1] * 6, [2] * 6)}
     assert json.loads(text(columns, "json"))["statistics"] == {
-        "Instructions": {"before": 500, "after": 465, "helped": 4, "hurt": 1},
+        "Instructions": {"before": 400, "after": 375, "helped": 3, "hurt": 1},
         "Loops": {"before": 6, "after": 5, "helped": 1, "hurt": 0},
-        "Threads": {"before": 6, "after": 12, "helped": 6, "hurt": 0},
+        "Threads": {"before": 5, "after": 10, "helped": 5, "hurt": 0},
     }
 
 

@@ -15,7 +15,7 @@ def blocks(language):
 
 
 def test_the_printed_examples():
-    shader_db, fossil = blocks("text")
+    shader_db, fossil, _ = blocks("text")
     assert text({"instructions": EXAMPLE}).startswith(shader_db)
     assert text({"Instructions": EXAMPLE}, "fossil").startswith(fossil)
 

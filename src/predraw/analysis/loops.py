@@ -1,5 +1,6 @@
 """Loops whose trip count the driver will know, and so may unroll."""
 
+import math
 import operator
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -25,6 +26,22 @@ _COMPARISONS: dict[int, tuple[str, _Relation]] = {
     if hasattr(Op, kind + name)
 }
 _STEPS = {Op.IAdd: 1, Op.ISub: -1, Op.FAdd: 1, Op.FSub: -1}
+# By the comparison's kind, since a minimum of the other signedness limits nothing.
+_MINIMA = {"S": (Op.GlslSMin,), "U": (Op.GlslUMin,), "F": (Op.GlslFMin, Op.GlslNMin)}
+_CLAMPS = {"S": (Op.GlslSClamp,), "U": (Op.GlslUClamp,), "F": (Op.GlslFClamp, Op.GlslNClamp)}
+
+
+class _Comparison(NamedTuple):
+    """A loop's exit, where it compares a counter that steps by addition with a bound."""
+
+    counter: Instruction
+    start: Instruction
+    update: Instruction
+    bound: Instruction
+    kind: str
+    sees_update: bool
+    leaves: _Relation
+    """Of the counter and the bound."""
 
 
 class Count(NamedTuple):
@@ -44,6 +61,60 @@ def count_trips(structure: Structure, loop: Construct) -> Count | None:
     tests = (exit for exit in exit_tests(loop) if _runs_every_trip(structure, loop, exit[0]))
     counts = (_count(loop, test, leaves_if) for test, leaves_if in tests)
     return min(filter(None, counts), key=lambda count: count.trips, default=None)
+
+
+def most_trips(structure: Structure, loop: Construct) -> int | None:
+    """An estimate, which also covers long loops and those whose bound has a ceiling, as `min(n, 24)` has."""
+    if count := count_trips(structure, loop):
+        return count.trips
+    return min((trips for _, trips in bounds_of(structure, loop)), default=None)
+
+
+def bounds_of(structure: Structure, loop: Construct) -> Iterator[tuple[Instruction, int]]:
+    """Each value that ends a loop and has a constant limit, with the most trips that the limit allows."""
+    for test, leaves_if in exit_tests(loop):
+        if not _runs_every_trip(structure, loop, test):
+            continue
+        for comparison in _comparisons(loop, test, leaves_if):
+            kind, update = comparison.kind, comparison.update
+            start, step = _number(comparison.start, kind), _number(update.args[1], kind)
+            if start is None or not step:
+                continue
+            step *= _STEPS[update.op]
+            limit = _number(comparison.bound, kind)
+            limit = _ceiling(structure, comparison.bound, kind) if limit is None and step > 0 else limit
+            if limit is not None and 0 <= (trips := (limit - start) / step) < math.inf:
+                yield comparison.bound, math.ceil(trips)
+
+
+def _ceiling(structure: Structure, value: Instruction, kind: str) -> float | None:
+    """The constant in `min(n, 24)`, in `clamp(n, 1, 24)` or in `n < 24 ? n : 24`."""
+    while value.op == Op.Bitcast and value.args[0].type.is_integer == value.type.is_integer:
+        value = value.args[0]
+    limits: list[Instruction] = []
+    if value.op in _MINIMA.get(kind[0], ()):
+        limits = value.args
+    elif value.op in _CLAMPS.get(kind[0], ()):
+        limits = value.args[2:]
+    elif (choice := choice_of(structure, value)) and choice[0].op in _COMPARISONS:
+        condition, if_true, if_false = choice
+        is_less = _COMPARISONS[condition.op][1](0, 1)
+        if condition.args == ([if_true, if_false] if is_less else [if_false, if_true]):
+            limits = [if_true, if_false]
+    return min((number for limit in limits if (number := _number(limit, kind)) is not None), default=None)
+
+
+def choice_of(structure: Structure, value: Instruction) -> tuple[Instruction, Instruction, Instruction] | None:
+    """The condition and the two values of a select, or of the phi after an `if` with one block to an arm."""
+    if value.op == Op.Select:
+        return value.args[0], value.args[1], value.args[2]
+    selection = structure.merged_at.get(value.block) if value.op == Op.Phi else None
+    if selection is None or selection.is_loop or selection.header.terminator.op != Op.BranchConditional:
+        return None
+    condition, *arms = selection.header.terminator.args
+    by_arm = {value.block if source is selection.header else source: option for option, source in value.incoming()}
+    if_true, if_false = (by_arm.get(arm.block) for arm in arms)
+    return (condition, if_true, if_false) if if_true and if_false else None
 
 
 def exit_tests(loop: Construct) -> Iterator[tuple[Instruction, bool]]:
@@ -70,22 +141,30 @@ def _runs_every_trip(structure: Structure, loop: Construct, test: Instruction) -
     return position >= structure.index[loop.continue_target] or not is_skipped_to(loop.continue_target)
 
 
-def _count(loop: Construct, test: Instruction, leaves_if: bool) -> Count | None:
+def _comparisons(loop: Construct, test: Instruction, leaves_if: bool) -> Iterator[_Comparison]:
     condition = test.args[0]
     while condition.op == Op.LogicalNot:
         condition, leaves_if = condition.args[0], not leaves_if
     if condition.op not in _COMPARISONS:
-        return None
+        return
     kind, relation = _COMPARISONS[condition.op]
-    for side, (moving, bound) in enumerate((condition.args, condition.args[::-1])):
+    sides: tuple[_Relation, ...] = (
+        lambda seen, limit: relation(seen, limit) == leaves_if,
+        lambda seen, limit: relation(limit, seen) == leaves_if,
+    )
+    for leaves, (moving, bound) in zip(sides, (condition.args, condition.args[::-1]), strict=True):
         counter = moving.args[0] if moving.op in _STEPS else moving
         if counter.op != Op.Phi or counter.block is not loop.header or len(counter.args) != 4:
             continue
         start, update = counter.args[::2]
         if start.op in _STEPS and start.args[0] is counter:
             start, update = update, start
-        if update.op not in _STEPS or update.args[0] is not counter or moving not in (counter, update):
-            continue
+        if update.op in _STEPS and update.args[0] is counter and moving in (counter, update):
+            yield _Comparison(counter, start, update, bound, kind, moving is update, leaves)
+
+
+def _count(loop: Construct, test: Instruction, leaves_if: bool) -> Count | None:
+    for counter, start, update, bound, kind, sees_update, leaves in _comparisons(loop, test, leaves_if):
         inputs = (start, update.args[1], bound)
         value, step, limit = (_number(operand, kind) for operand in inputs)
         if value is None or step is None or limit is None:
@@ -96,8 +175,7 @@ def _count(loop: Construct, test: Instruction, leaves_if: bool) -> Count | None:
             bits.append(float_to_bits(value, width) if is_float else int(value) % (1 << width))
             stepped = _wrap(value + _STEPS[update.op] * step, kind, width)
             is_exact &= not is_float or _is_exact_sum(value, _STEPS[update.op] * step, stepped)
-            seen = value if moving is counter else stepped
-            if (relation(limit, seen) if side else relation(seen, limit)) == leaves_if:
+            if leaves(stepped if sees_update else value, limit):
                 is_specialized = any(operand.op == Op.SpecConstant for operand in inputs)
                 return Count(counter, test, trips, is_specialized, tuple(bits) if is_exact else None)
             value = stepped

@@ -4,7 +4,7 @@ import difflib
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from predraw.report import fossil, json_report, markdown, page, shader_db
@@ -36,7 +36,7 @@ _RENDERERS: Mapping[str, Callable[[Comparison], str]] = {
 
 @dataclass(frozen=True)
 class Total:
-    """One statistic, over the shaders that are in both files."""
+    """One statistic, over the shaders that are in both files and whose loops did not change."""
 
     before: float
     after: float
@@ -58,6 +58,10 @@ class Report:
     finding: str
     """What the gate found, in a sentence."""
     warnings: tuple[str, ...]
+    loops_changed: tuple[str, ...] = ()
+    """The shaders that `statistics` leaves out, since their lengths cannot be compared."""
+    lost_widths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Such as `("SIMD32",)`, for each shader that lost any."""
 
 
 def compare_statistics(
@@ -70,6 +74,7 @@ def compare_statistics(
     statistics: Sequence[str] = (),
     target: StrPath | None = None,
     allow_mismatch: bool = False,
+    allow_loop_changes: bool = False,
 ) -> Report:
     """Compare two statistics files, or two results of `stats`.
 
@@ -77,6 +82,9 @@ def compare_statistics(
     in cost, spills or scratch. `statistics` names what to judge in place of the target's cost statistic. `target`
     names the target, or its TOML file, where the files name one that predraw does not ship. With `gate`, having no cost
     to judge is an error, so that no regressions means a pass. `allow_mismatch` compares different targets or drivers.
+
+    A shader whose loops changed is left out of the totals. It is a regression too, unless it is shown not to run more
+    or `allow_loop_changes` is set.
     """
     if format not in _RENDERERS:
         raise PredrawError(f"unknown report format {format!r}; choose from {', '.join(_RENDERERS)}")
@@ -90,7 +98,8 @@ def compare_statistics(
         target = old.target
     known = None if target is None else load_target(target)
     statistics = [statistics] if isinstance(statistics, str) else statistics
-    comparison = Comparison(old, new, assign_roles(statistic_names([old, new]), known, statistics), float(tolerance))
+    roles = assign_roles(statistic_names([old, new]), known, statistics)
+    comparison = Comparison(old, new, roles, float(tolerance), allow_loop_changes)
 
     if not comparison.shared and not comparison.regressions:
         raise PredrawError(f"{both} have no shader in common that compiled{_first_names(old, new)}")
@@ -109,6 +118,8 @@ def compare_statistics(
         regressions=tuple(comparison.regressions),
         finding=gate_finding(comparison),
         warnings=tuple(map(printable, warnings)),
+        loops_changed=tuple(comparison.loop_changes),
+        lost_widths={shader: tuple(widths) for shader, widths in comparison.lost_widths.items()},
     )
 
 
@@ -123,7 +134,7 @@ def gate_messages(report: Report) -> list[str]:
 def _load(source: "StrPath | StatsResult", role: str) -> tuple[str, StatisticsFile]:
     if isinstance(source, str | os.PathLike):
         return os.fspath(source), read_statistics(source)
-    return role, StatisticsFile(source.target, source.driver, source.shaders, source.failed)
+    return role, StatisticsFile(source.target, source.driver, source.shaders, source.failed, source.loops)
 
 
 def _check_setting(both: str, old: StatisticsFile, new: StatisticsFile, allow_mismatch: bool) -> list[str]:
@@ -167,6 +178,8 @@ def _check_gate(both: str, comparison: Comparison, known: Target | None) -> list
         if not comparison.regressions:
             raise PredrawError(cause)
         warnings.append(cause)
+    if bool(comparison.before.loops) != bool(comparison.after.loops) and not comparison.roles.loops:
+        warnings.append(f"{both}: only one says what loops the shaders have, so a change in those is not seen")
     if removed := comparison.removed:
         warnings.append(f"{counted(len(removed), 'shader')} not judged, being only in the first file: {_some(removed)}")
     if broken := comparison.never_compiled:

@@ -3,13 +3,15 @@
 import functools
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from predraw.build.paths import PIPE, Input, named_path
 from predraw.build.sources import find_shaders, read_shader
 from predraw.device.compiler import DEFAULT_TIME_LIMIT, DEVICE, Compiler
 from predraw.device.outcome import Outcome
+from predraw.optimizer.executed_work import executed_work_of_all
+from predraw.report.loops import Loops
 from predraw.report.statistics_file import StatisticsFile
 from predraw.support.errors import PredrawError, describe
 from predraw.support.files import StrPath, write_output
@@ -33,10 +35,12 @@ class StatsResult:
     errors: tuple[str, ...]
     """A message for each of `failed` that is bad input, and not just beyond this driver."""
     warnings: tuple[str, ...]
+    loops: Mapping[str, Loops] = field(default_factory=dict)
+    """For each of `shaders`, what `report` needs to see whether its loops changed."""
 
     def to_json(self) -> str:
         """The text of the statistics file that `report` reads."""
-        return StatisticsFile(self.target, self.driver, self.shaders, self.failed).to_json()
+        return StatisticsFile(self.target, self.driver, self.shaders, self.failed, self.loops).to_json()
 
 
 def stats(
@@ -45,6 +49,7 @@ def stats(
     target: StrPath | Sequence[StrPath],
     output: StrPath | None = None,
     specialization: Mapping[int | str, bool | int | float] | None = None,
+    link: bool = False,
     jobs: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     cache: bool = True,
@@ -55,8 +60,9 @@ def stats(
 
     A target is a name, a TOML file, `all`, or `device` for the machine's GPU. `output` is a JSON file or `-`. With
     several targets it is a folder that gets `TARGET.json` for each, or a name that gets the target before `.json`.
-    `specialization` sets constants by id or name, in the shaders that have them. `timeout` is the seconds that one
-    shader may take. `mesa` is the prefix of a Mesa build to use. `progress` is called with (done, total).
+    `specialization` sets constants by id or name, in the shaders that have them. `link` compiles the inputs
+    together, as the stages of one pipeline. `timeout` is the seconds that one shader may take. `mesa` is the prefix of
+    a Mesa build to use. `progress` is called with (done, total).
     """
     if not timeout > 0:
         raise PredrawError(f"the timeout must be more than 0 seconds, not {timeout:g}")
@@ -68,11 +74,21 @@ def stats(
         # A missing driver should stop the run at its start, not after the other targets' minutes.
         drivers = [compiler.driver(gpu) for gpu in targets]
         modules, unreadable = _read_all(items)
+        if link and unreadable:
+            item = next(item for item in items if item.name in unreadable)
+            raise PredrawError(f"{item.label}: {unreadable[item.name].failure}")
+        work = executed_work_of_all(modules, specialization or {}, jobs=jobs, time_limit=timeout, cache=cache)
         for index, (gpu, driver) in enumerate(zip(targets, drivers, strict=True)):
             step = progress and functools.partial(_overall_progress, progress, index, len(targets))
-            outcomes = compiler.compile(modules, gpu, specialization, step) | unreadable
+            if link:
+                outcomes = compiler.compile_linked(modules, gpu, specialization)
+                if refusal := next((outcome.failure for outcome in outcomes.values() if outcome.bad_input), None):
+                    labels = [item.label for item in items]
+                    raise PredrawError(f"{', '.join(labels[:5])}{', ...' * (len(labels) > 5)}: {refusal}")
+            else:
+                outcomes = compiler.compile(modules, gpu, specialization, step) | unreadable
             compiler.close()
-            results.append(_result(gpu, driver, items, outcomes, specialization or {}))
+            results.append(_result(gpu, driver, items, outcomes, specialization or {}, work))
             if place := places.get(gpu.name):
                 write_output(place, results[-1].to_json().encode())
     return results
@@ -128,7 +144,12 @@ def _overall_progress(progress: Callable[[int, int], None], index: int, targets:
 
 
 def _result(
-    target: Target, driver: str, items: list[Input], outcomes: Mapping[str, Outcome], constants: Iterable[int | str]
+    target: Target,
+    driver: str,
+    items: list[Input],
+    outcomes: Mapping[str, Outcome],
+    constants: Iterable[int | str],
+    work: Mapping[str, Loops],
 ) -> StatsResult:
     ordered = sorted(outcomes.items())
     shaders = {name: outcome.statistics for name, outcome in ordered if outcome.failure is None}
@@ -141,7 +162,8 @@ def _result(
         *(f"no shader has the specialization constant {name}" for name in unused),
         *(f"{target.name}: it names the statistic {name!r}, which its driver did not report" for name in absent),
     )
-    return StatsResult(target.name, driver, shaders, failed, _headline(target, reported), errors, warnings)
+    loops = {name: work[name]._replace(machine=outcomes[name].loops) for name in shaders}
+    return StatsResult(target.name, driver, shaders, failed, _headline(target, reported), errors, warnings, loops)
 
 
 def _headline(target: Target, reported: Collection[str]) -> tuple[str, ...]:

@@ -30,7 +30,7 @@ def report(
         bool,
         typer.Option(
             "--fail-on-hurt",
-            help="Exit with 1 if a shader's cost, spills or scratch rose, it lost a SIMD width or stopped compiling.",
+            help="Exit with 1 if a shader's cost, spills, loops or SIMD width got worse, or it stopped compiling.",
         ),
     ] = False,
     tolerance: Annotated[
@@ -45,6 +45,9 @@ def report(
     allow_mismatch: Annotated[
         bool, typer.Option("--allow-mismatch", help="Compare files from different targets or driver versions.")
     ] = False,
+    allow_loop_changes: Annotated[
+        bool, typer.Option("--allow-loop-changes", help="Pass a shader whose loops changed, though it may run more.")
+    ] = False,
 ) -> None:
     """Compare two statistics files, and say which shaders were helped and hurt."""
     if output != PIPE and output.resolve() in (before.resolve(), after.resolve()):
@@ -58,6 +61,7 @@ def report(
         statistics=statistic or (),
         target=target,
         allow_mismatch=allow_mismatch,
+        allow_loop_changes=allow_loop_changes,
     )
     # Always UTF-8: shader-db's x̄ is in no legacy code page, and the HTML page declares it.
     write_output(output, result.text.encode())

@@ -5,9 +5,9 @@ with Compiler() as compiler:
 """
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from predraw.device.adapter import Adapter
 from predraw.device.discovery import open_adapter
@@ -30,6 +30,20 @@ _START_TIME_LIMIT = 120.0
 _CACHE_BYTES = 1 << 30
 
 
+class _Request(NamedTuple):
+    modules: tuple[bytes, ...]
+    specialization: Specialization
+    is_linked: bool = False
+
+
+def statistics_store() -> Store:
+    return Store(cache_folder() / "statistics", _CACHE_BYTES)
+
+
+def settings_key(specialization: Specialization) -> str:
+    return repr(sorted(map(repr, specialization.items())))
+
+
 class Compiler:
     """Keeps up to `jobs` workers warm for each driver that it has used, until it is closed. Use it from one thread."""
 
@@ -44,7 +58,7 @@ class Compiler:
         self._jobs = worker_count(jobs)
         self._time_limit = time_limit
         self._mesa = mesa
-        self._cache = Store(cache_folder() / "statistics", _CACHE_BYTES) if cache else None
+        self._cache = statistics_store() if cache else None
         self._pools: dict[str, _DriverPool] = {}
 
     def driver(self, target: Target) -> str:
@@ -60,20 +74,32 @@ class Compiler:
     ) -> dict[str, Outcome]:
         """Each shader's outcome, under its name. A shader that fails, crashes or hangs does not stop the others."""
         pool, values = self._pool(target), dict(specialization or {})
-        settings = repr(sorted(map(repr, values.items())))
-        keys = {name: content_key(pool.key, settings, spirv) for name, spirv in shaders.items()}
+        keys = {name: content_key(pool.key, settings_key(values), spirv) for name, spirv in shaders.items()}
         modules = {key: shaders[name] for name, key in keys.items()}
         outcomes = {key: hit for key in modules if self._cache and (hit := load_outcome(self._cache, key))}
         # Largest first, so that the run does not end with one worker busy and the rest idle.
         missing = sorted((key for key in modules if key not in outcomes), key=lambda key: -len(modules[key]))
         hits = len(outcomes)
         compiled = pool.map(
-            lambda worker, key: self._compile_one(pool, worker, key, modules[key], values),
+            lambda worker, key: self._compile(pool, worker, [key], _Request((modules[key],), values))[0],
             missing,
             progress and (lambda done: progress(hits + done, len(modules))),
         )
         outcomes.update(zip(missing, compiled, strict=True))
         return {name: outcomes[key] for name, key in keys.items()}
+
+    def compile_linked(
+        self, stages: Mapping[str, bytes], target: Target, specialization: Specialization | None = None
+    ) -> dict[str, Outcome]:
+        """The outcome of each stage of one pipeline. If one stage fails, all do."""
+        pool, values = self._pool(target), dict(specialization or {})
+        modules = tuple(stages.values())
+        keys = [content_key(pool.key, settings_key(values), f"stage {at}", *modules) for at in range(len(modules))]
+        outcomes = [hit for key in keys if self._cache and (hit := load_outcome(self._cache, key))]
+        if len(outcomes) < len(keys):
+            request = _Request(modules, values, is_linked=True)
+            (outcomes,) = pool.map(lambda worker, _: self._compile(pool, worker, keys, request), [None])
+        return dict(zip(stages, outcomes, strict=True))
 
     def close(self) -> None:
         """End the workers. A later call starts new ones."""
@@ -98,17 +124,16 @@ class Compiler:
                 raise type(error)(f"{target.name}: {error}") from None
         return self._pools[settings]
 
-    def _compile_one(
-        self, pool: "_DriverPool", worker: Worker, key: str, spirv: bytes, values: Specialization
-    ) -> Outcome:
+    def _compile(self, pool: "_DriverPool", worker: Worker, keys: Sequence[str], request: _Request) -> list[Outcome]:
         try:
-            outcome = pool.compile(worker, spirv, values, self._time_limit)
+            outcomes = pool.compile(worker, request, self._time_limit)
         except WorkerLost as error:
             # Not cached: a busy machine, or one short of memory, can be the cause.
-            return Outcome({}, str(error))
-        if self._cache and not outcome.bad_input and "_MEMORY" not in (outcome.failure or ""):
-            save_outcome(self._cache, key, outcome)
-        return outcome
+            return [Outcome({}, str(error))] * len(keys)
+        for key, outcome in zip(keys, outcomes, strict=True):
+            if self._cache and not outcome.bad_input and "_MEMORY" not in (outcome.failure or ""):
+                save_outcome(self._cache, key, outcome)
+        return outcomes
 
 
 class _DriverPool(Pool[Worker]):
@@ -138,15 +163,15 @@ class _DriverPool(Pool[Worker]):
             if cache:
                 cache.save(self.key, self.driver.encode())
 
-    def compile(self, worker: Worker, spirv: bytes, specialization: Specialization, time_limit: float) -> Outcome:
+    def compile(self, worker: Worker, request: _Request, time_limit: float) -> list[Outcome]:
         was_used = worker.running
         try:
-            return self._attempt(worker, spirv, specialization, time_limit)
+            return self._attempt(worker, request, time_limit)
         except WorkerLost as error:
             if not was_used or isinstance(error, WorkerTimedOut):
                 raise
         # An earlier shader may have corrupted the driver, so only a crash in a new process is this one's fault.
-        return self._attempt(worker, spirv, specialization, time_limit)
+        return self._attempt(worker, request, time_limit)
 
     def _identify(self) -> Adapter:
         try:
@@ -156,17 +181,17 @@ class _DriverPool(Pool[Worker]):
             self.close()
             raise
 
-    def _attempt(self, worker: Worker, spirv: bytes, specialization: Specialization, time_limit: float) -> Outcome:
+    def _attempt(self, worker: Worker, request: _Request, time_limit: float) -> list[Outcome]:
         if not worker.running and not self.is_interrupted:
             # Starting the driver does not count against the shader's time.
             worker.call(open_adapter, self._hardware, time_limit=_START_TIME_LIMIT)
         self.refuse_if_interrupted()
-        return worker.call(_measure, spirv, specialization, self._hardware, time_limit=time_limit)
+        return worker.call(_measure, request, self._hardware, time_limit=time_limit)
 
 
-def _measure(spirv: bytes, specialization: Specialization, hardware: bool) -> Outcome:
+def _measure(request: _Request, hardware: bool) -> list[Outcome]:
     """In a worker, which alone may import Vulkan."""
     from predraw.device.vulkan.device import open_device
     from predraw.device.vulkan.measure import measure
 
-    return measure(open_device(hardware=hardware), spirv, specialization)
+    return measure(open_device(hardware=hardware), request.modules, request.specialization, is_linked=request.is_linked)

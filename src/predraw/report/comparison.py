@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from predraw.report.judgement import find_harm
+from predraw.report.judgement import find_harm, is_shown_harmless, lost_widths
+from predraw.report.loops import LoopChange, Loops
 from predraw.report.roles import Roles, executable_of, hashes_the_input
 from predraw.report.statistics_file import StatisticsFile
 from predraw.report.wording import relative_change
+
+_UNKNOWN_WORK = "its loop count changed"
 
 
 class Change(NamedTuple):
@@ -97,6 +100,7 @@ class Comparison:
     roles: Roles
     tolerance: float = 0
     """In percent."""
+    allows_loop_changes: bool = False
 
     @cached_property
     def shared(self) -> list[str]:
@@ -132,21 +136,23 @@ class Comparison:
 
     @cached_property
     def statistics(self) -> Mapping[str, Statistic]:
-        """All but the hashes, in the driver's order."""
+        """All but the hashes, in the driver's order. Only the count of loops covers the shaders whose loops changed."""
         changes: dict[str, list[Change]] = {}
         for shader in self.shared:
             after = self.after.shaders[shader]
             for name, value in self.before.shaders[shader].items():
                 if name in after and name not in self.roles.hashes:
-                    changes.setdefault(name, []).append(Change(shader, value, after[name]))
+                    found = changes.setdefault(name, [])
+                    if name == self.roles.loops or shader not in self.loop_changes:
+                        found.append(Change(shader, value, after[name]))
         return {
             name: Statistic(name, name in self.roles.more_is_better, tuple(found)) for name, found in changes.items()
         }
 
     @cached_property
     def by_importance(self) -> list[Statistic]:
-        """The gated statistics, then the first executable's others, then those of further executables."""
-        names = dict.fromkeys([*self.roles.gated, *sorted(self.statistics, key=executable_of)])
+        """Costs, cycles and spills, then the first executable's others, then those of further executables."""
+        names = dict.fromkeys([*self.roles.headline, *self.roles.gated, *sorted(self.statistics, key=executable_of)])
         return [self.statistics[name] for name in names if name in self.statistics]
 
     @cached_property
@@ -156,6 +162,10 @@ class Comparison:
     @property
     def unchanged(self) -> list[Statistic]:
         return [statistic for statistic in self.by_importance if not statistic.affected]
+
+    @cached_property
+    def headline(self) -> list[Statistic]:
+        return [self.statistics[name] for name in self.roles.headline if name in self.statistics]
 
     @cached_property
     def featured(self) -> list[Statistic]:
@@ -182,21 +192,50 @@ class Comparison:
         return broken + [Regression(shader, reasons) for shader in worst_first if (reasons := self._harm(shader))]
 
     @cached_property
-    def same_loops(self) -> frozenset[str]:
-        """The shaders whose loop count did not change. Unrolling makes the others' counts incomparable."""
-        loops = self.statistics.get(self.roles.loops or "")
-        return frozenset(self.shared) - {change.shader for change in (loops.affected if loops else [])}
+    def loop_changes(self) -> Mapping[str, LoopChange]:
+        """The shaders whose loops changed, so that their lengths cannot be compared."""
+        changes = {
+            shader: LoopChange(self._loops(self.before, shader), self._loops(self.after, shader))
+            for shader in self.shared
+        }
+        return {shader: change for shader, change in changes.items() if change.is_change}
+
+    @cached_property
+    def lost_widths(self) -> Mapping[str, list[str]]:
+        widths = {
+            shader: lost_widths(self.before.shaders[shader], self.after.shaders[shader]) for shader in self.shared
+        }
+        return {shader: lost for shader, lost in widths.items() if lost}
+
+    def change_in(self, shader: str, name: str | None) -> Change | None:
+        """Also for a shader whose loops changed."""
+        before, after = self.before.shaders[shader], self.after.shaders[shader]
+        return Change(shader, before[name], after[name]) if name and name in before and name in after else None
+
+    def is_shown_harmless(self, shader: str) -> bool:
+        before, after = self.before.shaders[shader], self.after.shaders[shader]
+        return is_shown_harmless(self.loop_changes[shader], before, after, self.roles)
+
+    def _loops(self, file: StatisticsFile, shader: str) -> Loops:
+        loops = file.loops.get(shader, Loops())
+        if loops.machine is None or shader not in self.before.loops or shader not in self.after.loops:
+            return loops._replace(machine=file.shaders[shader].get(self.roles.loops or ""))
+        return loops
 
     def _harm(self, shader: str) -> tuple[str, ...]:
+        change = self.loop_changes.get(shader)
+        is_excused = change is not None and (self.allows_loop_changes or self.is_shown_harmless(shader))
         harms = find_harm(
             self.before.shaders[shader],
             self.after.shaders[shader],
-            self.roles.gated,
+            self.roles.spills if is_excused else self.roles.gated,
             more_is_better=self.roles.more_is_better,
             tolerance=self.tolerance,
         )
         reasons = tuple(harm.description for harm in harms)
-        return (*reasons, "its loop count changed") if reasons and shader not in self.same_loops else reasons
+        if change is None or is_excused:
+            return reasons
+        return (*reasons, f"its loops changed, and it may run more: {change}" if change.has_work else _UNKNOWN_WORK)
 
 
 def statistic_names(files: Iterable[StatisticsFile]) -> list[str]:

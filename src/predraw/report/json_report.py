@@ -11,7 +11,7 @@ FORMAT = 1
 def render(comparison: Comparison) -> str:
     statistics = comparison.statistics
     target, driver = setting(comparison)
-    document = {
+    document: dict[str, object] = {
         "format": FORMAT,
         "target": target,
         "driver": driver,
@@ -40,7 +40,16 @@ def render(comparison: Comparison) -> str:
             "hurt": {regression.shader: regression.reasons for regression in comparison.regressions},
         },
     }
-    return json.dumps(document, indent=2) + "\n"
+    loops = {
+        shader: {
+            "before": change.before._asdict(),
+            "after": change.after._asdict(),
+            "runs_no_more": comparison.is_shown_harmless(shader),
+        }
+        for shader, change in comparison.loop_changes.items()
+    }
+    optional = {"latency": comparison.roles.latency, "loops_changed": loops, "lost_widths": comparison.lost_widths}
+    return json.dumps(document | {key: value for key, value in optional.items() if value}, indent=2) + "\n"
 
 
 def _rounded(ratio: float | None) -> float | None:

@@ -5,7 +5,8 @@ from collections.abc import Container, Iterable, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
-from predraw.report.roles import executable_of
+from predraw.report.loops import LoopChange
+from predraw.report.roles import Roles, executable_of
 from predraw.report.wording import transition
 
 _WIDTH = re.compile(r"SIMD\d+")
@@ -44,10 +45,21 @@ def find_harm(
         worse_by = old - new if name in more_is_better else new - old
         if worse_by > 0 and worse_by > allowed * abs(Fraction(old)):
             harms.append(Harm(name, f"{name} {transition(old, new)}"))
-    return harms + [Harm(None, f"lost {width}") for width in _lost_widths(before, after)]
+    return harms + [Harm(None, f"lost {width}") for width in lost_widths(before, after)]
 
 
-def _lost_widths(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
+def is_shown_harmless(
+    change: LoopChange, before: Mapping[str, float], after: Mapping[str, float], roles: Roles
+) -> bool:
+    """Whether a shader whose loops changed runs no more than it did.
+
+    A rolled loop also loses what its copies folded, which only the driver sees. So none of its estimates may rise.
+    """
+    rose = (after[name] > before[name] for name in roles.headline if name in before and name in after)
+    return change.runs_no_more and not (change.is_rolled and any(rose))
+
+
+def lost_widths(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
     kept = _widths(after)
     lost = [width for width in _widths(before) if width not in kept]
     narrowed = (name for name in _WIDTH_STATISTICS if name in before and after.get(name, before[name]) < before[name])

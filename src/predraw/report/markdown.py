@@ -1,10 +1,19 @@
 """The report as a comment on a pull request. Its lists are cut short, since GitHub takes 65,536 characters."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from predraw.report.comparison import Change, Comparison, Statistic
-from predraw.report.summary import MOST, gate_finding, geometric_mean, setting
+from predraw.report.summary import (
+    LOOPS_CHANGED,
+    MOST,
+    WIDTH_LOST,
+    beside_the_cost,
+    describe_loop_change,
+    gate_finding,
+    geometric_mean,
+    setting,
+)
 from predraw.report.wording import number, relative_change, signed_percent
 from predraw.support.text import counted, printable
 
@@ -23,10 +32,13 @@ def render(comparison: Comparison) -> str:
         f"**{gate_finding(comparison)}** {len(comparison.affected)} of {counted(len(comparison.shared), 'shader')}"
         f" changed. Compiled by {_code(driver)}." + (f" The gate checks {gated}." if gated else ""),
         _totals(comparison),
-        *_regressions(comparison),
+        *_notes("Regressions", {failure.shader: "; ".join(failure.reasons) for failure in comparison.regressions}),
     ]
     for statistic in comparison.featured:
-        blocks += _most("helped", statistic, statistic.helped) + _most("hurt", statistic, statistic.hurt)
+        blocks += _most(comparison, "helped", statistic, statistic.helped)
+        blocks += _most(comparison, "hurt", statistic, statistic.hurt)
+    blocks += _notes(LOOPS_CHANGED, {name: describe_loop_change(comparison, name) for name in comparison.loop_changes})
+    blocks += _notes(WIDTH_LOST, {name: ", ".join(widths) for name, widths in comparison.lost_widths.items()})
     blocks += _names("Removed", comparison.removed)
     blocks += _names("New", comparison.gained)
     blocks += _names("Not compiled", comparison.never_compiled)
@@ -43,25 +55,26 @@ def _totals(comparison: Comparison) -> str:
             str(len(statistic.hurt)),
         ]
         for statistic in comparison.by_importance
-        if statistic.affected or statistic.name in comparison.roles.costs
+        if statistic.affected or statistic.name in comparison.roles.headline
     ]
     titles = ["Statistic", "Before", "After", "Change", "Geometric mean", "Helped", "Hurt"]
     return _table(titles, rows) if rows else "No statistic changed, so every geometric mean is 0.00%."
 
 
-def _regressions(comparison: Comparison) -> list[str]:
-    regressions = comparison.regressions
-    rows = [[_code(failure.shader), _code("; ".join(failure.reasons))] for failure in regressions[:_LONGEST_LIST]]
+def _notes(title: str, notes: Mapping[str, str]) -> list[str]:
+    rows = [[_code(shader), _code(notes[shader])] for shader in list(notes)[:_LONGEST_LIST]]
     if not rows:
         return []
-    return ["#### Regressions", _table(["Shader", "Why"], rows, align="---"), *_remainder(len(regressions))]
+    return [f"#### {title}", _table(["Shader", "Why"], rows, align="---"), *_remainder(len(notes))]
 
 
-def _most(side: str, statistic: Statistic, changes: list[Change]) -> list[str]:
+def _most(comparison: Comparison, side: str, statistic: Statistic, changes: list[Change]) -> list[str]:
+    titles = ["Shader", "Before", "After", "Change"]
     rows = [[_code(shader), *_before_and_after(before, after)] for shader, before, after in changes[:MOST]]
-    if not rows:
-        return []
-    return [f"#### Most {side} in {_text(statistic.name)}", _table(["Shader", "Before", "After", "Change"], rows)]
+    if any(besides := [beside_the_cost(comparison, change.shader) for change in changes[:MOST]]):
+        titles.append("Also")
+        rows = [[*row, _text(beside)] for row, beside in zip(rows, besides, strict=True)]
+    return [f"#### Most {side} in {_text(statistic.name)}", _table(titles, rows)] if rows else []
 
 
 def _names(title: str, shaders: Sequence[str]) -> list[str]:

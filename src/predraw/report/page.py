@@ -8,7 +8,16 @@ from importlib import resources
 
 from predraw.report.comparison import Change, Comparison, Statistic
 from predraw.report.scatter import scatter_plot
-from predraw.report.summary import MOST, gate_finding, geometric_mean, setting
+from predraw.report.summary import (
+    LOOPS_CHANGED,
+    MOST,
+    WIDTH_LOST,
+    beside_the_cost,
+    describe_loop_change,
+    gate_finding,
+    geometric_mean,
+    setting,
+)
 from predraw.report.wording import number, relative_change, signed_percent
 from predraw.support.text import counted, printable
 
@@ -20,7 +29,7 @@ def render(comparison: Comparison) -> str:
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
     target, driver = map(_text, setting(comparison))
-    sections = [_cards, _regressions, _totals, _most, _plots, _shaders, _left_out]
+    sections = [_cards, _regressions, _totals, _most, _loops_and_widths, _plots, _shaders, _left_out]
     body = "\n".join(section(comparison) for section in sections)
     return f"""<!doctype html>
 <html lang="en">
@@ -49,10 +58,14 @@ def _cards(comparison: Comparison) -> str:
         _card("Gate", gate_finding(comparison).rstrip("."), f"checks {gated}" if gated else "", state),
         _card("Changed", str(len(comparison.affected)), f"of {counted(len(comparison.shared), 'shader')} in both runs"),
     ]
-    for statistic in comparison.featured[:2]:
+    cycles = [statistic for statistic in comparison.headline if statistic.name == comparison.roles.latency]
+    for statistic in {shown.name: shown for shown in comparison.featured[:2] + cycles}.values():
         change = signed_percent(relative_change(statistic.before, statistic.after))
         detail = f"in total; geometric mean {geometric_mean(statistic)}"
         cards.append(_card(statistic.name, change, detail, statistic.direction(statistic.after - statistic.before)))
+    for title, shaders in (("Loops changed", comparison.loop_changes), (WIDTH_LOST, comparison.lost_widths)):
+        if shaders:
+            cards.append(_card(title, str(len(shaders)), "listed below"))
     return f'<div class="cards">{"".join(cards)}</div>'
 
 
@@ -87,8 +100,12 @@ def _totals(comparison: Comparison) -> str:
 def _most(comparison: Comparison) -> str:
     def side(direction: str, statistic: Statistic) -> str:
         changes = statistic.helped if direction == "helped" else statistic.hurt
-        rows = [_row(_name(shader), *_before_and_after(statistic, old, new)) for shader, old, new in changes[:MOST]]
-        table = _table("most", ["Shader", "Before", "After", "Change"], rows) if rows else '<p class="note">None.</p>'
+        titles = ["Shader", "Before", "After", "Change"]
+        rows = [[_name(shader), *_before_and_after(statistic, old, new)] for shader, old, new in changes[:MOST]]
+        if any(besides := [beside_the_cost(comparison, change.shader) for change in changes[:MOST]]):
+            titles.append("Also")
+            rows = [[*row, _prose(beside)] for row, beside in zip(rows, besides, strict=True)]
+        table = _table("most", titles, (_row(*row) for row in rows)) if rows else '<p class="note">None.</p>'
         return f"<div><h2>Most {direction} in {_text(statistic.name)}</h2>{table}</div>"
 
     return "".join(
@@ -97,11 +114,19 @@ def _most(comparison: Comparison) -> str:
     )
 
 
+def _loops_and_widths(comparison: Comparison) -> str:
+    loops = [_row(_name(name), _prose(describe_loop_change(comparison, name))) for name in comparison.loop_changes]
+    widths = [_row(_name(name), _prose(", ".join(lost))) for name, lost in comparison.lost_widths.items()]
+    sections = ((LOOPS_CHANGED, "loops", loops), (WIDTH_LOST, "widths", widths))
+    return "".join(f"<h2>{title}</h2>{_table(kind, ['Shader', 'Why'], rows)}" for title, kind, rows in sections if rows)
+
+
 def _plots(comparison: Comparison) -> str:
     def grid(statistics: Iterable[Statistic]) -> str:
         figures = (
             f"<figure><figcaption>{_title(statistic)}</figcaption>{scatter_plot(statistic)}</figure>"
             for statistic in statistics
+            if statistic.changes
         )
         return f'<div class="plots">{"".join(figures)}</div>'
 

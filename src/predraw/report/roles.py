@@ -16,6 +16,7 @@ _MORE_IS_BETTER = re.compile(
 _HASH = re.compile(r"hash$", re.IGNORECASE)
 _INPUT_HASH = re.compile(r"(source|pipeline) hash$", re.IGNORECASE)
 _LOOPS = re.compile(r"loops|loop count", re.IGNORECASE)
+_LATENCY = re.compile(r"latency|cycles|(static )?cycle count", re.IGNORECASE)
 _SPILL_OR_FILL = re.compile(r"spill|\bfills?\b", re.IGNORECASE)
 _SCRATCH = re.compile(r"scratch", re.IGNORECASE)
 
@@ -31,6 +32,13 @@ class Roles:
     more_is_better: frozenset[str]
     hashes: frozenset[str]
     loops: str | None
+    latency: str | None = None
+    """The driver's estimate in cycles, which is shown beside the cost."""
+
+    @property
+    def headline(self) -> tuple[str, ...]:
+        """The costs, and the estimate in cycles."""
+        return tuple(dict.fromkeys([*self.costs, *filter(None, [self.latency])]))
 
     @property
     def gated(self) -> tuple[str, ...]:
@@ -46,6 +54,7 @@ def assign_roles(names: Sequence[str], target: Target | None, costs: Sequence[st
     own = [name for name in names if not executable_of(name)]
     spills = [name for name in own if known and name in known.spills]
     loops = [name for name in own if known and name == known.loops] or list(filter(_LOOPS.fullmatch, own))
+    latency = [name for name in own if known and name == known.latency] or list(filter(_LATENCY.fullmatch, own))
     return Roles(
         costs=tuple(name for name in costs or ([known.cost] if known else []) if name in names),
         spills=tuple(spills or (name for name in own if is_spill_or_fill(name) or _SCRATCH.search(name))),
@@ -54,6 +63,7 @@ def assign_roles(names: Sequence[str], target: Target | None, costs: Sequence[st
         ),
         hashes=frozenset(name for name in names if _unprefixed(name) in hashes or _HASH.search(name)),
         loops=loops[0] if loops else None,
+        latency=latency[0] if latency else None,
     )
 
 

@@ -26,8 +26,8 @@ class _Interval(NamedTuple):
 
 def render(comparison: Comparison) -> str:
     lines = []
-    for name, statistic in comparison.statistics.items():
-        lines += [*_block(statistic if name == comparison.roles.loops else statistic.over(comparison.same_loops)), ""]
+    for statistic in comparison.statistics.values():
+        lines += [*_block(statistic), ""]
     lines += [f"LOST:   {len(comparison.lost)}", f"GAINED: {len(comparison.gained)}", ""]
     return "\n".join(lines + text_summary(comparison, comparison.changed)) + "\n"
 

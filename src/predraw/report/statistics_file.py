@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Annotated, NamedTuple
 
+from predraw.report.loops import Loops
 from predraw.support.documents import parse_json, read_bounded
 from predraw.support.errors import PredrawError, errors_about
 from predraw.support.schema import Check, from_json
@@ -30,6 +31,8 @@ class StatisticsFile(NamedTuple):
     """Each shader's statistics, under the driver's names and in its order."""
     failed: Mapping[str, Annotated[str, _REASON]] = {}
     """The reason for each shader that did not compile."""
+    loops: Mapping[str, Loops] = {}
+    """Files from scripts, and from earlier releases, lack it."""
 
     def check(self) -> None:
         if both := self.failed.keys() & self.shaders.keys():
@@ -37,13 +40,15 @@ class StatisticsFile(NamedTuple):
 
     def to_json(self) -> str:
         """The file's text. Shaders are sorted, so that the order in which they compiled does not show."""
-        document = {
+        document: dict[str, object] = {
             "format": FORMAT,
             "target": self.target,
             "driver": self.driver,
             "shaders": {name: dict(self.shaders[name]) for name in sorted(self.shaders)},
             "failed": dict(sorted(self.failed.items())),
         }
+        if self.loops:
+            document["loops"] = {name: self.loops[name]._asdict() for name in sorted(self.loops)}
         return json.dumps(document, indent=2) + "\n"
 
 

@@ -12,10 +12,7 @@ _MEMBER_BY_FORMAT = ("b32", "i64", "u64", "f64")
 
 def pipeline_statistics(device: Device, pipeline: Any, stage_bit: int) -> dict[str, float]:
     """The statistics of the stage's first executable, then those of its others, as in `SIMD16: Instructions`."""
-    query = functools.partial(
-        device.call, "vkGetPipelineExecutablePropertiesKHR", device.handle, make("VkPipelineInfoKHR", pipeline=pipeline)
-    )
-    executables = enumerate_all("VkPipelineExecutablePropertiesKHR", query)
+    executables = _executables(device, pipeline)
     statistics: dict[str, float] = {}
     for index, executable in enumerate(executables):
         if not executable.stages & stage_bit:
@@ -30,6 +27,17 @@ def pipeline_statistics(device: Device, pipeline: Any, stage_bit: int) -> dict[s
             own["SIMD width"] = executable.subgroupSize
         statistics |= own
     return statistics
+
+
+def first_executable(device: Device, pipeline: Any, stage_bit: int) -> int:
+    executables = _executables(device, pipeline)
+    return next(index for index, executable in enumerate(executables) if executable.stages & stage_bit)
+
+
+def _executables(device: Device, pipeline: Any) -> Any:
+    info = make("VkPipelineInfoKHR", pipeline=pipeline)
+    query = functools.partial(device.call, "vkGetPipelineExecutablePropertiesKHR", device.handle, info)
+    return enumerate_all("VkPipelineExecutablePropertiesKHR", query)
 
 
 def _executable_statistics(device: Device, pipeline: Any, index: int) -> dict[str, float]:

@@ -137,13 +137,16 @@ def test_without_storage_a_lone_copy_is_filled_before_its_loop(unrolled):
     assert_same(spirv, result)
 
 
-@pytest.mark.parametrize(("size", "stays_marked"), [("64u", True), ("1u", False), ("gl_WorkGroupSize.x * N", False)])
-def test_a_copy_to_shared_memory_is_not_clamped_and_is_only_unrolled_if_short(size, stays_marked):
+@pytest.mark.parametrize("prefer", ["throughput", "size"])
+@pytest.mark.parametrize(("size", "is_short"), [("64u", True), ("1u", False), ("gl_WorkGroupSize.x * N", False)])
+def test_a_copy_to_shared_memory_is_not_clamped_and_is_rolled_only_for_size(size, is_short, prefer):
     declarations = f"layout(constant_id = 0) const uint N = 1u; shared uint s[192]; {array('t', noise(192))}"
     body = f"""[[unroll]] for (uint k = 0u; k < 192u; k += {size}) {{
         if (k + gl_LocalInvocationIndex < 192u * N) s[k + gl_LocalInvocationIndex] = t[k + gl_LocalInvocationIndex];
     }}"""
-    (main,) = decode(decided(shader(declarations, body + "barrier(); r = s[r % 192u];"), bind=[BUFFER]).spirv).functions
+    spirv = shader(declarations, body + "barrier(); r = s[r % 192u];")
+    (main,) = decode(decided(spirv, bind=[BUFFER], prefer=prefer).spirv).functions
+    stays_marked = is_short or prefer != "size"
     assert not main.variables()
     assert not main.find_all(Op.GlslUMin)
     assert [merge.literals for merge in main.find_all(Op.LoopMerge)] == [(LoopControl.Unroll * stays_marked,)]

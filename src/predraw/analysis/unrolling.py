@@ -3,11 +3,12 @@
 A wrong prediction costs speed, never correctness.
 """
 
+import functools
 import math
 from collections.abc import Callable, Container
 from itertools import takewhile
 
-from predraw.analysis.loops import count_trips, exit_tests
+from predraw.analysis.loops import bounds_of, choice_of, count_trips, exit_tests, most_trips
 from predraw.analysis.memory import path_of
 from predraw.analysis.structure import Construct, Structure
 from predraw.semantics import PURE, work
@@ -61,7 +62,8 @@ class Unrolling:
         control, limits = loop.header.tail.literals[0], self._target.tables
         if control & LoopControl.DontUnroll:
             return False
-        if (trips := self.trips(loop)) is None:
+        trips = self.trips(loop)
+        if trips is None and (trips := most_trips(self.structure, loop)) is None:
             # A count that we cannot work out, but the driver can, is probably the array's length.
             if all(self._loops_behind(test.args[0]) is None for test, _ in exit_tests(loop)):
                 return False
@@ -71,6 +73,24 @@ class Unrolling:
         # Mesa unrolls a loop of any size that walks a whole local array.
         fits = trips == array_length or trips * self._size(loop) <= limits.unroll_size
         return trips <= limits.unroll_trips and fits
+
+    def trips_unrolled_by(self, value: Instruction) -> int:
+        """The trips that the driver unrolls only because it sees a value's constant limit, as in `min(n, 24)`."""
+        return self._limited_bounds.get(value, 0)
+
+    @functools.cached_property
+    def _limited_bounds(self) -> dict[Instruction, int]:
+        found: dict[Instruction, int] = {}
+        for loop in self.structure.headed_by.values():
+            if loop.is_loop and self.trips(loop) is None:
+                for bound, trips in bounds_of(self.structure, loop):
+                    parts = [bound]
+                    while parts[-1].op == Op.Bitcast:
+                        parts.append(parts[-1].args[0])
+                    if choice := choice_of(self.structure, parts[-1]):
+                        parts.append(choice[0])
+                    found.update((part, found.get(part, 0) + trips) for part in parts if self.will_unroll(loop))
+        return found
 
     def will_fold(self, index: Instruction, array_length: int) -> bool:
         """Whether an index into a local array is constant once the driver has specialized and unrolled."""

@@ -100,6 +100,8 @@ class Prices:
             price += costs.integer * type.components
         if not self._uniformity.is_per_draw(value) and self._varies_in_rolled_loop(value):
             price += self.storage.series_index
+        # A stored bound hides its limit from the driver, so each trip then pays for the step, the test and the branch.
+        price += self._unrolling.trips_unrolled_by(value) * (2 * self.varying.costs.integer + self.storage.branch)
         if any(user.block is not value.block for user in value.users):
             price += self.storage.register * words_of(type)
         return price * self.weight(value)

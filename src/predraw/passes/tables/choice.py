@@ -98,7 +98,9 @@ class Chooser:
         return is_staging(lookup) or all(self._ranges.is_below(index, axis.length, block) for index, axis in pairs)
 
     def loop_to_keep_rolled(self, lookup: Lookup) -> Block | None:
-        """The header of a long staging loop. Unrolled, it folds nothing and needs a buffer address for each trip."""
+        """The header of a long staging loop, if size is the goal. Rolled, it is shorter but executes more."""
+        if not self.prefers_size:
+            return None
         unrolling = self.unrolling(lookup.anchor.block.function)
         if is_staging(lookup) and (loop := next(unrolling.structure.loops_around(lookup.anchor.block), None)):
             return None if 0 < (unrolling.trips(loop) or 0) <= self.costs.unroll_trips else loop.header

@@ -9,10 +9,12 @@ from typing import NamedTuple, Unpack, cast
 from predraw.build.arrays import FORMATS
 from predraw.build.batch import run_batch
 from predraw.build.options import FileOptions
+from predraw.build.paths import named_path
 from predraw.build.plan import plan_units
 from predraw.build.processing import FileResult
 from predraw.build.recipes import Recipes
 from predraw.build.settings_file import load_project
+from predraw.layer.index_names import CAPTURE_INDEX
 from predraw.optimizer.devices import Devices
 from predraw.support.errors import PredrawError
 from predraw.support.files import StrPath, write_atomically
@@ -44,6 +46,8 @@ def optimize_files(
 ) -> BatchResult:
     """Optimize shaders and folders of them into `output`. Every flag of `predraw opt` is a keyword argument.
 
+    The input may also be one capture, and `output` is then the folder of its plan.
+
     An option left as None comes from the settings file, if there is one. `config` is that file's path, or True to
     look for `predraw.toml` from the working folder upward. Bad options raise `PredrawError` before anything is
     written. A bad input does not: it gets an `error` in the result, and the others are written. `progress` is called
@@ -54,6 +58,13 @@ def optimize_files(
     options = cast(FileOptions, {**project.batch, **given(options, FileOptions)})
     _check(options)
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+    if captures := [Path(path) for path in paths if Path(path, CAPTURE_INDEX).is_file()]:
+        from predraw.build.captures import optimize_capture
+
+        if len(paths) > 1:
+            raise PredrawError(f"{captures[0]}: is a capture, and must be the only input")
+        plan = named_path(output, "the plan")
+        return BatchResult(optimize_capture(captures[0], plan, options, project, progress, on_file))
     files: list[FileResult] = []
     rules = bytearray()
     with Devices(cache=options.get("cache") is not False) as devices:

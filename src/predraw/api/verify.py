@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from predraw.build.paths import PIPE, Input, named_path
 from predraw.build.sources import find_shaders, read_shader
 from predraw.host.manifest import Manifest, read_manifest
+from predraw.layer.index_names import CAPTURE_INDEX
 from predraw.optimizer.pipeline import MAX_MODULE_BYTES
 from predraw.spirv import MalformedModule, UnsupportedModule, decode
 from predraw.spirv.interface import Place
@@ -59,6 +60,8 @@ class _Pair(NamedTuple):
     optimized: Input
     earlier: tuple["_Pair", ...] = ()
     """The linked stages that run before it."""
+    captured: Mapping[Place, bytes] | None = None
+    """The buffers' real contents, if the original is from a capture."""
 
 
 class _Checked(NamedTuple):
@@ -92,6 +95,8 @@ def verify(
 ) -> VerifyResult:
     """Compare two shaders, or each pair of the same name in two folders.
 
+    If `original` is a capture, the shaders run with its specialization and its uniform and push values.
+
     `exact` and `fast_math` give the level that floats are judged at. With `link` the folders hold the stages of one
     pipeline, which also run together, for the verdict named `pipeline`.
 
@@ -107,6 +112,8 @@ def verify(
     data = {PUSH if key == "push" else key: _contents(value) for key, value in (buffers or {}).items()}
     manifests = _Manifests(None if manifest is None else Path(manifest), Path(optimized))
 
+    if link and (Path(original) / CAPTURE_INDEX).is_file():
+        raise PredrawError(f"{original}: is a capture, and --link takes one pipeline; name that pipeline's folders")
     if link:
         pairs = _with_pipeline(pairs, original)
 
@@ -114,6 +121,7 @@ def verify(
         (before, reflection), (after, _) = _read(pair.original), _read(pair.optimized)
         earlier = [(_read(stage.original)[0], _read(stage.optimized)[0]) for stage in pair.earlier]
         found, files, warning = manifests.load(pair.optimized, after, preamble)
+        constants = {} if pair.captured is None else _defaults(reflection, specialization or {})
         # Linked stages may have changed what passes between them, and are then judged only together.
         excused = (VaryingMismatch,) if link else ()
         with errors_about(optimized if earlier else pair.optimized.label), suppress(*excused):
@@ -129,9 +137,9 @@ def verify(
                 input_sets=input_sets,
                 subgroup_size=subgroup_size,
                 preamble=preamble,
-                buffers=data,
+                buffers={**(pair.captured or {}), **data},
                 groups=groups,
-                specialization=specialization,
+                specialization={**constants, **(specialization or {})},
                 time=time and not earlier,
             )
             return _Checked(verdict, None if earlier else warning, _declared(reflection))
@@ -144,7 +152,7 @@ def verify(
             return _Checked(None, describe(error))
 
     # Timings would measure one another.
-    count = 1 if time else min(jobs, len(pairs))
+    count = 1 if time else min(jobs, len(pairs) or 1)
     with Pool(Verifier(device=device, time_limit=timeout) for _ in range(count)) as pool:
         with pool.borrow() as verifier:
             description = verifier.describe_device(subgroup_size, time)
@@ -169,6 +177,9 @@ def _pair_up(original: Path, optimized: Path) -> tuple[dict[str, _Pair], list[st
     for path in (original, optimized):
         if path != PIPE:
             path.stat()
+    if (original / CAPTURE_INDEX).is_file() and optimized.is_dir():
+        pairs = _captured_pairs(original, optimized)
+        return pairs, [], [] if pairs else [f"{optimized}: changes none of the capture's shaders"]
     olds = {item.name: item for item in find_shaders([original], output=optimized)}
     news = {item.name: item for item in find_shaders([optimized], output=original)}
     if not original.is_dir() and not optimized.is_dir():
@@ -186,6 +197,23 @@ def _pair_up(original: Path, optimized: Path) -> tuple[dict[str, _Pair], list[st
         f"{item.label}: {original} has no shader of this name" for name, item in news.items() if name not in olds
     ]
     return pairs, errors, warnings
+
+
+def _captured_pairs(capture: Path, optimized: Path) -> dict[str, _Pair]:
+    from predraw.layer.comparands import comparands
+
+    return {
+        new: _Pair(Input(old, capture / old), Input(new, optimized / new), captured=buffers)
+        for old, new, buffers in comparands(capture, optimized)
+    }
+
+
+def _defaults(reflection: Reflection | None, given: Container[int | str]) -> dict[int | str, bool | int | float]:
+    """A capture's modules have the program's specialization as their defaults."""
+    from predraw.verifier.inputs.knobs import default_of
+
+    constants = reflection.specialization if reflection else ()
+    return {constant.id: default_of(constant) for constant in constants if constant.name not in given}
 
 
 def _with_pipeline(pairs: dict[str, _Pair], folder: StrPath) -> dict[str, _Pair]:

@@ -31,7 +31,8 @@ class _NotCached(Exception):
 def run_batch(units: Sequence[Unit], options: FileOptions, devices: Devices) -> Generator[Processed, None, None]:
     """What became of each unit, in order."""
     with ExitStack() as stack:
-        cache, workers = _open_cache(units, options, stack), _start_workers(len(units), options, stack)
+        cache = open_cache(options, stack) if _wants_cache(units, options) else None
+        workers = start_workers(len(units), options, stack)
         optimize = workers.optimize if workers else functools.partial(optimize_pipeline, devices=devices)
 
         def find_or_make(pipeline: Pipeline, unit: Unit) -> tuple[Result, bool]:
@@ -61,11 +62,14 @@ def run_batch(units: Sequence[Unit], options: FileOptions, devices: Devices) -> 
                 yield Processed(tuple(warned), rule)
 
 
-def _open_cache(units: Sequence[Unit], options: FileOptions, stack: ExitStack) -> "ResultCache | None":
-    first, folder = units[0].recipe.options, options.get("cache_dir")
+def _wants_cache(units: Sequence[Unit], options: FileOptions) -> bool:
+    first = units[0].recipe.options
     # One shader takes little longer to optimize than to look up, unless a driver has a part in it.
-    if first.keeps_steps or not (len(units) > 1 or options.get("cache") or folder or first.drivers):
-        return None
+    is_asked_for = options.get("cache") or options.get("cache_dir")
+    return not first.keeps_steps and bool(len(units) > 1 or is_asked_for or first.drivers)
+
+
+def open_cache(options: FileOptions, stack: ExitStack) -> "ResultCache":
     from tempfile import TemporaryDirectory
 
     from predraw.build.cache import ResultCache
@@ -74,10 +78,10 @@ def _open_cache(units: Sequence[Unit], options: FileOptions, stack: ExitStack) -
         # Identical inputs are still done once, and their results do not pile up in memory.
         return ResultCache(Store(Path(stack.enter_context(TemporaryDirectory(prefix="predraw-"))), None))
     limit = (options.get("cache_size") or DEFAULT_CACHE_MIB) << 20
-    return ResultCache(Store(Path(folder or cache_folder(), "opt"), limit))
+    return ResultCache(Store(Path(options.get("cache_dir") or cache_folder(), "opt"), limit))
 
 
-def _start_workers(units: int, options: FileOptions, stack: ExitStack) -> "Processes | Cluster | None":
+def start_workers(units: int, options: FileOptions, stack: ExitStack) -> "Processes | Cluster | None":
     """None when this process will do."""
     cache = options.get("cache") is not False
     if (scheduler := options.get("scheduler")) is not None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -44,6 +45,14 @@ def check_folder(folder: Path, index_name: str, kind: str) -> None:
         raise PredrawError(f"{folder}: is not a folder, and {kind} is one")
     if folder.exists() and not (folder / index_name).is_file() and any(folder.rglob("*.spv")):
         raise PredrawError(f"{folder}: holds shaders, and is not {kind}; give -o another folder")
+    check_writable(folder)
+
+
+def check_writable(folder: Path) -> None:
+    """Says before a long run what writing would say after it."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
+        raise PredrawError(f"{existing}: is not a folder that can be written to")
 
 
 def replace_files(folder: Path, files: Mapping[str, bytes], previous: Iterable[str]) -> None:

@@ -11,13 +11,16 @@ from predraw.version import __version__
 
 if TYPE_CHECKING:
     from predraw.api.amdgpu import AssemblyResult, optimize_assembly, optimize_assembly_files
+    from predraw.api.capture import CaptureResult, EmptyCapture, capture
     from predraw.api.drivers import DriverStatus, InstalledDrivers, install_drivers, list_drivers
     from predraw.api.opt import BatchResult, optimize_files
     from predraw.api.optimize import Optimized, optimize, optimize_linked
     from predraw.api.preamble import LoadedPreamble, PreambleOutput, load_preamble, run_preamble
     from predraw.api.report import Regression, Report, Total, compare_statistics
+    from predraw.api.run import RunResult, run
     from predraw.api.stats import StatsResult, stats
     from predraw.api.targets import list_targets
+    from predraw.api.try_program import TryResult, try_program
     from predraw.api.verify import Difference, Timing, Verdict, VerifyResult, verify
     from predraw.build.processing import FileResult
     from predraw.host.manifest import (
@@ -30,11 +33,18 @@ if TYPE_CHECKING:
         Specialization,
         read_manifest,
     )
+    from predraw.layer.run_report import GuardCount, PipelineReport
     from predraw.optimizer.options import Options
+    from predraw.support.paired import Ratio
 
 # Imported on first use, so that a command loads only what it needs.
 _EXPORTS = {
     "api.amdgpu": ("AssemblyResult", "optimize_assembly", "optimize_assembly_files"),
+    "api.capture": ("CaptureResult", "EmptyCapture", "capture"),
+    "api.run": ("RunResult", "run"),
+    "api.try_program": ("TryResult", "try_program"),
+    "layer.run_report": ("GuardCount", "PipelineReport"),
+    "support.paired": ("Ratio",),
     "api.drivers": ("DriverStatus", "InstalledDrivers", "install_drivers", "list_drivers"),
     "api.opt": ("BatchResult", "optimize_files"),
     "build.processing": ("FileResult",),
@@ -60,30 +70,38 @@ _EXPORTS = {
 __all__ = [
     "AssemblyResult",
     "BatchResult",
+    "CaptureResult",
     "Difference",
     "DriverStatus",
+    "EmptyCapture",
     "FileResult",
+    "GuardCount",
     "InstalledDrivers",
     "LoadedPreamble",
     "Manifest",
     "ModuleEntry",
     "Optimized",
     "Options",
+    "PipelineReport",
     "Preamble",
     "PreambleInput",
     "PreambleOutput",
     "PredrawError",
+    "Ratio",
     "Regression",
     "Report",
     "Resource",
     "Rows",
+    "RunResult",
     "Specialization",
     "StatsResult",
     "Timing",
     "Total",
+    "TryResult",
     "Verdict",
     "VerifyResult",
     "__version__",
+    "capture",
     "compare_statistics",
     "install_drivers",
     "list_drivers",
@@ -95,8 +113,10 @@ __all__ = [
     "optimize_files",
     "optimize_linked",
     "read_manifest",
+    "run",
     "run_preamble",
     "stats",
+    "try_program",
     "verify",
 ]
 

@@ -9,7 +9,8 @@ import typer
 
 from predraw.version import __version__
 
-_COMMANDS = ("opt", "stats", "report", "verify", "amdgpu", "drivers", "targets")
+_MODULES = {"try": "try_program"}
+_COMMANDS = ("try", "opt", "capture", "run", "stats", "report", "verify", "amdgpu", "drivers", "targets")
 
 
 def application(arguments: list[str]) -> typer.Typer:
@@ -21,7 +22,7 @@ def application(arguments: list[str]) -> typer.Typer:
     elif arguments[:1] in (["--version"], ["--cmake-dir"]):
         return app
     for name in [name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS:
-        app.add_typer(importlib.import_module(f"predraw.cli.{name}").app)
+        app.add_typer(importlib.import_module(f"predraw.cli.{_MODULES.get(name, name)}").app)
     return app
 
 

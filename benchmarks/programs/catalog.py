@@ -11,7 +11,12 @@ _HDR = "setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc
 _SDR = "color_primaries=bt709:color_trc=bt709:colorspace=bt709:format=yuv420p"
 _LLAMA = {"GGML_VK_VISIBLE_DEVICES": "0", "GGML_VK_DISABLE_COOPMAT": "1", "GGML_VK_DISABLE_COOPMAT2": "1"}
 _ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
-_GLMARK_SCENES = ("shading:shading=phong", "bump:bump-render=normals", "effect2d", "function")
+_GLMARK_SCENES = (
+    "shading:shading=phong",
+    "bump:bump-render=normals",
+    "effect2d:kernel=0,1,0;1,-4,1;0,1,0;",
+    "function:fragment-complexity=medium:fragment-steps=5",
+)
 OUTPUT = "output.bin"
 
 

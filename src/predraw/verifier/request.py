@@ -106,6 +106,8 @@ class Verdict:
     blocks_reached: int = 0
     blocks: int = 0
     timing: Timing | None = None
+    special_sets: int = 0
+    """How many input sets were compared besides: with ties, whole numbers, large offsets, NaN, or for a table."""
 
     @property
     def coverage(self) -> float:

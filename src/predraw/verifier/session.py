@@ -8,7 +8,7 @@ import dataclasses
 import math
 from collections.abc import Mapping, Sequence
 from time import monotonic, process_time
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from predraw.host.manifest import Manifest
 from predraw.semantics.levels import FloatLevel
@@ -151,13 +151,14 @@ class Verifier:
                 start = monotonic()
                 self._call(worker, "study", original, index, settings)
                 running, time_limit = "the optimized shader", _MIN_HANG_SECONDS + 2 * (monotonic() - start)
+                if is_last and (found := self._call(worker, "find_misbehaviour", package, match, True)):
+                    return cast("Verdict", found)
                 try:
                     self._call(worker, "run_optimized", package, match, level, time_limit=time_limit)
                 except WorkerTimedOut:
                     self._call(worker, "study", original, index, settings)
-                    runaway: Verdict | None = self._call(worker, "find_runaway_loop", package, match)
-                    if runaway:
-                        return runaway
+                    if found := self._call(worker, "find_misbehaviour", package, match, False):
+                        return cast("Verdict", found)
                     self._call(worker, "run_optimized", package, match, level)
                 running = "comparing the two"
                 verdict: Verdict = self._call(worker, "decide")
@@ -220,6 +221,6 @@ def _combine(verdicts: Mapping[tuple[int, str], Verdict]) -> Verdict:
     (_, name), worst = min(verdicts.items(), key=lambda item: _WORST_FIRST.index(item[1].outcome))
     if len(verdicts) == 1:
         return worst
-    counts = ("input_sets", "values", "excused", "blocks_reached", "blocks")
+    counts = ("input_sets", "values", "excused", "blocks_reached", "blocks", "special_sets")
     totals: dict[str, Any] = {count: sum(getattr(verdict, count) for verdict in verdicts.values()) for count in counts}
     return dataclasses.replace(worst, reason=worst.reason and f"entry point {name}: {worst.reason}", **totals)

@@ -9,7 +9,7 @@ from predraw.semantics import FloatLevel
 from predraw.spirv import decode
 from predraw.spirv.reflection import reflect
 from predraw.verifier.inputs.study import Study, study_original
-from predraw.verifier.judge.interface import match_entry_points, unfed_input
+from predraw.verifier.judge.interface import check_modes, match_entry_points, unfed_input
 from predraw.verifier.judge.verdict import Judge
 from predraw.verifier.request import Inconclusive, InputSettings, InterfaceMismatch, Package, Timing, Verdict
 from predraw.verifier.run.launch import open_runner
@@ -38,10 +38,13 @@ def start(device: str) -> str:
 
 def match(original: bytes, package: Package, earlier: tuple[bytes, ...]) -> list[tuple[str, int]]:
     """The name of each of the original's entry points, and its index in the optimized module."""
-    olds = [reflect(decode(spirv)) for spirv in (*earlier, original)]
-    news = [reflect(decode(spirv)) for spirv in (*package.earlier, package.spirv)]
-    for old, new in zip(olds, news, strict=True):
+    olds, news = [], []
+    for pair in zip((*earlier, original), (*package.earlier, package.spirv), strict=True):
+        before, after = map(decode, pair)
+        olds.append(old := reflect(before))
+        news.append(new := reflect(after))
         indices = match_entry_points(old, new, package.manifest, is_linked=bool(earlier))
+        check_modes(before, after, indices)
     if earlier and (title := unfed_input(olds[-2].entry_points[0], old.entry_points[0])):
         raise Inconclusive(f"the original stages do not fit: none writes {title}")
     if earlier and (title := unfed_input(news[-2].entry_points[0], new.entry_points[0])):
@@ -67,10 +70,10 @@ def run_optimized(package: Package, entry_index: int, level: FloatLevel) -> None
     _state.judge.run_optimized()
 
 
-def find_runaway_loop(package: Package, entry_index: int) -> Verdict | None:
+def find_misbehaviour(package: Package, entry_index: int, has_crashed: bool) -> Verdict | None:
     assert _state.asked and _state.study
     runner = open_runner(_state.asked[2].device)
-    return Judge(_state.study, package, entry_index, FloatLevel.FAST, runner).find_runaway_loop()
+    return Judge(_state.study, package, entry_index, FloatLevel.FAST, runner).find_misbehaviour(has_crashed)
 
 
 def decide() -> Verdict:

@@ -18,10 +18,19 @@ class Varying(NamedTuple):
     type: Type
     variable: Instruction
     path: tuple[int, ...]
+    stands_for: str = ""
+    """The built-in that it is, if it has been given a location so that it can be seen."""
 
     @property
     def is_builtin(self) -> bool:
         return not self.key[0].startswith("location")
+
+    def has(self, decoration: int) -> bool:
+        """Whether the variable has a decoration, or a member on the way to this part."""
+        type, found = self.variable.type.element, self.variable.has(decoration)
+        for index in self.path:
+            type, found = type.child(index), found or type.has(decoration, index)
+        return found
 
     @property
     def locations(self) -> int:
@@ -32,6 +41,7 @@ class Varying(NamedTuple):
     def title(self) -> str:
         kind, number, component = self.key
         where = kind if self.is_builtin else f"{kind} {number}" + (f", component {component}" if component else "")
+        where = self.stands_for or where
         return f"{self.name} ({where})" if self.name else where
 
 

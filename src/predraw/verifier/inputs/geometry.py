@@ -16,7 +16,7 @@ from predraw.verifier.varyings import Varying
 
 EXTENT = (48, 36)
 _COLUMNS, _ROWS = 4, 3
-_MAX_ATTACHMENTS = 8
+MAX_ATTACHMENTS = 8
 _TOPOLOGIES = (
     (ExecutionMode.InputPoints, "POINT_LIST"),
     (ExecutionMode.InputLines, "LINE_LIST"),
@@ -83,8 +83,8 @@ def attachment_field(varying: Varying) -> Field:
 
 def color_formats(outputs: Sequence[Varying]) -> tuple[str, ...]:
     formats = {varying.key[1]: f"R32G32B32A32_{_ENCODINGS[dtype_of(varying.type)[0]]}" for varying in outputs}
-    if max(formats, default=0) >= _MAX_ATTACHMENTS:
-        raise Inconclusive(f"it needs more than {_MAX_ATTACHMENTS} colour attachments")
+    if max(formats, default=0) >= MAX_ATTACHMENTS:
+        raise Inconclusive(f"it needs more than {MAX_ATTACHMENTS} colour attachments")
     return tuple(formats.get(location, "") for location in range(max(formats, default=-1) + 1))
 
 

@@ -46,6 +46,8 @@ class Knob(NamedTuple):
     """`?` for a boolean."""
     hints: tuple[Number, ...]
     default: Number | None = None
+    component: int = 0
+    """Its place in a vector."""
 
     def draw(self, rng: random.Random, pool: tuple[int, ...], floats: str, hints: "Hints") -> Number:
         if self.dtype == "?":
@@ -89,7 +91,7 @@ def buffer_knobs(resources: Mapping[Place, Resource], variables: Mapping[Place, 
                 hints = _hints(own)
                 for index in itertools.product(*map(range, field.shape)):
                     offset = field.offset + sum(at * stride for at, stride in zip(index, field.strides, strict=True))
-                    knobs.append(Knob(place, offset, field.dtype, hints))
+                    knobs.append(Knob(place, offset, field.dtype, hints, component=index[-1] if index else 0))
     return knobs[:_MAX_KNOBS]
 
 

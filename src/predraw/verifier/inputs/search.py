@@ -56,6 +56,11 @@ class Candidate(NamedTuple):
     most_loops: int
     """No invocation ran more loop iterations than this."""
 
+    @property
+    def is_comparable(self) -> bool:
+        """Whether an optimized shader must do the same, even if that is nothing."""
+        return self.flaw in ("", _IDLE, _ONLY_NAN) and not self.trace.undefined
+
 
 _ENDLESS = "the original times out: on every input tried, an invocation loops for thousands of iterations"
 _IDLE = "the original wrote nothing on any input tried"
@@ -86,7 +91,7 @@ class Search:
         blocks = (self._best[feature] for feature in range(self.probe.blocks) if feature in self._best)
         cut_short = list(dict.fromkeys(best.input_set for best in blocks if best.flaw == _ENDLESS))[:_RETRIES]
         self._fuel = MOST_FUEL
-        retried = [self._try(input_set) for input_set in cut_short]
+        retried = [self.attempt(input_set) for input_set in cut_short]
         if sum(self._record_best(candidate) for candidate in retried if candidate.flaw != _ENDLESS):
             self._explore(-(-self._effort // 2))
         else:
@@ -107,7 +112,7 @@ class Search:
                 input_set = self._mutate(self._parent().input_set)
             since_progress += 1
             if input_set not in self._tried:
-                candidate = self._try(input_set)
+                candidate = self.attempt(input_set)
                 work += candidate.trace.iterations
                 if self._record_best(candidate):
                     since_progress = 0
@@ -160,13 +165,17 @@ class Search:
     def _draw(self, knob: Knob, pool: tuple[int, ...], data: int) -> Number:
         return knob.draw(self._rng, pool, STYLES[data % len(STYLES)].floats, self.subject.hints)
 
-    def _try(self, input_set: InputSet) -> Candidate:
+    def attempt(self, input_set: InputSet) -> Candidate:
+        """Run the probe."""
         subject = self.subject
         job = subject.job(input_set, self.probe.shader, self._record)
         seen, trace = self._run(job, [0] * MIRROR_WORDS)
         written, richness = _richness(subject, subject.unwritten(job, self._record), seen)
         flaw = _ENDLESS if trace.exhausted else _IDLE if not written else _ONLY_NAN if not richness else ""
-        if not flaw and self._run(job, mirror_words(input_set.groups, subject.entry.workgroup_size))[0] != seen:
+        if (
+            flaw in ("", _ONLY_NAN)
+            and self._run(job, mirror_words(input_set.groups, subject.entry.workgroup_size))[0] != seen
+        ):
             flaw = RACY
         flaw = flaw or UNDEFINED * trace.undefined
         self._tried[input_set] = Candidate(input_set, trace, richness, flaw, min(self._fuel, trace.iterations))

@@ -4,11 +4,13 @@ import functools
 import math
 import operator
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from predraw.device.vulkan.binding import VulkanError
 from predraw.device.vulkan.requirements import require_capabilities, require_workgroup
 from predraw.verifier.inputs.search import RACY, UNDEFINED, Candidate, Search, bits_of
+from predraw.verifier.inputs.special import special_sets
 from predraw.verifier.inputs.subject import InputSet, Observation, Subject
 from predraw.verifier.request import Inconclusive, InputSettings
 from predraw.verifier.run.runner import Runner
@@ -35,6 +37,8 @@ class Study(NamedTuple):
     trials: list[Trial]
     """All are sound, or none is."""
     blocks: int
+    special: list[Trial]
+    """Sound ones with ties, whole numbers, large offsets or NaN, and those that reach further entries of tables."""
 
     @property
     def blocks_reached(self) -> int:
@@ -65,7 +69,7 @@ def study_original(spirv: bytes, entry_index: int, settings: InputSettings, runn
     except (Inconclusive, VulkanError):
         return first
     if is_sound and second.trials[0].is_sound:
-        return Study(second.trials + first.trials[:half], first.blocks)
+        return Study(second.trials + first.trials[:half], first.blocks, second.special + first.special)
     return first if is_sound else second
 
 
@@ -74,17 +78,20 @@ def _study(subject: Subject, runner: Runner, count: int) -> Study:
     search = Search(subject, runner, count)
     record, _ = subject.free_places()
     shader = subject.copy(subject.spirv, subject.entry_index, record).finish()
-    trials = []
-    for candidate in _choose(search, count):
-        job = subject.job(candidate.input_set, shader, record)
-        after = subject.observe(runner.run(job), record)
-        if after == subject.observe(runner.run(job), record):
-            before, is_sound = subject.unwritten(job, record), candidate.flaw != UNDEFINED
-            features = candidate.trace.features
-            trials.append(Trial(subject, candidate.input_set, before, after, is_sound, candidate.most_loops, features))
-    if not trials:
+
+    def repeatable(candidates: list[Candidate]) -> Iterator[Trial]:
+        for candidate in candidates:
+            job = subject.job(candidate.input_set, shader, record)
+            after = subject.observe(runner.run(job), record)
+            if after == subject.observe(runner.run(job), record):
+                before, is_sound = subject.unwritten(job, record), candidate.flaw != UNDEFINED
+                features = candidate.trace.features
+                yield Trial(subject, candidate.input_set, before, after, is_sound, candidate.most_loops, features)
+
+    chosen = _choose(search, count)
+    if not (trials := list(repeatable(chosen))):
         raise Inconclusive(RACY)
-    return Study(trials, search.probe.blocks)
+    return Study(trials, search.probe.blocks, list(repeatable(special_sets(search, chosen, count))))
 
 
 def _choose(search: Search, count: int) -> list[Candidate]:

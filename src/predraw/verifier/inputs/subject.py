@@ -18,7 +18,7 @@ from predraw.verifier.inputs.aliases import apply_moves, moved_place, plan_moves
 from predraw.verifier.inputs.knobs import Number, buffer_knobs, default_of, general_hints, specialization_knob
 from predraw.verifier.inputs.pointers import Pointers
 from predraw.verifier.inputs.resources import address_table, plan_resources
-from predraw.verifier.inputs.values import STYLES
+from predraw.verifier.inputs.values import STYLES, Style
 from predraw.verifier.instrument import stages
 from predraw.verifier.instrument.editing import Copy
 from predraw.verifier.instrument.spec_constants import load_at_run_time, structural_ids
@@ -43,6 +43,8 @@ Observation = dict[Hashable, bytes]
 
 _USUAL_WORKGROUP = 64
 _SAMPLES = 4
+_UNSEEN = (("SampleMask", 0, 0), ("FragStencilRefEXT", 0, 0))
+_KEPT_FILLINGS = 64
 _STAGES = ("compute", "vertex", "fragment")
 
 
@@ -54,6 +56,8 @@ class InputSet(NamedTuple):
     knobs: tuple[Number, ...]
     groups: tuple[int, int, int]
     """The workgroups of a compute shader. For a vertex shader: the vertices, the instances and the first instance."""
+    style: Style | None = None
+    """That of a special set. An ordinary one's follows from `data`."""
 
 
 class Output(NamedTuple):
@@ -115,7 +119,7 @@ class Subject:
         self._earlier = (feeder,) if entries[0].stage == "fragment" else self.earlier_stages(settings.earlier)
         self.writes_depth = any(varying.key[0] == "FragDepth" for varying in self._outputs)
         self.outputs = list(self._list_outputs())
-        self._filling = functools.cache(self._generate)
+        self._filling = functools.lru_cache(_KEPT_FILLINGS)(self._generate)
 
     def free_places(self, taken: Iterable[Place] = ()) -> tuple[Place, Place]:
         """Bindings that neither the original nor `taken` has: one for vertex outputs, and one for controls.
@@ -143,6 +147,9 @@ class Subject:
             own = _observable_outputs(reflect(copy.module), 0)
             if self.entry.stage == "vertex":
                 stages.capture(copy, own, self._outputs, record)
+            for wanted in self._outputs:
+                if wanted.stands_for:
+                    stages.expose_builtin(copy, own, wanted)
             for varying in own:
                 if (variable := varying.variable).decoration(Decoration.Index) == (1,):
                     dropped = (Decoration.Index, Decoration.Location)
@@ -173,7 +180,7 @@ class Subject:
 
     def job(self, input_set: InputSet, shader: ShaderStage, record: Place) -> Job:
         """A run of a finished `copy`. A vertex shader records its outputs at `record`."""
-        filling, draw = self._filling(input_set.data)
+        filling, draw = self._filling(input_set.data, input_set.style)
         patched: dict[Place, bytearray] = {}
         for knob, value in zip(self.knobs, input_set.knobs, strict=True):
             if knob.place is not None:
@@ -219,8 +226,8 @@ class Subject:
         colors = (_cleared(16 * pixels),) * len(job.command.colors) if isinstance(job.command, Draw) else ()
         return self.observe(Results(bindings, colors, np.float32(CLEAR_DEPTH).tobytes() * pixels), record)
 
-    def _generate(self, data: int) -> tuple[Mapping[Place, BoundResource], Draw | None]:
-        rng, style = np.random.default_rng([self.settings.seed, data]), STYLES[data % len(STYLES)]
+    def _generate(self, data: int, style: Style | None) -> tuple[Mapping[Place, BoundResource], Draw | None]:
+        rng, style = np.random.default_rng([self.settings.seed, data]), style or STYLES[data % len(STYLES)]
         bindings = {place: resource.generate(rng, style) for place, resource in self.resources.items()}
         if self.entry.stage == "fragment":
             colors = [varying for varying in self._outputs if not varying.is_builtin]
@@ -255,14 +262,22 @@ def _constants_place(record: Place) -> Place:
 
 
 def _observable_outputs(reflection: Reflection, entry_index: int) -> list[Varying]:
-    """A second source for blending, which must be the only other output, is seen at the next location."""
+    """A second source for blending, which must be the only other output, is seen at the next location.
+
+    The built-ins that no attachment would keep are seen at locations after that.
+    """
     # glslang puts the distances in every `gl_PerVertex`, but declares their capabilities only if they are used.
     absent = {"ClipDistance", "CullDistance"} - set(reflection.capabilities)
-    return [
+    outputs = [
         output._replace(key=("location", output.key[1] + 1, output.key[2])) if "second" in output.key[0] else output
         for output in varyings_of(reflection.entry_points[entry_index].outputs)
         if output.key[0] not in absent
     ]
+    free = max((output.key[1] + 1 for output in outputs if not output.is_builtin), default=0)
+    for index, output in enumerate(outputs):
+        if output.key in _UNSEEN and free < geometry.MAX_ATTACHMENTS:
+            outputs[index], free = output._replace(key=("location", free, 0), stands_for=output.key[0]), free + 1
+    return outputs
 
 
 def _fix_constants(

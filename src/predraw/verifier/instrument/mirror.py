@@ -1,6 +1,7 @@
 """Lets a compute shader number its invocations backwards. That changes the result only if they race."""
 
 import math
+from collections.abc import Iterable
 
 from predraw.analysis.memory import root_of
 from predraw.spirv import BuiltIn, Capability, Decoration, Op
@@ -19,14 +20,19 @@ def mirror_words(groups: tuple[int, ...], size: tuple[int, ...] | None) -> list[
     return [1, math.prod(size) - 1, *(count - 1 for count in groups), *(extent - 1 for extent in size)]
 
 
+def keeps_lanes(capabilities: Iterable[int]) -> bool:
+    """Whether a shader may tell which invocations share a subgroup."""
+    return not {Capability.GroupNonUniform, Capability.SubgroupBallotKHR}.isdisjoint(capabilities)
+
+
 def add_mirror(copy: Copy, controls: Controls) -> None:
     """Use the first `MIRROR_WORDS` of the controls. Where subgroups matter, only whole workgroups change places."""
     module = copy.module
-    keeps_lanes = not {Capability.GroupNonUniform, Capability.SubgroupBallotKHR}.isdisjoint(module.capabilities)
+    has_subgroups = keeps_lanes(module.capabilities)
     for load in copy.find_all(Op.Load):
         pointer = load.args[0]
         builtin = decoration_value(root_of(pointer), Decoration.BuiltIn)
-        if builtin not in _IDS or (keeps_lanes and builtin not in (BuiltIn.WorkgroupId, BuiltIn.GlobalInvocationId)):
+        if builtin not in _IDS or (has_subgroups and builtin not in (BuiltIn.WorkgroupId, BuiltIn.GlobalInvocationId)):
             continue
         with replacing(module, load) as (code, versions):
             axes = [pointer.args[-1]] if pointer.op != Op.Variable else [module.uint(axis) for axis in range(3)]
@@ -40,7 +46,7 @@ def add_mirror(copy: Copy, controls: Controls) -> None:
                 if builtin == BuiltIn.LocalInvocationIndex:
                     last = code.load(controls.buffer, 0, _LAST_INDEX)
                 elif builtin == BuiltIn.GlobalInvocationId:
-                    if keeps_lanes:
+                    if has_subgroups:
                         local = code.binary(Op.IMul, code.binary(Op.UMod, code.bitcast(part, copy.word), size), 2)
                     last = code.binary(Op.IAdd, code.binary(Op.IMul, group, size), local)
                 else:

@@ -15,6 +15,7 @@ from predraw.spirv.interface import Place
 from predraw.spirv.ir import ACCESS_CHAINS, EXITS
 from predraw.verifier.instrument.editing import Controls, Copy
 from predraw.verifier.instrument.mirror import MIRROR_WORDS, add_mirror
+from predraw.verifier.instrument.tables import mark_entries
 from predraw.verifier.job import ShaderStage
 
 _FUEL, _ITERATIONS = MIRROR_WORDS, MIRROR_WORDS + 1
@@ -29,6 +30,8 @@ class Trace(NamedTuple):
     undefined: bool
     """An index was out of range, or an integer was divided by zero."""
     exhausted: bool
+    entries: int
+    """A bit for each entry of a constant array that was read."""
 
 
 class Probe(NamedTuple):
@@ -36,16 +39,22 @@ class Probe(NamedTuple):
     weights: tuple[int, ...]
     """The number of instructions that each feature stands for."""
     blocks: int
+    tables: tuple[int, ...]
+    """The lengths of the constant arrays that it looks up. The buffer ends with a word for each entry."""
 
     def controls(self, fuel: int, mirror: Sequence[int] = (0,) * MIRROR_WORDS) -> bytes:
         """The probe's buffer before a run. `fuel` is the most loop iterations of one invocation."""
-        words = (_FIRST_FEATURE + len(self.weights) + 31) // 32
-        return np.array([*mirror, fuel, *[0] * (1 + words)], "u4").tobytes()
+        words = _first_entry(self.weights) + sum(self.tables)
+        return np.array([*mirror, fuel], "u4").tobytes().ljust(4 * words, b"\0")
 
     def trace(self, controls: bytes) -> Trace:
-        start = 4 * _ITERATIONS
-        iterations, bits = (int.from_bytes(part, "little") for part in (controls[start:][:4], controls[start + 4 :]))
-        return Trace(bits >> _FIRST_FEATURE, iterations, bool(bits >> _UNDEFINED & 1), bool(bits >> _EXHAUSTED & 1))
+        start, end = 4 * _ITERATIONS, 4 * _first_entry(self.weights)
+        entries = np.packbits(np.frombuffer(controls[end:], "u4"), bitorder="little").tobytes()
+        iterations, bits = (
+            int.from_bytes(part, "little") for part in (controls[start:][:4], controls[start + 4 : end])
+        )
+        flags = bool(bits >> _UNDEFINED & 1), bool(bits >> _EXHAUSTED & 1)
+        return Trace(bits >> _FIRST_FEATURE, iterations, *flags, int.from_bytes(entries, "little"))
 
 
 def build_probe(copy: Copy, place: Place) -> Probe:
@@ -64,6 +73,7 @@ def build_probe(copy: Copy, place: Place) -> Probe:
             weights.append(1)
         for condition in _guard_undefined(code, instruction):
             marks.set(code, _UNDEFINED, condition)
+    tables = mark_entries(copy, controls.buffer, _first_entry(weights))
     iterations = copy.add_private(copy.word)
     for block in blocks:
         if block.continue_target:
@@ -74,7 +84,11 @@ def build_probe(copy: Copy, place: Place) -> Probe:
         _atomic(code, Op.AtomicIAdd, code.access(controls.buffer, 0, _ITERATIONS), code.load(iterations))
         for index, word in marks.words.items():
             _atomic(code, Op.AtomicOr, code.access(controls.buffer, 0, _ITERATIONS + 1 + index), code.load(word))
-    return Probe(copy.finish(), tuple(weights), len(blocks))
+    return Probe(copy.finish(), tuple(weights), len(blocks), tuple(tables))
+
+
+def _first_entry(weights: Sequence[int]) -> int:
+    return _ITERATIONS + 1 + (_FIRST_FEATURE + len(weights) + 31) // 32
 
 
 class _Marks:

@@ -3,6 +3,9 @@
 Float operations round differently, undefined values become garbage, and invocations run in another order. How far the
 outputs then move is how far a correct optimizer may move them. This is Monte Carlo arithmetic: unlike a fixed
 tolerance, it follows cancellation, and a `floor` or a comparison that a rounding error tips over.
+
+Under `--fast-math` a sum may be regrouped, and a division may become a product, so both are shaken even where they are
+exact. Otherwise the errors are those that the shader itself makes, and the spread measures its accuracy.
 """
 
 import math
@@ -12,13 +15,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from predraw.analysis.memory import root_of
+from predraw.semantics import FloatLevel
 from predraw.spirv import Builder, Capability, Decoration, ExecutionModel, Instruction, Op, StorageClass, Type
 from predraw.spirv.interface import Place
+from predraw.spirv.ir import CONSTANTS
 from predraw.verifier.instrument.divergence import poison_divergent_derivatives
 from predraw.verifier.instrument.editing import Controls, Copy, filled, replacing
 from predraw.verifier.instrument.mirror import MIRROR_WORDS, add_mirror
+from predraw.verifier.instrument.quotients import TO_WHOLE, is_constant, must_stay_exact
 
-_MULTIPLIER, _ADDEND, _SCALE, _FLOAT_GARBAGE, _SLOPE, _GARBAGE = range(MIRROR_WORDS, MIRROR_WORDS + 6)
+_MULTIPLIER, _ADDEND, _SCALE, _FLOAT_GARBAGE, _SLOPE, _GARBAGE, _SALT = range(MIRROR_WORDS, MIRROR_WORDS + 7)
 _FLOAT_GARBAGES = (math.nan, 0.0, 6e4, -6e4, math.inf, 1.0, -math.inf)
 _SLOPES = (0.0, 16.0, 1.0, 2.0, 3.0, -1.0, 0.5, -16.0, 4.0)
 """For a derivative or a level of detail that is undefined."""
@@ -47,27 +53,33 @@ _APPROXIMATED: dict[int, float] = {
     **dict.fromkeys((Op.GlslAsin, Op.GlslAcos), 1024),
 }
 """Operations that may be off even on exact operands, with their absolute error as a multiple of the noise."""
-_TO_WHOLE = (Op.GlslFract, Op.GlslFloor, Op.GlslCeil, Op.GlslTrunc, Op.GlslRound, Op.GlslRoundEven)
+_DIVISIONS = (Op.FDiv, Op.FMod, Op.FRem)
+_PICKING = (Op.GlslFMin, Op.GlslFMax, Op.GlslFClamp, Op.GlslStep, Op.GlslFSign)
+"""Their result for NaN is undefined."""
 _ALL_WHOLE = {16: 2.0**10, 32: 2.0**23, 64: 2.0**52}
 """From here up, a float has no bits left for a fraction."""
 _SHIFTS = (Op.ShiftLeftLogical, Op.ShiftRightLogical, Op.ShiftRightArithmetic)
 _CLAMPS = {Op.GlslFClamp: Op.FOrdGreaterThan, Op.GlslSClamp: Op.SGreaterThan, Op.GlslUClamp: Op.UGreaterThan}
 
 
-def shake_controls(run: int, mirror: Sequence[int], *, exact: bool) -> bytes:
-    """The shaken shader's buffer for one run. Under `exact`, rounding is left alone."""
+def shake_controls(run: int, mirror: Sequence[int], *, exact: bool, is_salted: bool) -> bytes:
+    """The shaken shader's buffer for one run. Under `exact`, rounding is left alone.
+
+    If it `is_salted`, equal values get different errors at different instructions, in half of the runs.
+    """
     # Runs come in pairs with opposite errors, so that a value on an edge falls to each side.
     rng = random.Random(run // 2)
     undefined = (choices[run % len(choices)] for choices in (_FLOAT_GARBAGES, _SLOPES))
     floats = np.array([0 if exact else (-1) ** run, *undefined], "f4").view("u4")
     garbage = (0, 1, -1, rng.getrandbits(31), -rng.getrandbits(15))[run % 5] & 0xFFFFFFFF
     order = mirror if run % 4 == 3 else [0] * MIRROR_WORDS
-    return np.array([*order, rng.getrandbits(32) | 1, rng.getrandbits(32), *floats, garbage], "u4").tobytes()
+    salt = is_salted and run // 2 % 2
+    return np.array([*order, rng.getrandbits(32) | 1, rng.getrandbits(32), *floats, garbage, salt], "u4").tobytes()
 
 
-def shake(copy: Copy, place: Place) -> None:
+def shake(copy: Copy, place: Place, level: FloatLevel) -> None:
     """Instrument `copy`, with its controls at `place`."""
-    shaker = _Shaker(copy, Controls(copy, place))
+    shaker = _Shaker(copy, Controls(copy, place), level)
     for instruction in copy.instructions():
         shaker.vary(instruction)
     poison_divergent_derivatives(copy, shaker.slope)
@@ -75,22 +87,28 @@ def shake(copy: Copy, place: Place) -> None:
     add_mirror(copy, shaker.controls)
 
 
-def pin(copy: Copy, *, exact: bool) -> None:
-    """Make equal shaders give equal results: zero the shared memory, and under `exact` forbid the driver to regroup."""
+def pin(copy: Copy, level: FloatLevel) -> None:
+    """Make equal shaders give equal results: zero the shared memory and, unless lenient, forbid regrouping."""
     for variable in copy.module.variables(StorageClass.Workgroup):
         if not variable.args and not variable.type.element.is_block:
             # The constant must come before the variable.
             variable.set_args([copy.module.null(variable.type.element)])
             copy.module.set_globals([*(value for value in copy.module.globals if value is not variable), variable])
-    for instruction in copy.instructions() if exact else ():
+    for instruction in copy.instructions() if level != FloatLevel.FAST else ():
         if instruction.type.is_float and (instruction.op in _ROUNDED or instruction.op in _APPROXIMATED):
             instruction.decorate(Decoration.NoContraction)
 
 
 class _Shaker:
-    def __init__(self, copy: Copy, controls: Controls) -> None:
+    def __init__(self, copy: Copy, controls: Controls, level: FloatLevel) -> None:
         self.controls = controls
         self._copy, self._module = copy, copy.module
+        self._sites = random.Random(0)
+        self._is_lenient = level == FloatLevel.FAST
+        # Decided before any instruction changes.
+        divisions, sums = copy.find_all(*_DIVISIONS), copy.find_all(Op.FAdd, Op.FSub)
+        self._exact_divisions = set(() if self._is_lenient else filter(must_stay_exact, divisions))
+        self._ordered_sums = {total for total in sums if not (self._is_lenient or any(map(is_constant, total.args)))}
         self._has_halves = Capability.Float16 in copy.module.capabilities
 
     def vary(self, instruction: Instruction) -> None:
@@ -101,22 +119,33 @@ class _Shaker:
                 garbage = self._control(instruction, _GARBAGE, module.int_type(signed=True))
                 self._poison(Builder(module, garbage.next), instruction, garbage)
             return
-        if op in _TO_WHOLE and self._can_compute(instruction.type):
+        if op in TO_WHOLE and self._can_compute(instruction.type):
             with replacing(module, instruction) as (code, versions):
                 versions.append(self._with_lost_fraction(code, instruction))
             return
         is_arithmetic = (op in _ROUNDED or op in _APPROXIMATED) and self._can_compute(instruction.type)
-        if is_arithmetic:
+        # Only a sum's result is rounded. An error in its operands would excuse a cancellation that it does not have.
+        is_ordered = is_arithmetic and instruction in self._ordered_sums and self._precision(instruction) > 16
+        is_exact = instruction in self._exact_divisions
+        if is_arithmetic and not is_ordered:
             self._shake_operands(instruction)
-        if not (is_arithmetic or op in _SHIFTS or op in _CLAMPS or op in (Op.ConvertFToS, Op.ConvertFToU, Op.FConvert)):
+        picks = op in _PICKING and not self._is_lenient and self._can_compute(instruction.type)
+        converts = op in (Op.ConvertFToS, Op.ConvertFToU, Op.FConvert)
+        if not (is_arithmetic or picks or converts or op in _SHIFTS or op in _CLAMPS):
             return
         with replacing(module, instruction) as (code, versions):
             width = self._precision(instruction)
-            if op in _APPROXIMATED or (op == Op.FConvert and self._may_skip_rounding(instruction)):
+            if is_ordered or op in _APPROXIMATED or (op == Op.FConvert and self._may_skip_rounding(instruction)):
                 width = 16 if op == Op.FConvert else width
-                versions.append(self._noisy(code, instruction, width, op == Op.FConvert, _APPROXIMATED.get(op, 0)))
+                keep_exact = op == Op.FConvert or is_ordered or is_exact
+                versions.append(self._noisy(code, instruction, width, keep_exact, _APPROXIMATED.get(op, 0)))
             if instruction.type.op != Op.TypeMatrix and (undefined := self._undefined(code, instruction)):
                 versions.append(code.select(undefined, self._garbage(code, instruction.type), versions[-1]))
+            if picks or (is_arithmetic and op in _APPROXIMATED and op != Op.FDiv and not self._is_lenient):
+                for arg in dict.fromkeys(arg for arg in instruction.args if arg.type is instruction.type):
+                    if arg.op not in CONSTANTS and arg.type.op != Op.TypeMatrix:
+                        is_nan = code.compare(Op.FUnordNotEqual, arg, arg)
+                        versions.append(code.select(is_nan, self._garbage(code, arg.type), versions[-1]))
 
     def poison_globals(self) -> None:
         code, _ = self._copy.wrap()
@@ -139,7 +168,7 @@ class _Shaker:
     def _shake_operands(self, instruction: Instruction) -> None:
         code, width = Builder(self._module, instruction), self._precision(instruction)
         # A remainder is discontinuous where the quotient is whole, as for 6.0 and 3.0, so exact operands get noise too.
-        keep_exact = instruction.op not in (Op.FMod, Op.FRem)
+        keep_exact = instruction.op not in (Op.FMod, Op.FRem) or instruction in self._exact_divisions
         operands = [arg for arg in dict.fromkeys(instruction.args) if self._can_compute(arg.type)]
         noisy = {arg: self._noisy(code, arg, width, keep_exact) for arg in operands}
         instruction.set_args([noisy.get(arg, arg) for arg in instruction.args])
@@ -157,6 +186,9 @@ class _Shaker:
         bits = code.bitcast(_converted(code, value, floats), words)
         mixed = code.binary(Op.BitwiseXor, bits, code.binary(Op.ShiftRightLogical, bits, 15))
         mixed = code.binary(Op.IAdd, mixed, self._control(code.anchor, _ADDEND, words))
+        if not self._is_lenient:
+            salt = code.binary(Op.IMul, self._control(code.anchor, _SALT, words), self._sites.getrandbits(32))
+            mixed = code.binary(Op.BitwiseXor, mixed, salt)
         mixed = code.binary(Op.IMul, mixed, self._control(code.anchor, _MULTIPLIER, words))
         if keep_exact:
             is_exact = code.compare(Op.IEqual, code.binary(Op.BitwiseAnd, bits, (1 << _TRAILING_BITS[width]) - 1), 0)
@@ -195,7 +227,7 @@ class _Shaker:
             return None if is_known else code.compare(Op.UGreaterThanEqual, args[1], args[0].type.width)
         if op in _CLAMPS:
             return code.compare(_CLAMPS[op], args[1], args[2])
-        if op == Op.FConvert:
+        if op == Op.FConvert or op in _PICKING:
             return None
         if op in (Op.ConvertFToS, Op.ConvertFToU):
             top = 2.0 ** (instruction.type.width - (op == Op.ConvertFToS))

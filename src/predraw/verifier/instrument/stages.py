@@ -110,6 +110,24 @@ def capture(copy: Copy, own: Sequence[Varying], recorded: Sequence[Varying], pla
             after.store(after.access(words, 0, after.binary(Op.IAdd, start, field.offset // 4 + at)), word)
 
 
+def expose_builtin(copy: Copy, own: Sequence[Varying], wanted: Varying) -> None:
+    """Make a fragment shader end by copying a built-in output to the location of `wanted`, if it has that output."""
+    module = copy.module
+    if (varying := next((output for output in own if output.stands_for == wanted.stands_for), None)) is None:
+        return
+    output = module.add_variable(module.int_type(signed=wanted.type.is_signed), StorageClass.Output)
+    output.decorate(Decoration.Location, wanted.key[1])
+    before, after = copy.wrap()
+    every = module.constant(varying.type, -1)
+    before.store(before.access(varying.variable, *varying.path), every)
+    value = after.load(varying.variable, *varying.path)
+    after.store(output, after.bitcast(value, output.type.element))
+    if wanted.stands_for == "SampleMask":
+        # The one sample that is drawn stands for all that the mask keeps.
+        kept = after.select(after.compare(Op.INotEqual, value, 0), every, value)
+        after.store(after.access(varying.variable, *varying.path), kept)
+
+
 def _words(code: Builder, value: Instruction) -> list[Instruction]:
     module, type = code.module, value.type
     if type.width == 64:

@@ -21,6 +21,13 @@ _LOOSE = 0.25
 """A value that moves by this much of itself is noise."""
 
 
+class Rule(NamedTuple):
+    is_exact: bool
+    spread_factor: float = SPREAD_FACTOR
+    has_non_finite: bool = False
+    """The inputs hold NaN and infinity. Then a value counts only where the original keeps it finite."""
+
+
 class Channel(NamedTuple):
     output: Output
     field: Field
@@ -62,9 +69,9 @@ def written_count(outputs: Iterable[Output], before: Observation, after: Observa
 class Comparison:
     """The values that are past the plain tolerance. Each shaken run of the original may then explain some of them."""
 
-    def __init__(self, outputs: Iterable[Output], original: Observation, optimized: Observation, exact: bool) -> None:
+    def __init__(self, outputs: Iterable[Output], original: Observation, optimized: Observation, rule: Rule) -> None:
         channels = channels_of(outputs, original, optimized)
-        deviations = (_Deviation(channel, original, optimized, exact) for channel in channels)
+        deviations = (_Deviation(channel, original, optimized, rule) for channel in channels)
         self._deviations = [deviation for deviation in deviations if deviation.unexplained().any()]
         self.past_tolerance = self.unexplained()
         self.runs = 0
@@ -87,10 +94,6 @@ class Comparison:
         most = int(alone.max(initial=0))
         return _CHANCE_FACTOR * most + 2 if alone.sum() > _NEGLIGIBLE * self.runs else 0
 
-    def noise(self) -> int:
-        """How many of the values past the tolerance move so much that they say nothing."""
-        return sum(deviation.noise() for deviation in self._deviations)
-
     def mismatch(self) -> Mismatch:
         deviation = next(deviation for deviation in self._deviations if deviation.unexplained().any())
         unexplained = deviation.unexplained()
@@ -101,42 +104,54 @@ class Comparison:
         return Mismatch(deviation.channel, position, self.unexplained())
 
 
+def _is_finite(values: Array) -> Array:
+    """An integer may hold a float, or packed halves. A float that is not finite starts like a half that is not."""
+    if values.dtype.kind == "f" or values.itemsize == 1:
+        return np.asarray(np.isfinite(values))
+    return np.asarray(np.isfinite(values.copy()[..., None].view("f2")).all(axis=-1))
+
+
 class _Deviation:
-    def __init__(self, channel: Channel, expected: Observation, actual: Observation, exact: bool) -> None:
+    def __init__(self, channel: Channel, expected: Observation, actual: Observation, rule: Rule) -> None:
         original, optimized = channel.values(expected), channel.values(actual)
-        self.channel, self._original, self._exact = channel, original, exact
+        self.channel, self._original, self._rule = channel, original, rule
         self._size = np.nan_to_num(np.abs(original.astype("f8")), nan=0, posinf=0)
         self.distance = self._distance_to(optimized)
+        if rule.has_non_finite:
+            self.distance = np.where(_is_finite(original), self.distance, 0)
         self.tolerance: Array | float = 0.0
-        if channel.field.is_float and not exact:
+        if channel.field.is_float and not rule.is_exact:
             # Denormals may be flushed to zero.
             smallest = float(np.finfo(channel.field.dtype).tiny)
             self.tolerance = self._size * RELATIVE_TOLERANCE[channel.field.dtype] + smallest
         self.spread = np.zeros(original.shape)
         self._runner_up = np.zeros(original.shape)
         self._farthest_run = np.zeros(original.shape, int)
+        self._is_new_nan = (optimized != optimized) & (self.distance > 0) & rule.has_non_finite
+        """No run of the original has given NaN there. A guard against NaN alone lets infinity through."""
 
     def add_run(self, shaken: Array, run: int) -> None:
         distance = self._distance_to(shaken)
         self._farthest_run = np.where(distance > self.spread, run, self._farthest_run)
         self._runner_up = np.maximum(self._runner_up, np.minimum(distance, self.spread))
         self.spread = np.maximum(self.spread, distance)
+        self._is_new_nan &= shaken == shaken
 
     def unexplained(self) -> Array:
-        return self._is_beyond(self.distance, self.spread)
+        return np.asarray(self._is_beyond(self.distance, self.spread) | self._is_new_nan)
 
     def lone_moves(self, runs: int) -> Array:
         """For each run, how many values the other runs would not explain."""
         return np.bincount(self._farthest_run[self._is_beyond(self.spread, self._runner_up)], minlength=runs)
 
-    def noise(self) -> int:
-        return int(np.count_nonzero((self.distance > self.tolerance) & (self.spread > _LOOSE * self._size)))
-
     def _is_beyond(self, distance: Array, spread: Array) -> Array:
         if not self.channel.field.is_float:
             return np.asarray(distance > INTEGER_SPREAD_FACTOR * spread)
-        is_noise = np.isinf(distance) & (spread > _LOOSE * self._size + self.tolerance)
-        return np.asarray((distance > self.tolerance + SPREAD_FACTOR * spread) & ~is_noise)
+        is_beyond = distance > self.tolerance + self._rule.spread_factor * spread
+        if self._rule.has_non_finite:
+            # A guard may let any finite garbage through.
+            return np.asarray(is_beyond)
+        return np.asarray(is_beyond & ~(np.isinf(distance) & (spread > _LOOSE * self._size + self.tolerance)))
 
     def _distance_to(self, other: Array) -> Array:
         original = self._original
@@ -145,5 +160,5 @@ class _Deviation:
             return np.asarray(np.maximum(np.abs(original.astype("f8") - other), original != other))
         distance = np.nan_to_num(np.abs(original.astype("f8") - other), nan=math.inf, posinf=math.inf)
         is_same = (original == other) | (np.isnan(original) & np.isnan(other))
-        zeros_differ = self._exact & (original == other) & (np.signbit(original) != np.signbit(other))
+        zeros_differ = self._rule.is_exact & (original == other) & (np.signbit(original) != np.signbit(other))
         return np.where(zeros_differ, math.ulp(0), np.where(is_same, 0, distance))

@@ -1,10 +1,11 @@
 """Checks that an application could use the optimized module wherever it used the original."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NoReturn
 
+from predraw.analysis.memory import without_arrays
 from predraw.host.manifest import Manifest
-from predraw.spirv import Decoration, Op, Type
+from predraw.spirv import Decoration, ExecutionMode, Function, Instruction, Module, Op, Type, enum_name
 from predraw.spirv.reflection import Descriptor, EntryPoint, Reflection
 from predraw.verifier.fields import Field, block_fields, dtype_of, fixed_size, open_stride
 from predraw.verifier.inputs.aliases import image_type
@@ -12,6 +13,10 @@ from predraw.verifier.request import PUSH, InterfaceMismatch, VaryingMismatch, p
 from predraw.verifier.varyings import Varying, varyings_of
 
 _INTERPOLATION = {Decoration.Flat, Decoration.NoPerspective, Decoration.Centroid, Decoration.Sample}
+_SIZES = (ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
+"""A workgroup's size has several spellings, so it is compared apart."""
+_GUARANTEES = (ExecutionMode.SubgroupUniformControlFlowKHR, ExecutionMode.MaximallyReconvergesKHR)
+"""These only settle what was left open, so they may be added."""
 
 
 def match_entry_points(
@@ -32,9 +37,30 @@ def match_entry_points(
     indices = [new.index(key) for key in old]
     for entry, index in zip(original.entry_points, indices, strict=True):
         _check_entry_point(entry, optimized.entry_points[index], original.push_blocks, manifest)
+        _check_invariants(entry, optimized.entry_points[index])
         if entry.stage in ("vertex", "fragment"):
             _check_stage_varyings(entry, optimized.entry_points[index], is_linked)
     return indices
+
+
+def check_modes(original: Module, optimized: Module, indices: Sequence[int]) -> None:
+    """Raise `InterfaceMismatch` for a change of execution modes. `indices` are from `match_entry_points`."""
+    for entry, index in zip(original.entry_points, indices, strict=True):
+        old, new = _modes(original, entry.function), _modes(optimized, optimized.entry_points[index].function)
+        added = {mode for mode in new - old if mode[0] not in _GUARANTEES}
+        for verb, modes in (("drops", old - new), ("adds", added)):
+            for kind, *literals in sorted(modes):
+                _refuse(" ".join([verb, "the execution mode", enum_name(ExecutionMode, kind), *map(str, literals)]))
+
+
+def _modes(module: Module, function: Function) -> set[tuple[int, ...]]:
+    own = (mode for mode in module.modes if mode.function is function and mode.kind not in _SIZES)
+    return {(mode.kind, *mode.literals, *map(_number, mode.ids)) for mode in own}
+
+
+def _number(operand: Instruction) -> int:
+    """Of a mode's operand, which is a constant or a type."""
+    return operand.width if isinstance(operand, Type) else operand.integer or 0
 
 
 def unfed_input(earlier: EntryPoint, fragment: EntryPoint) -> str | None:
@@ -122,6 +148,22 @@ def _check_entry_point(
         _check_members(olds, new.push_constants, place_name(PUSH), granted)
 
 
+def _check_invariants(old: EntryPoint, new: EntryPoint) -> None:
+    if old.stage in ("vertex", "tessellation-evaluation", "geometry", "fragment"):
+        invariants = {varying.key for varying in varyings_of(old.outputs) if varying.has(Decoration.Invariant)}
+        for varying in varyings_of(new.outputs):
+            if varying.key in invariants and not varying.has(Decoration.Invariant):
+                _refuse(f"drops Invariant from {varying.title}")
+    # The other stages' outputs are arrays of vertices, which have no keys.
+    elif _has_invariant(old) and not _has_invariant(new):
+        _refuse("drops Invariant from its outputs")
+
+
+def _has_invariant(entry: EntryPoint) -> bool:
+    owners = (owner for output in entry.outputs for owner in (output.variable, without_arrays(output.type)))
+    return any(decoration.kind == Decoration.Invariant for owner in owners for decoration in owner.decorations)
+
+
 def _check_stage_varyings(old: EntryPoint, new: EntryPoint, is_linked: bool) -> None:
     inputs = [varying for varying in varyings_of(new.inputs) if not varying.is_builtin]
     old_outputs, outputs = varyings_of(old.outputs), varyings_of(new.outputs)
@@ -150,5 +192,5 @@ def _changes(kind: str, olds: list[Varying], news: list[Varying]) -> Iterator[tu
 
 
 def _signature(varying: Varying) -> tuple[object, ...]:
-    modes = sorted(decoration.kind for decoration in varying.variable.decorations if decoration.kind in _INTERPOLATION)
+    modes = sorted(filter(varying.has, _INTERPOLATION))
     return dtype_of(varying.type), varying.type.components, modes

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from predraw.semantics import FloatLevel
+from predraw.spirv import Op, decode
 from predraw.verifier.application.resources import Application
 from predraw.verifier.inputs.knobs import default_of
 from predraw.verifier.inputs.search import MOST_FUEL, RACY, UNDEFINED
@@ -12,11 +13,12 @@ from predraw.verifier.inputs.study import Study, Trial
 from predraw.verifier.inputs.subject import Observation
 from predraw.verifier.instrument.blame import find_writer, tag_stores
 from predraw.verifier.instrument.editing import Copy
-from predraw.verifier.instrument.mirror import mirror_words
+from predraw.verifier.instrument.mirror import keeps_lanes, mirror_words
 from predraw.verifier.instrument.probe import build_probe
 from predraw.verifier.instrument.shake import pin, shake, shake_controls
+from predraw.verifier.instrument.shared_memory import orders, reorder
 from predraw.verifier.job import Image, Job, ShaderStage
-from predraw.verifier.judge.compare import Comparison, Mismatch, written_count
+from predraw.verifier.judge.compare import SPREAD_FACTOR, Comparison, Mismatch, Rule, written_count
 from predraw.verifier.request import Difference, Outcome, Package, Verdict
 from predraw.verifier.run.runner import Runner
 
@@ -28,13 +30,22 @@ _THOROUGH_TRIALS = 2
 _REPEATS = 4
 _SPARE_LOOPS, _LOOP_GROWTH = 4096, 8
 """Room for the loops that an optimizer may add or split."""
+_HOSTILE_SPREAD_FACTOR = 32
+"""Special floats make for much noise, and the faults that they are there to show are gross."""
+_REORDERED_TRIALS = 3
 _SENSITIVE = "all that the original writes depends so much on rounding that no difference would show"
+_SPECIAL = {
+    "ties": "inputs that tie at {:g}",
+    "whole": "whole multiples of {:g}",
+    "offsets": "inputs near {:g}",
+    "non-finite": "inputs with NaN and infinity",
+}
 
 
 class Judge:
     def __init__(self, study: Study, package: Package, entry_index: int, level: FloatLevel, runner: Runner) -> None:
         """`entry_index` is that of the optimized module."""
-        self.study, self.runner, self._exact = study, runner, level == FloatLevel.EXACT
+        self.study, self.runner, self._level = study, runner, level
         self.application = Application(package)
         subject = self._subject = study.trials[0].subject
         self._record, self._controls = subject.free_places(self.application.places)
@@ -42,13 +53,16 @@ class Judge:
         self._earlier = {False: subject.settings.earlier, True: package.earlier}
         self._shaders = functools.cache(self._build)
         self._results: list[Observation] = []
+        # Fast math may do as it likes with what special floats are there to show.
+        self._special = [trial for trial in study.special if level != FloatLevel.FAST or not _is_hostile(trial)]
+        self._special_results: list[Observation] = []
         self._thorough = 0
         """How many input sets have gone through all of `_ROUNDS`."""
 
     def job(self, trial: Trial, optimized: bool, variant: str = "", controls: bytes = b"") -> Job:
         """A run, before the application has added anything to it.
 
-        `variant` is empty for the plain shader, or else `timed`, `pinned`, `shaken` or `tagged`: see `_build`.
+        `variant` is empty for the plain shader, or else `timed`, `pinned`, `shaken`, `reordered` or `tagged`.
         """
         *earlier, shader = self._shaders(optimized, variant)
         job = trial.subject.job(trial.input_set, shader, self._record)
@@ -57,67 +71,107 @@ class Judge:
 
     def run_optimized(self) -> None:
         self._results = [self._run(trial, optimized=True) for trial in self.study.trials]
+        self._special_results = [self._run(trial, optimized=True) for trial in self._special]
 
-    def find_runaway_loop(self) -> Verdict | None:
-        """A difference, if the optimized shader loops far longer than the original. This survives an endless loop."""
+    def find_misbehaviour(self, has_crashed: bool) -> Verdict | None:
+        """A difference, if the optimized shader loops far longer than the original. This survives an endless loop.
+
+        It also survives an index out of range, which is reported if something `has_crashed`. Otherwise that may be
+        harmless, as when an optimizer loads early what it will not use.
+        """
         probe = build_probe(self._subject.copy(*self._modules[True], self._record), self._controls)
         for trial in sorted(self.study.trials, key=lambda trial: trial.most_loops):
             fuel = _SPARE_LOOPS + _LOOP_GROWTH * trial.most_loops
             if not trial.is_sound or fuel > MOST_FUEL:
                 continue
-            job = self.job(trial, True)
-            job = job._replace(shaders=(*job.shaders[:-1], probe.shader))
-            job = job.with_buffer(self._controls, probe.controls(fuel))
-            if probe.trace(self.runner.run(self.application.prepare(job)).bindings[self._controls][0]).exhausted:
-                details = "; ".join(filter(None, [_inputs(trial), f"seed {trial.subject.settings.seed}"]))
-                reason = (
-                    f"the optimized shader hangs: an invocation loops more than {fuel} times, "
-                    f"and none of the original's more than {trial.most_loops} ({details})"
-                )
-                return Verdict("differs", reason, blocks_reached=self.study.blocks_reached, blocks=self.study.blocks)
+            job = self.job(trial, True, controls=probe.controls(fuel))
+            job = self.application.prepare(job._replace(shaders=(*job.shaders[:-1], probe.shader)))
+            trace = probe.trace(self.runner.run(job).bindings[self._controls][0])
+            if trace.exhausted:
+                fault = f"hangs: an invocation loops more than {fuel} times, "
+                fault += f"and none of the original's more than {trial.most_loops}"
+            elif trace.undefined and has_crashed:
+                fault = "indexes out of range or divides by zero where the original does not, and the driver crashed"
+            else:
+                continue
+            details = "; ".join(filter(None, [_inputs(trial), f"seed {trial.subject.settings.seed}"]))
+            reason = f"the optimized shader {fault} ({details})"
+            return Verdict("differs", reason, blocks_reached=self.study.blocks_reached, blocks=self.study.blocks)
         return None
 
     def verdict(self) -> Verdict:
-        trials = self.study.trials
-        values = excused = noise = sets = 0
+        values = excused = sets = special_sets = 0
         doubt = ""
 
         def conclude(outcome: Outcome, reason: str = "", difference: Difference | None = None) -> Verdict:
-            return Verdict(
-                outcome, reason, difference, sets, values, excused, self.study.blocks_reached, self.study.blocks
-            )
+            reached = self.study.blocks_reached, self.study.blocks
+            return Verdict(outcome, reason, difference, sets, values, excused, *reached, special_sets=special_sets)
 
-        for trial, after in zip(trials, self._results, strict=True):
-            outputs, expected = trial.subject.outputs, trial.after
-            comparison = Comparison(outputs, expected, after, self._exact)
-            if comparison.past_tolerance and (self._exact or self._subject.entry.shared_bytes > 0):
-                expected, after = (self._run(trial, optimized, "pinned") for optimized in (False, True))
-                comparison = Comparison(outputs, expected, after, self._exact)
+        for trial, result in zip(self.study.trials + self._special, self._results + self._special_results, strict=True):
+            comparison, expected, after = self._compare(trial, result)
             is_explained = self._explain(trial, comparison)
             if not is_explained and any(self._run(trial, False) != trial.after for _ in range(_REPEATS)):
                 doubt = RACY
                 continue
             if not is_explained and not trial.is_sound:
                 return conclude("inconclusive", UNDEFINED)
-            sets += 1
-            values += written_count(outputs, trial.before, expected)
+            if trial.input_set.style:
+                special_sets += 1
+            else:
+                sets += 1
+                values += written_count(trial.subject.outputs, trial.before, expected)
+                excused += comparison.past_tolerance * is_explained
             if not is_explained:
                 difference = self._describe(trial, comparison.mismatch(), expected, after)
                 return conclude("differs", _sentence(difference), difference)
-            excused += comparison.past_tolerance
-            noise += comparison.noise()
-        if values <= noise:
+        if race := self._find_race():
+            cause = "its result depends on the order of its invocations, or on what shared memory held before"
+            return conclude("differs", f"{_sentence(race)}: {cause}", race)
+        if values <= excused:
             return conclude("inconclusive", doubt or (_SENSITIVE if values else "the original wrote nothing"))
         return conclude("equal")
+
+    def _compare(self, trial: Trial, after: Observation) -> tuple[Comparison, Observation, Observation]:
+        """A comparison, with the two results that it is of. What the driver alone is to blame for is left out."""
+        style, expected = trial.input_set.style, trial.after
+        factor = _HOSTILE_SPREAD_FACTOR if _is_hostile(trial) else SPREAD_FACTOR
+        rule = Rule(self._level == FloatLevel.EXACT, factor, style is not None and style.floats == "non-finite")
+        comparison = Comparison(trial.subject.outputs, expected, after, rule)
+        if comparison.past_tolerance and (self._level != FloatLevel.FAST or self._subject.entry.shared_bytes > 0):
+            expected, after = (self._run(trial, optimized, "pinned") for optimized in (False, True))
+            comparison = Comparison(trial.subject.outputs, expected, after, rule)
+        return comparison, expected, after
+
+    def _find_race(self) -> Difference | None:
+        """A value that the order of lanes, or stale shared memory, changes in the optimized shader alone."""
+        modules = [decode(spirv) for spirv, _ in self._modules.values()]
+        has_barrier = any(function.find_all(Op.ControlBarrier) for module in modules for function in module.functions)
+        if self._subject.entry.stage != "compute" or not (has_barrier or self._subject.entry.shared_bytes):
+            return None
+        may_move = not any(keeps_lanes(module.capabilities) for module in modules)
+        for trial in self.study.trials[:_REORDERED_TRIALS]:
+            if not (trial.is_sound and (size := trial.subject.entry.workgroup_size)):
+                continue
+            plain, *others = (np.array(words, "u4").tobytes() for words in orders(size, may_move))
+            first = self._run(trial, True, "reordered", plain)
+            for controls in others:
+                after = self._run(trial, True, "reordered", controls)
+                comparison = Comparison(trial.subject.outputs, first, after, Rule(is_exact=False))
+                if comparison.past_tolerance:
+                    expected, again = (self._run(trial, False, "reordered", words) for words in (plain, controls))
+                    if expected == again:
+                        return self._describe(trial, comparison.mismatch(), expected, after)
+        return None
 
     def _explain(self, trial: Trial, comparison: Comparison) -> bool:
         """Shake the original until it has moved as far as the optimized shader did, or plainly will not."""
         mirror = mirror_words(trial.input_set.groups, trial.subject.entry.workgroup_size)
+        is_exact = self._level == FloatLevel.EXACT
         for runs in _ROUNDS:
             if not (before := comparison.unexplained()):
                 return True
             while comparison.runs < runs:
-                controls = shake_controls(comparison.runs, mirror, exact=self._exact)
+                controls = shake_controls(comparison.runs, mirror, exact=is_exact, is_salted=_is_hostile(trial))
                 comparison.add_run(self._run(trial, False, "shaken", controls))
             left, allowance = comparison.unexplained(), comparison.allowance()
             if runs >= _ENOUGH_RUNS and left == before > allowance:
@@ -135,10 +189,12 @@ class Judge:
         """The shader, after the linked stages that run before it."""
 
         def edit(copy: Copy) -> None:
-            if variant not in ("", "timed"):
-                pin(copy, exact=self._exact)
-            if variant in ("shaken", "tagged"):
-                {"shaken": shake, "tagged": tag_stores}[variant](copy, self._controls)
+            if variant not in ("", "timed", "reordered"):
+                pin(copy, self._level)
+            if variant == "shaken":
+                shake(copy, self._controls, self._level)
+            elif variant in ("reordered", "tagged"):
+                (tag_stores if variant == "tagged" else reorder)(copy, self._controls)
 
         last = self._subject.copy(*self._modules[optimized], self._record, edit, timed=variant == "timed")
         return (*self._subject.earlier_stages(self._earlier[optimized], edit), last.finish())
@@ -185,6 +241,10 @@ class Judge:
         return None if found is None else f"invocation {found}"
 
 
+def _is_hostile(trial: Trial) -> bool:
+    return trial.input_set.style is not None and trial.input_set.style.floats in _SPECIAL
+
+
 def _plain(value: np.generic) -> int | float:
     # Through text, which gives the shortest decimal that identifies a narrow float.
     return float(str(value)) if isinstance(value, np.floating) else int(str(value))
@@ -200,6 +260,8 @@ def _inputs(trial: Trial) -> str:
     ]
     if subject.entry.stage == "compute":
         parts.insert(0, "x".join(map(str, trial.input_set.groups)) + " workgroups")
+    if style := trial.input_set.style:
+        parts.append(_SPECIAL.get(style.floats, "inputs for the entries of a table").format(style.pivot))
     return ", ".join(parts)
 
 

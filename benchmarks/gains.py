@@ -1,6 +1,6 @@
 """Every set of a corpus against every target: predraw in three modes and `spirv-opt -O`, each against the original.
 
-python benchmarks/gains.py CORPUS [--target T]... [--mode M]... [--chart FILE.svg] [--device NAME]
+python benchmarks/gains.py CORPUS [--target T]... [--mode M]... [--chart FILE.svg]
 
 A set is a folder of the corpus. Markdown goes to standard output. Results are cached, so a second run is quick.
 """
@@ -15,14 +15,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gains_chart import chart
-from run_times import SAMPLES, print_run_times
 
 import predraw
 from predraw.targets import target_names
 
 MODES = ("drop-in", "storage", "tuned", "generic", "spirv-opt -O")
 TOLERANCE = 0.01
-MOST_HELPED = 8
 
 Ratios = Mapping[str, float]
 """Each shader's cost after, over its cost before."""
@@ -44,7 +42,6 @@ def main() -> int:
     parser.add_argument("--target", action="append", metavar="T", help="default: every GPU")
     parser.add_argument("--mode", action="append", choices=MODES, help="default: all")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg")
-    parser.add_argument("--device", metavar="NAME", help="for run times: gpu, lavapipe (the default) or none")
     arguments = parser.parse_args()
     corpus, modes = arguments.corpus, arguments.mode or MODES
     targets = arguments.target or [name for name in target_names() if name != "generic"]
@@ -59,10 +56,6 @@ def main() -> int:
     if arguments.chart:
         changes = {target: {mode: summarize(each[mode]).change for mode in modes} for target, each in results.items()}
         arguments.chart.write_text(chart(changes), encoding="utf-8")
-    if arguments.device != "none" and "generic" in modes:
-        ratios = results[targets[0]]["generic"]
-        helped = [corpus / name for name in sorted(ratios, key=ratios.__getitem__)[:MOST_HELPED]]
-        print_run_times([*SAMPLES, *helped], "generic", arguments.device or "lavapipe")
     return 0
 
 

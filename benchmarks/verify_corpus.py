@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from predraw.host.manifest import read_manifest
+from predraw.host.manifest import Manifest, read_manifest
 from predraw.verifier.application.packaging import side_files
 from predraw.verifier.request import Verdict
 from predraw.verifier.session import Verifier
@@ -61,14 +61,19 @@ def by_set(corpus: Path, results: Mapping[Path, _Result]) -> dict[str, list[_Res
     return sets | {"all": list(results.values())}
 
 
+def read_beside(module: Path) -> tuple[Manifest | None, dict[str, bytes]]:
+    """The manifest and the side files that `predraw opt` wrote for a module."""
+    if not (beside := module.with_name(f"{module.name}.json")).exists():
+        return None, {}
+    manifest = read_manifest(beside)
+    return manifest, {name: (module.parent / name).read_bytes() for name in side_files(manifest, None)}
+
+
 def _check(verifier: Verifier, path: Path, arguments: argparse.Namespace) -> tuple[Verdict, float]:
-    manifest, files = None, {}
+    manifest, files = None, dict[str, bytes]()
     if arguments.optimized:
         twin = arguments.optimized / path.relative_to(arguments.corpus)
-        optimized = twin.read_bytes()
-        if (beside := twin.with_name(f"{twin.name}.json")).exists():
-            manifest = read_manifest(beside)
-            files = {name: (twin.parent / name).read_bytes() for name in side_files(manifest, None)}
+        optimized, (manifest, files) = twin.read_bytes(), read_beside(twin)
     else:
         optimized = subprocess.run(["spirv-opt", "-O", path, "-o", "-"], capture_output=True, check=True).stdout
     start = verifier.cpu_seconds()

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from predraw.api.verify import DEFAULT_INPUT_SETS, DEFAULT_TIMEOUT, LAVAPIPE, Timing, Verdict, verify
+from predraw.api.verify import DEFAULT_INPUT_SETS, DEFAULT_TIMEOUT, LAVAPIPE, Verdict, verify
 from predraw.cli.console import BAD_INPUT, FINDING, INCONCLUSIVE, progress_bar, say
 from predraw.cli.stats import JobsOption, TimeoutOption, parse_constant
 from predraw.support.errors import PredrawError
@@ -70,7 +70,7 @@ def verify_command(
     for name, verdict in result.verdicts.items():
         print(f"{printable(name)}: {_summary(verdict)}")
         if verdict.timing:
-            print(f"{printable(name)}: {_timing(verdict.timing)} on {result.device}")
+            print(f"{printable(name)}: {verdict.timing.describe()} on {result.device}")
     counts = Counter(verdict.outcome for verdict in result.verdicts.values())
     if len(result.verdicts) > 1:
         print(f"{counts['equal']} equal, {counts['differs']} differing, {counts['inconclusive']} inconclusive")
@@ -103,15 +103,4 @@ def _summary(verdict: Verdict) -> str:
     reached = f"{100 * verdict.blocks_reached // verdict.blocks}% of blocks reached"
     return (
         f"equal: {verdict.values} values on {sets}{excused}; {reached} ({verdict.blocks_reached} of {verdict.blocks})"
-    )
-
-
-def _timing(timing: Timing) -> str:
-    low, high = timing.interval
-    original, optimized, preamble = (
-        f"{seconds * 1e3:.4g} ms" for seconds in (timing.original, timing.optimized, timing.preamble)
-    )
-    return (
-        f"time ratio {timing.ratio:.3f} (95% confidence interval {low:.3f} to {high:.3f}): original {original}, "
-        f"optimized {optimized}, of which preamble {preamble}; {timing.runs} runs of {timing.workload}"
     )

@@ -81,6 +81,8 @@ class BoundResource(NamedTuple):
 
 class Dispatch(NamedTuple):
     groups: tuple[int, int, int]
+    times: int = 1
+    """With no barrier in between."""
 
 
 class Attribute(NamedTuple):
@@ -99,7 +101,7 @@ class Draw(NamedTuple):
     instances: int = 1
     extent: tuple[int, int] | None = None
     colors: tuple[str, ...] = ()
-    """The format of each colour attachment, with 16 bytes to a texel. An empty one leaves its location unused."""
+    """The format of each colour attachment, of up to 16 bytes a texel. An empty one leaves its location unused."""
     first_instance: int = 0
     view: int = 0
     draw_index: int = 0
@@ -108,6 +110,9 @@ class Draw(NamedTuple):
     patch_size: int = 0
     """The vertices of a patch, if it is tessellated."""
     topology: str = "TRIANGLE_LIST"
+    has_depth: bool = True
+    is_blended: bool = False
+    """Whether the attachments of a UNORM format add up what is drawn."""
 
     @property
     def parameters(self) -> bytes:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from predraw.host.manifest import Manifest
 from predraw.spirv.interface import Place
 from predraw.support.errors import PredrawError
+from predraw.support.text import counted
 from predraw.verifier.addresses import ADDRESSED
 
 PUSH: Place = (-1, 0)
@@ -85,9 +86,35 @@ class Timing:
     """With the preamble."""
     preamble: float
     ratio: float
+    """Without the preamble, whose share depends on the size of the draw."""
     interval: tuple[float, float]
     runs: int
     workload: str
+    empty: float = 0.0
+    """The same workload with a shader that does nothing."""
+    is_conclusive: bool = True
+    """False if both shaders are near `empty`, so that something else bounds the time."""
+    invocations: int = 0
+    """In the workload."""
+    break_even: int | None = None
+    """From how many invocations a draw saves more than the preamble takes. None unless the interval is below 1."""
+
+    def describe(self) -> str:
+        low, high = self.interval
+        original, optimized, preamble, empty = (
+            f"{seconds * 1e3:.4g} ms" for seconds in (self.original, self.optimized, self.preamble, self.empty)
+        )
+        parts = [
+            f"time ratio {self.ratio:.3f} (95% confidence interval {low:.3f} to {high:.3f}): original {original}, "
+            f"optimized {optimized}, of which preamble {preamble}",
+            f"an empty shader {empty}",
+            f"{self.runs} runs of {self.workload}",
+        ]
+        if not self.is_conclusive:
+            parts.insert(0, "inconclusive: bound by something else")
+        elif self.break_even:
+            parts.insert(1, f"the preamble pays from {counted(self.break_even, 'invocation')}")
+        return "; ".join(parts)
 
 
 @dataclass(frozen=True)

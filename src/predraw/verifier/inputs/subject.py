@@ -72,7 +72,7 @@ class Subject:
     """`resized` moves the specialization constants that size arrays and the workgroup off their defaults."""
 
     def __init__(self, spirv: bytes, entry_index: int, settings: InputSettings, resized: bool = False) -> None:
-        self.spirv, self.entry_index, self.settings = spirv, entry_index, settings
+        self.spirv, self.entry_index, self.settings, self.is_resized = spirv, entry_index, settings, resized
         module = decode(spirv)
         by_id: dict[int, list[SpecializationConstant]] = {}
         for constant in reflect(module).specialization:
@@ -145,7 +145,9 @@ class Subject:
             load_at_run_time(copy, _constants_place(record), [knob.offset for knob in self.constant_knobs])
         if self.entry.stage != "compute":
             own = _observable_outputs(reflect(copy.module), 0)
-            if self.entry.stage == "vertex":
+            if self.entry.stage == "vertex" and timed:
+                stages.sink_outputs(copy, own, record)
+            elif self.entry.stage == "vertex":
                 stages.capture(copy, own, self._outputs, record)
             for wanted in self._outputs:
                 if wanted.stands_for:

@@ -25,6 +25,8 @@ from predraw.spirv.stages import stage_name
 from predraw.verifier.instrument.bounds import translate_addresses, wrap_descriptor_indices
 from predraw.verifier.job import ADDRESS_TABLE, ShaderStage
 
+_VECTORS = (BuiltIn.GlobalInvocationId, BuiltIn.LocalInvocationId, BuiltIn.WorkgroupId)
+
 
 class Copy:
     """A module cut down to one entry point, to be changed and then encoded by `finish`."""
@@ -65,7 +67,7 @@ class Copy:
 
     def builtin(self, code: Builder, builtin: int) -> Instruction:
         """Load a built-in input as unsigned, declaring it if the shader has not."""
-        type = self.module.vector_type(self.word, 3 if builtin == BuiltIn.GlobalInvocationId else 1)
+        type = self.module.vector_type(self.word, 3 if builtin in _VECTORS else 1)
         variable = require_builtin(self.module, self.module.entry_points[0], builtin, type)
         return code.bitcast(code.load(variable), type)
 

@@ -6,6 +6,7 @@ from itertools import accumulate
 from predraw.analysis.memory import root_of
 from predraw.spirv import (
     NO_TYPE,
+    Block,
     Builder,
     BuiltIn,
     Capability,
@@ -108,6 +109,37 @@ def capture(copy: Copy, own: Sequence[Varying], recorded: Sequence[Varying], pla
         scalars = after.parts(after.load(varying.variable, *varying.path))
         for at, word in enumerate(word for scalar in scalars for word in _words(after, scalar)):
             after.store(after.access(words, 0, after.binary(Op.IAdd, start, field.offset // 4 + at)), word)
+
+
+def sink_outputs(copy: Copy, own: Sequence[Varying], place: Place) -> None:
+    """In place of `capture`, for timing: the outputs are worked out, and then zeroed, so that nothing is clipped."""
+    before, after = copy.wrap()
+    values = []
+    for varying in own:
+        if not varying.variable.args:
+            # One undefined term would let the driver drop the whole sum.
+            before.store(before.access(varying.variable, *varying.path), copy.module.null(varying.type))
+        output = after.access(varying.variable, *varying.path)
+        values.append(after.load(output))
+        after.store(output, copy.module.null(varying.type))
+    keep_alive(copy, after, values, place)
+
+
+def keep_alive(copy: Copy, after: Builder, values: Sequence[Instruction], place: Place) -> None:
+    """End the last `wrap` with a store that all but never runs, on a condition that needs every value."""
+    module, words = copy.module, copy.add_words(place)
+    total = module.uint(0)
+    for word in [word for value in values for scalar in after.parts(value) for word in _words(after, scalar)]:
+        total = after.binary(Op.IAdd, total, word)
+    is_hit = after.compare(Op.IEqual, total, CLEAR_WORD)
+    (start,) = (function := module.entry_points[0].function).blocks
+    hit, end = Block(function), Block(function)
+    function.blocks += hit, end
+    start.move_tail_to(start.terminator, end)
+    Builder(module, start).branch_if(is_hit, hit, end, end)
+    code = Builder(module, hit)
+    code.store(code.access(words, 0, 0), total)
+    code.branch(end)
 
 
 def expose_builtin(copy: Copy, own: Sequence[Varying], wanted: Varying) -> None:

@@ -49,7 +49,8 @@ class Judge:
         self.application = Application(package)
         subject = self._subject = study.trials[0].subject
         self._record, self._controls = subject.free_places(self.application.places)
-        self._modules = {False: (subject.spirv, subject.entry_index), True: (package.spirv, entry_index)}
+        self.modules = {False: (subject.spirv, subject.entry_index), True: (package.spirv, entry_index)}
+        """The SPIR-V and the index of the entry point, by whether it is the optimized one."""
         self._earlier = {False: subject.settings.earlier, True: package.earlier}
         self._shaders = functools.cache(self._build)
         self._results: list[Observation] = []
@@ -62,7 +63,7 @@ class Judge:
     def job(self, trial: Trial, optimized: bool, variant: str = "", controls: bytes = b"") -> Job:
         """A run, before the application has added anything to it.
 
-        `variant` is empty for the plain shader, or else `timed`, `pinned`, `shaken`, `reordered` or `tagged`.
+        `variant` is empty for the plain shader, or else `pinned`, `shaken`, `reordered` or `tagged`.
         """
         *earlier, shader = self._shaders(optimized, variant)
         job = trial.subject.job(trial.input_set, shader, self._record)
@@ -79,7 +80,7 @@ class Judge:
         It also survives an index out of range, which is reported if something `has_crashed`. Otherwise that may be
         harmless, as when an optimizer loads early what it will not use.
         """
-        probe = build_probe(self._subject.copy(*self._modules[True], self._record), self._controls)
+        probe = build_probe(self._subject.copy(*self.modules[True], self._record), self._controls)
         for trial in sorted(self.study.trials, key=lambda trial: trial.most_loops):
             fuel = _SPARE_LOOPS + _LOOP_GROWTH * trial.most_loops
             if not trial.is_sound or fuel > MOST_FUEL:
@@ -144,7 +145,7 @@ class Judge:
 
     def _find_race(self) -> Difference | None:
         """A value that the order of lanes, or stale shared memory, changes in the optimized shader alone."""
-        modules = [decode(spirv) for spirv, _ in self._modules.values()]
+        modules = [decode(spirv) for spirv, _ in self.modules.values()]
         has_barrier = any(function.find_all(Op.ControlBarrier) for module in modules for function in module.functions)
         if self._subject.entry.stage != "compute" or not (has_barrier or self._subject.entry.shared_bytes):
             return None
@@ -189,14 +190,14 @@ class Judge:
         """The shader, after the linked stages that run before it."""
 
         def edit(copy: Copy) -> None:
-            if variant not in ("", "timed", "reordered"):
+            if variant not in ("", "reordered"):
                 pin(copy, self._level)
             if variant == "shaken":
                 shake(copy, self._controls, self._level)
             elif variant in ("reordered", "tagged"):
                 (tag_stores if variant == "tagged" else reorder)(copy, self._controls)
 
-        last = self._subject.copy(*self._modules[optimized], self._record, edit, timed=variant == "timed")
+        last = self._subject.copy(*self.modules[optimized], self._record, edit)
         return (*self._subject.earlier_stages(self._earlier[optimized], edit), last.finish())
 
     def _describe(self, trial: Trial, mismatch: Mismatch, expected: Observation, after: Observation) -> Difference:

@@ -1,6 +1,7 @@
 """The device objects that a job needs. Jobs that differ only in their data or shaders share them. For workers only."""
 
 import functools
+import struct
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Any
@@ -54,7 +55,8 @@ def shape_of(job: Job) -> Hashable:
     draw = job.command
     if not isinstance(draw, Draw):
         return bindings, len(job.push)
-    return bindings, len(job.push), len(draw.vertex_data), draw.stride, draw.attributes, draw.extent, draw.colors
+    attachments = draw.extent, draw.colors, draw.has_depth, draw.is_blended
+    return bindings, len(job.push), len(draw.vertex_data), draw.stride, draw.attributes, attachments
 
 
 class DeviceJob:
@@ -82,7 +84,8 @@ class DeviceJob:
         writes = [write for place, binding in described.items() for write in self._writes(place, binding)]
         packed = ffi.new("VkWriteDescriptorSet[]", [write[0] for write in writes])
         self._device.call("vkUpdateDescriptorSets", self._device.handle, len(writes), packed, 0, NULL)
-        self._targets: list[DeviceImage | None] = []
+        self._colors: list[DeviceImage | None] = []
+        self._depth: DeviceImage | None = None
         if isinstance(job.command, Draw):
             self._prepare_draw(job.command)
 
@@ -108,8 +111,10 @@ class DeviceJob:
             store.upload(commands, self._address_table if place == ADDRESS_TABLE else element.data)
         if isinstance(job.command, Draw):
             self._vertices.upload(commands, job.command.vertex_data)
-        for target in filter(None, self._targets):
-            target.discard(commands)
+        for target in filter(None, self._colors):
+            target.clear(commands, struct.pack("<I", CLEAR_WORD) * 4)
+        if self._depth:
+            self._depth.clear(commands, struct.pack("<f", CLEAR_DEPTH))
 
     def bind(self, commands: Any, shaders: tuple[ShaderStage, ...], job: Job) -> None:
         call, layout = self._device.call, self.layout
@@ -135,7 +140,7 @@ class DeviceJob:
         for (place, _), store in self._stores.items():
             if job.bindings[place].read_back:
                 store.download(commands)
-        for target in filter(None, self._targets):
+        for target in filter(None, (*self._colors, self._depth)):
             target.download(commands)
 
     def results(self, job: Job) -> Results:
@@ -144,7 +149,7 @@ class DeviceJob:
             for place, binding in job.bindings.items()
             if binding.read_back
         }
-        *colors, depth = [target.read() if target else b"" for target in self._targets] or [b""]
+        *colors, depth = [target.read() if target else b"" for target in (*self._colors, self._depth)]
         return Results(bindings, tuple(colors), depth)
 
     @functools.cached_property
@@ -201,43 +206,43 @@ class DeviceJob:
 
     def _prepare_draw(self, draw: Draw) -> None:
         self._vertices = DeviceBuffer(self.scope, Buffer(draw.vertex_data), vk.VK_BUFFER_USAGE_VERTEX_BUFFER_BIT)
-        attachments = []
-        for format in (*draw.colors, _DEPTH_FORMAT) if draw.extent else ():
-            is_depth = format == _DEPTH_FORMAT
-            usage = (
-                vk.VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT if is_depth else vk.VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT
-            )
-            model = Image(b"", format, "2D", (*(draw.extent or (1, 1)), 1), 4 if is_depth else 16)
-            self._targets.append(target := DeviceImage(self.scope, model, usage) if format else None)
-            clear = {"depthStencil": (CLEAR_DEPTH, 0)} if is_depth else {"color": {"uint32": [CLEAR_WORD] * 4}}
-            attachments.append(
-                make(
-                    "VkRenderingAttachmentInfo",
-                    imageView=target and target.view,
-                    imageLayout=GENERAL,
-                    loadOp=vk.VK_ATTACHMENT_LOAD_OP_CLEAR,
-                    clearValue=clear,
-                )
-            )
+        extent = draw.extent or (1, 1)
+
+        def target(format: str, texel_bytes: int, usage: int) -> DeviceImage | None:
+            model = Image(b"", format, "2D", (*extent, 1), texel_bytes)
+            return DeviceImage(self.scope, model, usage) if format else None
+
+        def attachment(image: DeviceImage | None) -> Any:
+            # Its operations default to loading and storing. `upload` clears, so that a timed draw does not.
+            return make("VkRenderingAttachmentInfo", imageView=image and image.view, imageLayout=GENERAL)
+
+        self._colors = [target(format, 16, vk.VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) for format in draw.colors]
+        if draw.extent and draw.has_depth:
+            self._depth = target(_DEPTH_FORMAT, 4, vk.VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT)
         self._rendering = make(
             "VkRenderingInfo",
-            renderArea=((0, 0), draw.extent or (1, 1)),
+            renderArea=((0, 0), extent),
             layerCount=1,
             colorAttachmentCount=len(draw.colors),
-            pColorAttachments=attachments[:-1],
-            pDepthAttachment=attachments[-1] if attachments else None,
+            pColorAttachments=list(map(attachment, self._colors)),
+            pDepthAttachment=self._depth and attachment(self._depth),
         )
 
 
 def _graphics_state(draw: Draw) -> dict[str, Any]:
     topology = getattr(vk, f"VK_PRIMITIVE_TOPOLOGY_{draw.topology}")
     count = len(draw.colors)
+    adding = {"blendEnable": 1} | {
+        f"{side}{part}BlendFactor": vk.VK_BLEND_FACTOR_ONE for side in ("src", "dst") for part in ("Color", "Alpha")
+    }
+    is_blended = [draw.is_blended and format.endswith("UNORM") for format in draw.colors]
+    blends = [{"colorWriteMask": 15} | (adding if adds else {}) for adds in is_blended]
     return {
         "pNext": make(
             "VkPipelineRenderingCreateInfo",
             colorAttachmentCount=count,
             pColorAttachmentFormats=[format_number(format or "UNDEFINED") for format in draw.colors],
-            depthAttachmentFormat=format_number(_DEPTH_FORMAT if draw.extent else "UNDEFINED"),
+            depthAttachmentFormat=format_number(_DEPTH_FORMAT if draw.extent and draw.has_depth else "UNDEFINED"),
         ),
         "pVertexInputState": make(
             "VkPipelineVertexInputStateCreateInfo",
@@ -257,7 +262,5 @@ def _graphics_state(draw: Draw) -> dict[str, Any]:
             depthWriteEnable=1,
             depthCompareOp=vk.VK_COMPARE_OP_ALWAYS,
         ),
-        "pColorBlendState": make(
-            "VkPipelineColorBlendStateCreateInfo", attachmentCount=count, pAttachments=[{"colorWriteMask": 15}] * count
-        ),
+        "pColorBlendState": make("VkPipelineColorBlendStateCreateInfo", attachmentCount=count, pAttachments=blends),
     }

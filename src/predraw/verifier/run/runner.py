@@ -46,7 +46,7 @@ class Runner:
         return objects.results(job)
 
     def time(self, job: Job) -> Duration:
-        """Run a job between timestamps. The preamble's time includes its barrier."""
+        """Run a job between timestamps, after its uploads and clears. The preamble's time includes its barrier."""
         device, queries = self.device, self._queries
         objects = self._start(job)
         device.call("vkCmdResetQueryPool", self._commands, queries, 0, _TIMESTAMPS)
@@ -97,7 +97,8 @@ class Runner:
     def _record_command(self, objects: DeviceJob, job: Job) -> None:
         objects.bind(self._commands, job.shaders, job)
         if isinstance(job.command, Dispatch):
-            self.device.call("vkCmdDispatch", self._commands, *job.command.groups)
+            for _ in range(job.command.times):
+                self.device.call("vkCmdDispatch", self._commands, *job.command.groups)
         else:
             objects.draw(self._commands, job.command)
         self._record_barrier()

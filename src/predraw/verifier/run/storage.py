@@ -116,22 +116,27 @@ class DeviceImage:
             subresourceRange=self._all,
         )
 
-    def discard(self, commands: Any) -> None:
+    def _discard(self, commands: Any) -> None:
         """Forget the contents, and enter the general layout."""
         every = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
         self._device.call("vkCmdPipelineBarrier", commands, every, every, 0, 0, NULL, 0, NULL, 1, self._transition)
 
     def upload(self, commands: Any, data: bytes) -> None:
-        self.discard(commands)
-        if self._samples == 1:
-            self.staging.bytes[:] = data
-            regions = len(self._regions), self._regions
-            self._device.call("vkCmdCopyBufferToImage", commands, self.staging.handle, self.handle, GENERAL, *regions)
-        elif self._is_depth:
-            depth = make("VkClearDepthStencilValue", depth=struct.unpack("<f", data)[0])
+        if self._samples > 1:
+            self.clear(commands, data)
+            return
+        self._discard(commands)
+        self.staging.bytes[:] = data
+        regions = len(self._regions), self._regions
+        self._device.call("vkCmdCopyBufferToImage", commands, self.staging.handle, self.handle, GENERAL, *regions)
+
+    def clear(self, commands: Any, texel: bytes) -> None:
+        self._discard(commands)
+        if self._is_depth:
+            depth = make("VkClearDepthStencilValue", depth=struct.unpack("<f", texel)[0])
             self._device.call("vkCmdClearDepthStencilImage", commands, self.handle, GENERAL, depth, 1, self._all)
         else:
-            color = ffi.new("VkClearColorValue*", {"uint32": struct.unpack("<4I", data)})
+            color = ffi.new("VkClearColorValue*", {"uint32": struct.unpack("<4I", texel)})
             self._device.call("vkCmdClearColorImage", commands, self.handle, GENERAL, color, 1, self._all)
 
     def download(self, commands: Any) -> None:

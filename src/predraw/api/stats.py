@@ -3,11 +3,13 @@
 import functools
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Unpack
 
 from predraw.build.paths import PIPE, Input, named_path
-from predraw.build.sources import find_shaders, read_shader
+from predraw.build.source_options import SourceOptions, check_source_options
+from predraw.build.sources import find_shaders, read_entry_point
 from predraw.device.compiler import DEFAULT_TIME_LIMIT, DEVICE, Compiler
 from predraw.device.outcome import Outcome
 from predraw.optimizer.executed_work import executed_work_of_all
@@ -55,6 +57,7 @@ def stats(
     cache: bool = True,
     mesa: StrPath | None = None,
     progress: Callable[[int, int], None] | None = None,
+    **source: Unpack[SourceOptions],
 ) -> list[StatsResult]:
     """Compile shaders with each target's real driver, and return one result per target.
 
@@ -62,10 +65,11 @@ def stats(
     several targets it is a folder that gets `TARGET.json` for each, or a name that gets the target before `.json`.
     `specialization` sets constants by id or name, in the shaders that have them. `link` compiles the inputs
     together, as the stages of one pipeline. `timeout` is the seconds that one shader may take. `mesa` is the prefix of
-    a Mesa build to use. `progress` is called with (done, total).
+    a Mesa build to use. `progress` is called with (done, total). `include`, `define` and `entry` are as in `opt`.
     """
     if not timeout > 0:
         raise PredrawError(f"the timeout must be more than 0 seconds, not {timeout:g}")
+    check_source_options(source)
     targets = _load_targets(_listed(target))
     items = find_shaders(_listed(inputs))
     places = {} if output is None else _output_places(output, targets, items)
@@ -73,7 +77,7 @@ def stats(
     with Compiler(jobs=jobs, time_limit=timeout, mesa=None if mesa is None else Path(mesa), cache=cache) as compiler:
         # A missing driver should stop the run at its start, not after the other targets' minutes.
         drivers = [compiler.driver(gpu) for gpu in targets]
-        modules, unreadable = _read_all(items)
+        modules, unreadable, warnings = _read_all(items, source)
         if link and unreadable:
             item = next(item for item in items if item.name in unreadable)
             raise PredrawError(f"{item.label}: {unreadable[item.name].failure}")
@@ -88,7 +92,8 @@ def stats(
             else:
                 outcomes = compiler.compile(modules, gpu, specialization, step) | unreadable
             compiler.close()
-            results.append(_result(gpu, driver, items, outcomes, specialization or {}, work))
+            result = _result(gpu, driver, items, outcomes, specialization or {}, work)
+            results.append(replace(result, warnings=(*warnings, *result.warnings)))
             if place := places.get(gpu.name):
                 write_output(place, results[-1].to_json().encode())
     return results
@@ -129,14 +134,16 @@ def _output_places(output: StrPath, targets: list[Target], items: list[Input]) -
     return {target.name: place / f"{target.name}.json" for target in targets}
 
 
-def _read_all(items: list[Input]) -> tuple[dict[str, bytes], dict[str, Outcome]]:
-    modules, unreadable = {}, {}
+def _read_all(items: list[Input], source: SourceOptions) -> tuple[dict[str, bytes], dict[str, Outcome], list[str]]:
+    """The modules, what could not be read, and the source compilers' warnings."""
+    modules, unreadable, warnings = {}, {}, list[str]()
     for item in items:
         try:
-            modules[item.name] = read_shader(item).spirv
+            modules[item.name], _, said = read_entry_point(item, source)
+            warnings += said
         except (PredrawError, OSError) as error:
             unreadable[item.name] = Outcome({}, describe(error).removeprefix(f"{item.label}: "), bad_input=True)
-    return modules, unreadable
+    return modules, unreadable, warnings
 
 
 def _overall_progress(progress: Callable[[int, int], None], index: int, targets: int, done: int, total: int) -> None:

@@ -6,10 +6,11 @@ from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Unpack
 
 from predraw.build.paths import PIPE, Input, named_path
-from predraw.build.sources import find_shaders, read_shader
+from predraw.build.source_options import SourceOptions, check_source_options
+from predraw.build.sources import find_shaders, read_shader, with_one_entry_point
 from predraw.host.manifest import Manifest, read_manifest
 from predraw.layer.index_names import CAPTURE_INDEX
 from predraw.optimizer.pipeline import MAX_MODULE_BYTES
@@ -64,6 +65,15 @@ class _Pair(NamedTuple):
     """The buffers' real contents, if the original is from a capture."""
 
 
+class _Shader(NamedTuple):
+    spirv: bytes
+    """With only the entry point that was asked for."""
+    reflection: Reflection | None
+    """None if it is newer than predraw's grammar."""
+    whole: bytes
+    warnings: tuple[str, ...]
+
+
 class _Checked(NamedTuple):
     verdict: Verdict | None
     message: str | None = None
@@ -92,6 +102,7 @@ def verify(
     jobs: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Callable[[int, int], None] | None = None,
+    **source: Unpack[SourceOptions],
 ) -> VerifyResult:
     """Compare two shaders, or each pair of the same name in two folders.
 
@@ -103,11 +114,12 @@ def verify(
     `manifest` is needed only if it is not beside the optimized shader. `device` is `lavapipe`, `gpu`, or part of a
     device's name. `buffers` gives real contents, as bytes or a file, by `(set, binding)` or `"push"`. `groups` fixes
     the dispatch size, and `specialization` fixes constants by id or name. `timeout` is the seconds that one shader's
-    runs may take. `progress` is called with (done, total).
+    runs may take. `progress` is called with (done, total). `include`, `define` and `entry` are as in `opt`.
     """
     jobs = worker_count(jobs)
     check_options(seed, input_sets, groups, preamble)
     float_level(exact, fast_math)
+    check_source_options(source)
     pairs, errors, warnings = _pair_up(*(named_path(path, "a shader") for path in (original, optimized)))
     data = {PUSH if key == "push" else key: _contents(value) for key, value in (buffers or {}).items()}
     manifests = _Manifests(None if manifest is None else Path(manifest), Path(optimized))
@@ -115,12 +127,15 @@ def verify(
     if link and (Path(original) / CAPTURE_INDEX).is_file():
         raise PredrawError(f"{original}: is a capture, and --link takes one pipeline; name that pipeline's folders")
     if link:
-        pairs = _with_pipeline(pairs, original)
+        pairs = _with_pipeline(pairs, original, source)
+
+    from_compilers: dict[str, tuple[str, ...]] = {}
 
     def compare(verifier: Verifier, pair: _Pair) -> _Checked:
-        (before, reflection), (after, _) = _read(pair.original), _read(pair.optimized)
-        earlier = [(_read(stage.original)[0], _read(stage.optimized)[0]) for stage in pair.earlier]
-        found, files, warning = manifests.load(pair.optimized, after, preamble)
+        (before, reflection, _, said), (after, _, whole, more) = (_read(item, source) for item in pair[:2])
+        earlier = [(_read(old, source).spirv, _read(new, source).spirv) for old, new, *_ in pair.earlier]
+        found, files, warning = manifests.load(pair.optimized, whole, preamble)
+        from_compilers[pair.optimized.name] = (*said, *more)
         constants = {} if pair.captured is None else _defaults(reflection, specialization or {})
         # Linked stages may have changed what passes between them, and are then judged only together.
         excused = (VaryingMismatch,) if link else ()
@@ -161,6 +176,7 @@ def verify(
     verdicts = {name: result.verdict for name, result in results.items() if result.verdict}
     errors += [result.message for result in results.values() if result.message and not result.verdict]
     warnings += [result.message for result in results.values() if result.message and result.verdict]
+    warnings += [warning for _, said in sorted(from_compilers.items()) for warning in said]
     declared = frozenset[object]().union(*(result.declared for result in results.values()))
     if verdicts:
         warnings += [f"no shader has {_buffer_name(place)}" for place in data if place not in declared]
@@ -216,10 +232,10 @@ def _defaults(reflection: Reflection | None, given: Container[int | str]) -> dic
     return {constant.id: default_of(constant) for constant in constants if constant.name not in given}
 
 
-def _with_pipeline(pairs: dict[str, _Pair], folder: StrPath) -> dict[str, _Pair]:
+def _with_pipeline(pairs: dict[str, _Pair], folder: StrPath, source: SourceOptions) -> dict[str, _Pair]:
     """The first and the last stage, which can also run alone, and then all the stages together."""
     names = list(pairs)
-    order = linked_order([_read(pair.original)[0] for pair in pairs.values()])
+    order = linked_order([_read(pair.original, source).spirv for pair in pairs.values()])
     if order is None:
         raise PredrawError(
             f"{folder}: --link takes a vertex and a fragment shader, and between them both tessellation shaders or "
@@ -229,13 +245,13 @@ def _with_pipeline(pairs: dict[str, _Pair], folder: StrPath) -> dict[str, _Pair]
     return {names[order[0]]: earlier[0], names[order[-1]]: last, "pipeline": last._replace(earlier=tuple(earlier))}
 
 
-def _read(item: Input) -> tuple[bytes, Reflection | None]:
-    """A shader's SPIR-V, and its reflection unless it is newer than predraw's grammar."""
-    spirv = read_shader(item).spirv
+def _read(item: Input, source: SourceOptions) -> _Shader:
+    whole, _, warnings = read_shader(item, source)
+    spirv = with_one_entry_point(whole, source.get("entry"), item.label)
     try:
-        return spirv, reflect(decode(spirv))
+        return _Shader(spirv, reflect(decode(spirv)), whole, warnings)
     except UnsupportedModule:
-        return spirv, None
+        return _Shader(spirv, None, whole, warnings)
     except MalformedModule as error:
         raise PredrawError(f"{item.label}: {error}") from None
 

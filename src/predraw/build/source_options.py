@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypedDict, TypeVar
 
 from predraw.support.errors import PredrawError
 from predraw.support.files import StrPath
-from predraw.support.flags import Flag
+from predraw.support.flags import Flag, refuse_unknown
 
 _Item = TypeVar("_Item", bound=StrPath)
 
@@ -39,6 +39,7 @@ def definitions(options: SourceOptions) -> list[str]:
 
 def check_source_options(options: SourceOptions) -> None:
     """So that a mistake is reported once, before any work."""
+    refuse_unknown(options, SourceOptions)
     include_folders(options)
     definitions(options)
 

@@ -6,15 +6,26 @@ from typing import Annotated
 import typer
 
 from predraw.api.stats import DEFAULT_TIMEOUT, StatsResult, stats
+from predraw.build.source_options import SourceOptions
 from predraw.cli.console import BAD_INPUT, progress_bar, say
 from predraw.cli.drivers import MesaOption
 from predraw.support.errors import PredrawError
+from predraw.support.flags import flags_of
 from predraw.support.text import printable
 
 app = typer.Typer()
 
+
+def _source_option(name: str) -> object:
+    flag = flags_of(SourceOptions)[name]
+    return typer.Option(f"--{name}", *flag.aliases, metavar=flag.metavar, help=flag.help)
+
+
 JobsOption = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help="[default: one per core]")]
 TimeoutOption = Annotated[float, typer.Option(metavar="SECONDS", help="The most for one shader.")]
+IncludeOption = Annotated[list[str] | None, _source_option("include")]
+DefineOption = Annotated[list[str] | None, _source_option("define")]
+EntryOption = Annotated[str | None, _source_option("entry")]
 
 
 @app.command("stats")
@@ -34,6 +45,9 @@ def stats_command(
     ] = None,
     link: Annotated[bool, typer.Option("--link", help="Compile the inputs together, as one pipeline.")] = False,
     every: Annotated[bool, typer.Option("--all-statistics", help="Give every statistic a column.")] = False,
+    include: IncludeOption = None,
+    define: DefineOption = None,
+    entry: EntryOption = None,
     jobs: JobsOption = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     cache: Annotated[bool, typer.Option(help="Reuse and keep results.")] = True,
@@ -52,6 +66,9 @@ def stats_command(
             cache=cache,
             mesa=mesa,
             progress=progress,
+            include=include,
+            define=define,
+            entry=entry,
         )
     if output is None and (tables := [_table(result, every) for result in results if result.shaders]):
         print("\n\n".join(tables))

@@ -8,7 +8,7 @@ import typer
 
 from predraw.api.verify import DEFAULT_INPUT_SETS, DEFAULT_TIMEOUT, LAVAPIPE, Verdict, verify
 from predraw.cli.console import BAD_INPUT, FINDING, INCONCLUSIVE, progress_bar, say
-from predraw.cli.stats import JobsOption, TimeoutOption, parse_constant
+from predraw.cli.stats import DefineOption, EntryOption, IncludeOption, JobsOption, TimeoutOption, parse_constant
 from predraw.support.errors import PredrawError
 from predraw.support.text import counted, printable
 
@@ -39,6 +39,9 @@ def verify_command(
         typer.Option(metavar="ID=VALUE", help="Fix a specialization constant, by id or name. Repeatable."),
     ] = None,
     subgroup_size: Annotated[int | None, typer.Option(metavar="N", help="4, 8 or 16, on lavapipe.")] = None,
+    include: IncludeOption = None,
+    define: DefineOption = None,
+    entry: EntryOption = None,
     jobs: JobsOption = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
 ) -> None:
@@ -66,6 +69,9 @@ def verify_command(
             jobs=jobs,
             timeout=timeout,
             progress=progress,
+            include=include,
+            define=define,
+            entry=entry,
         )
     for name, verdict in result.verdicts.items():
         print(f"{printable(name)}: {_summary(verdict)}")

@@ -21,6 +21,7 @@ from predraw.spirv import (
     Op,
     StorageClass,
 )
+from predraw.spirv.calls import reached_functions
 from predraw.spirv.interface import decoration_value
 from predraw.spirv.ir import BRANCHES, EXITS, RETURNS
 from predraw.support.graphs import reachable
@@ -49,7 +50,7 @@ class Convergence:
     def __init__(self, module: Module, entry: EntryPoint) -> None:
         self.structure = Structure(entry.function)
         self._is_compute = entry.model == ExecutionModel.GLCompute
-        callees = (function for function in module.functions if function is not entry.function)
+        callees = reached_functions(module, entry.function)[1:]
         calls = entry.function.find_all(Op.FunctionCall) if any(map(_may_not_reconverge, callees)) else []
         self._exiting_calls = {call.block for call in calls}
         self._loop_continued_at = {

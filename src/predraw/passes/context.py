@@ -63,6 +63,8 @@ class Context:
     """Whether part of its position went to the preamble, as it does in every shader with the same position."""
     is_normalized: bool = False
     """Whether everything has been inlined and cleaned up already."""
+    size_before_copies: int = 0
+    """The number of instructions that it had, if inlining has copied any."""
     monitor: Monitor | None = None
 
     def clone(self, storage: Storage | None = None) -> "Context":

@@ -22,8 +22,12 @@ def callees(module: Module) -> dict[Function, list[Function]]:
 
 
 def reached_functions(module: Module, entry: Function) -> list[Function]:
-    """`entry`, and then the functions with a body that it calls, directly or not."""
-    return [function for function in reachable([entry], callees(module).__getitem__) if function.blocks]
+    """`entry`, and then the functions with a body that it calls or names, directly or not."""
+
+    def named_by(function: Function) -> list[Function]:
+        return [arg for value in function.instructions() for arg in value.args if isinstance(arg, Function)]
+
+    return [function for function in reachable([entry], named_by) if function.blocks]
 
 
 def bottom_up(module: Module, roots: list[Function] | None = None) -> list[Function]:

@@ -40,6 +40,8 @@ def type_fault(type: Type) -> str:
     elif op == Op.TypeVector:
         if type.element.op == Op.TypePointer or type.literals[0] > 16:
             raise UnsupportedModule("predraw does not model vectors of pointers, or of more than 16 components")
+        if type.element.is_scalar and type.literals[0] == 1:
+            raise UnsupportedModule("predraw does not model vectors of one component")
         if not type.element.is_scalar or type.literals[0] < 2:
             return "is not two or more scalars"
     elif op == Op.TypeMatrix:

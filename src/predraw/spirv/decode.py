@@ -26,6 +26,8 @@ from predraw.spirv.sections import SECTION_OPS, Sections
 FORWARD_DEBUG_BASE = DEBUG_BASE + 0x10000
 """Debug instructions that are spelled with `OpExtInstWithForwardRefsKHR`."""
 
+_FIRST_EXTENSION_OPCODE = 4096
+"""Revisions of an extension add optional operands to its instructions."""
 _TYPES = frozenset(CLASSES["Type-Declaration"])
 _GLOBALS = _TYPES | {*CLASSES["Constant-Creation"], Op.Variable, Op.UntypedVariableKHR, Op.Undef, Op.PoisonKHR}
 _EXTENDED = frozenset({Op.ExtInst, Op.ExtInstWithForwardRefsKHR})
@@ -65,9 +67,13 @@ def decode(data: bytes) -> Module:
     decoder.module.byte_order = byte_order
     try:
         decoder.run()
-    except (MalformedModule, UnsupportedModule):
+    except (MalformedModule, UnsupportedModule) as error:
         # Bad framing makes everything after it look wrong in some other way, so it is the cause to report.
         check_framing(words)
+        # Extensions relax rules, so one that we do not know may make this valid. None allows a truncated module.
+        unknown = set(decoder.module.capabilities).difference(vars(Capability).values())
+        if unknown and isinstance(error, MalformedModule) and not str(error).startswith("truncated"):
+            raise UnsupportedModule(f"capability {min(unknown)} is newer than predraw's grammar, and {error}") from None
         raise
     return decoder.module
 
@@ -280,6 +286,8 @@ class _Decoder:
         if not interleaved or len(operands) <= count:
             _, _, required, optional, repeated = OPERANDS[op]
             most = MAX_WORDS if repeated or (required + optional).strip("il") else len(required + optional)
+            if len(operands) > most and op >= _FIRST_EXTENSION_OPCODE and op < GLSL_BASE:
+                raise UnsupportedModule(f"{op_name(op)} has an operand that is newer than predraw's grammar")
             if not len(required) <= len(operands) <= most or (op == Op.Phi and len(operands) % 2):
                 self.fail(op, "has the wrong number of operands")
             return operands[:count], operands[count:]

@@ -25,15 +25,24 @@ def place_of(variable: Instruction) -> Place | None:
     return None if binding is None else (decoration_value(variable, Decoration.DescriptorSet) or 0, binding)
 
 
-def workgroup_size(module: Module, function: Function) -> tuple[Instruction | int, ...]:
-    """An entry point's X, Y and Z sizes, as literals or constants. Empty if it has none, or an expression gives all."""
+def workgroup_sizes(module: Module) -> dict[Function, tuple[Instruction | int, ...]]:
+    """Each entry point's X, Y and Z sizes, as literals or constants. Empty if it has none, or they are computed."""
+    functions = [entry.function for entry in module.entry_points]
     for value in module.globals:
         # Such a constant overrides the execution mode.
         is_decorated_constant = value.decorations and value.op not in VARIABLES
         if is_decorated_constant and decoration_value(value, Decoration.BuiltIn) == BuiltIn.WorkgroupSize:
-            return tuple(value.args) if value.op in (Op.ConstantComposite, Op.SpecConstantComposite) else ()
-    mode = module.mode(function, ExecutionMode.LocalSizeId) or module.mode(function, ExecutionMode.LocalSize)
-    return (mode.ids or mode.literals) if mode else ()
+            is_composite = value.op in (Op.ConstantComposite, Op.SpecConstantComposite)
+            return dict.fromkeys(functions, tuple(value.args) if is_composite else ())
+    sizes: dict[Function, tuple[Instruction | int, ...]] = dict.fromkeys(functions, ())
+    for kind in (ExecutionMode.LocalSize, ExecutionMode.LocalSizeId):
+        sizes.update((mode.function, mode.ids or mode.literals) for mode in module.modes if mode.kind == kind)
+    return sizes
+
+
+def workgroup_size(module: Module, function: Function) -> tuple[Instruction | int, ...]:
+    """For one entry point. It takes as long as for all."""
+    return workgroup_sizes(module).get(function, ())
 
 
 def require_builtin(module: Module, entry: EntryPoint, builtin: int, type: Type) -> Instruction:

@@ -21,7 +21,7 @@ from predraw.spirv import (
 )
 from predraw.spirv.calls import callees
 from predraw.spirv.constants import default_bits
-from predraw.spirv.interface import Place, decoration_value, place_of, workgroup_size
+from predraw.spirv.interface import Place, decoration_value, place_of, workgroup_sizes
 from predraw.spirv.layout import Placed, scalar_size
 from predraw.spirv.stages import stage_name
 from predraw.support.graphs import reachable
@@ -129,13 +129,20 @@ def specialization_constants(module: Module) -> tuple[SpecializationConstant, ..
 
 def _entry_points(module: Module, descriptors: list[Descriptor]) -> Iterator[EntryPoint]:
     calls = callees(module)
-    others = module.variables(StorageClass.PushConstant, StorageClass.Workgroup)
-    users = {variable: _functions_using(variable) for variable in module.variables()}
+    sizes, positions = workgroup_sizes(module), {value.variable: at for at, value in enumerate(descriptors)}
+    used_by: dict[Function, set[Instruction]] = {function: set() for function in module.functions}
+    order = {variable: at for at, variable in enumerate(module.variables())}
+    for variable in order:
+        for function in _functions_using(variable):
+            used_by[function].add(variable)
+    modes: dict[Function, dict[int, tuple[int, ...]]] = {}
+    for mode in module.modes:
+        modes.setdefault(mode.function, {})[mode.kind] = mode.literals
     for entry in module.entry_points:
-        reached = reachable([entry.function], calls.__getitem__).keys()
-        used = {variable for variable, functions in users.items() if not reached.isdisjoint(functions)}
+        reached = reachable([entry.function], calls.__getitem__)
+        used = sorted({variable for function in reached for variable in used_by[function]}, key=order.__getitem__)
         push, shared = (
-            [variable.data_type for variable in others if variable in used and variable.literals[0] == storage]
+            [variable.data_type for variable in used if variable.literals[0] == storage]
             for storage in (StorageClass.PushConstant, StorageClass.Workgroup)
         )
         stage = stage_name(entry.model)
@@ -146,11 +153,13 @@ def _entry_points(module: Module, descriptors: list[Descriptor]) -> Iterator[Ent
             stage=stage,
             inputs=_interface(entry.interface, StorageClass.Input),
             outputs=_interface(entry.interface, StorageClass.Output),
-            descriptors=tuple(descriptor for descriptor in descriptors if descriptor.variable in used),
+            descriptors=tuple(
+                descriptors[at] for at in sorted(positions[value] for value in used if value in positions)
+            ),
             push_constants=push[0] if push else None,
-            workgroup_size=_workgroup_size(module, entry.function) if stage in ("compute", "task", "mesh") else None,
+            workgroup_size=_known_size(sizes[entry.function]) if stage in ("compute", "task", "mesh") else None,
             shared_bytes=total(map(_packed_size, shared)),
-            modes={mode.kind: mode.literals for mode in module.modes if mode.function is entry.function},
+            modes=modes.get(entry.function, {}),
         )
 
 
@@ -205,8 +214,8 @@ def _interface(variables: list[Instruction], storage_class: int) -> tuple[Interf
     )
 
 
-def _workgroup_size(module: Module, function: Function) -> tuple[int, ...] | None:
-    extents = (size if isinstance(size, int) else default_bits(size) for size in workgroup_size(module, function))
+def _known_size(declared: tuple[Instruction | int, ...]) -> tuple[int, ...] | None:
+    extents = (size if isinstance(size, int) else default_bits(size) for size in declared)
     known = tuple(extent for extent in extents if extent is not None)
     return known if len(known) == 3 else None
 

@@ -40,7 +40,10 @@ class FetchCosts(NamedTuple):
     """For compute shaders."""
     quad: PricesByGoal = PricesByGoal()
     """For fragment shaders."""
+    reported_size: int = 1
+    """The device's `subgroupSize`, if that is larger. Full subgroups need an X size that is a multiple of it."""
 
     def check(self) -> None:
-        if not 1 <= self.subgroup_size <= 128 or self.subgroup_size.bit_count() != 1:
-            raise ValueError(f"subgroup_size must be a power of two from 1 to 128, not {self.subgroup_size}")
+        for name, size in (("subgroup_size", self.subgroup_size), ("reported_size", self.reported_size)):
+            if not 1 <= size <= 128 or size.bit_count() != 1:
+                raise ValueError(f"{name} must be a power of two from 1 to 128, not {size}")

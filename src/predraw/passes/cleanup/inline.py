@@ -20,7 +20,13 @@ from predraw.spirv.ir import EXITS
 
 GROWTH_FACTOR = 4
 GROWTH_ALLOWANCE = 50_000
-"""Inlining copies at most `GROWTH_ALLOWANCE` instructions, plus `GROWTH_FACTOR` for each one in the module."""
+"""Inlining copies at most `GROWTH_ALLOWANCE` instructions, plus `GROWTH_FACTOR` for each one in the module.
+
+With `--prefer size` it copies only functions that are about as small as a call.
+"""
+_SIZE_OF_CALL = 4
+_FREE_GROWTH = 500
+"""So many more instructions, about 10 KB, have no price."""
 _MOVES_PER_COPY = 8
 """A function's last call takes its body instead of a copy. That is cheap, but a chain of calls repeats it."""
 
@@ -40,7 +46,7 @@ class _Inlinable(NamedTuple):
 def inline_calls(context: Context, wanted: Callable[[Function], bool]) -> None:
     """`wanted` is asked about each function after the calls inside it have been dealt with."""
     module = context.module
-    size = sum(1 for function in module.functions for _ in function.instructions())
+    size = instruction_count(module)
     budget = GROWTH_ALLOWANCE + GROWTH_FACTOR * size
     bodies: dict[Function, _Inlinable] = {}
     callers: set[Function] = set()
@@ -51,9 +57,24 @@ def inline_calls(context: Context, wanted: Callable[[Function], bool]) -> None:
         if calls and wanted(function):
             if (body := _prepare(module, function, is_copied=len(calls) > 1)) is None:
                 context.explain("inline", function, "left as a call: its returns or its decorations rule inlining out")
+            elif len(calls) > 1 and body.size > _SIZE_OF_CALL and context.settings.prefer == "size":
+                context.explain("inline", function, "left as a call: copies of it would make the module larger")
             else:
                 bodies[function] = body
                 callers.update(call.block.function for call in calls)
+                if len(calls) > 1:
+                    context.size_before_copies = context.size_before_copies or size
+
+
+def growth_from_inlining(context: Context) -> float:
+    """How many times as large the module now is, where that is enough to slow down loading and compiling it."""
+    if not (before := context.size_before_copies):
+        return 1.0
+    return max(1.0, instruction_count(context.module) / (before + _FREE_GROWTH))
+
+
+def instruction_count(module: Module) -> int:
+    return sum(1 for function in module.functions for _ in function.instructions())
 
 
 def _prepare(module: Module, function: Function, *, is_copied: bool) -> _Inlinable | None:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from predraw.analysis.convergence import Convergence
 from predraw.analysis.liveness import used_components
-from predraw.analysis.precision import invariant_outputs
 from predraw.passes.cleanup.normalize import clean_up
 from predraw.passes.context import Context
 from predraw.passes.fetches.coordinates import picks
@@ -53,8 +52,15 @@ def could_pay(sharing: Sharing) -> bool:
     return max(2 * per_fetch, sharing.width * per_fetch) > prices.chunk
 
 
-def plan_without_unrolling(context: Context, convergence: Convergence, sharing: Sharing) -> Plan:
-    move_floats = not invariant_outputs(context.module, invariant_position=False)
+class Candidate(NamedTuple):
+    entry: EntryPoint
+    sharing: Sharing
+    move_floats: bool
+    """Whether a coordinate's float arithmetic may be done earlier."""
+
+
+def plan_without_unrolling(context: Context, convergence: Convergence, candidate: Candidate) -> Plan:
+    _, sharing, move_floats = candidate
     found = find_chunks(convergence, sharing.width, can_branch_anywhere=not sharing.workgroup, move_floats=move_floats)
     if STEP in context.settings.forced:
         return Plan(found, found, [])
@@ -64,16 +70,26 @@ def plan_without_unrolling(context: Context, convergence: Convergence, sharing: 
     return Plan(found, paying if total > sharing.prices.margin + uncertainty else [], [])
 
 
-def plan(context: Context, entry: EntryPoint, convergence: Convergence, sharing: Sharing) -> Plan:
-    if not (loops := loops_to_unroll(convergence)):
-        return plan_without_unrolling(context, convergence, sharing)
-    trial = context.clone()
-    trial_entry = trial.module.entry_points[context.module.entry_points.index(entry)]
-    blocks = dict(zip(entry.function.blocks, trial_entry.function.blocks, strict=True))
-    origins = unroll(trial.module, [blocks[header] for header in loops])
-    clean_up(trial)
-    found, chosen, _ = plan_without_unrolling(trial, Convergence(trial.module, trial_entry), sharing)
-    needed = {place for chunk in chosen for fetch in chunk.fetches for place in origins.get(fetch.instruction, ())}
-    if chosen and not needed:
-        return plan_without_unrolling(context, convergence, sharing)
-    return Plan(found, chosen, [loops[place] for place in sorted(needed)])
+def plan(context: Context, candidates: list[Candidate], convergences: list[Convergence]) -> list[Plan]:
+    """For each candidate. Loops are unrolled on one clone for all, so the time is linear in entry points."""
+    loops = [loops_to_unroll(convergence) for convergence in convergences]
+    trial = context.clone() if any(loops) else context
+    twins = dict(zip(context.module.functions, trial.module.functions, strict=True))
+    origins = {}
+    for (entry, *_), headers in zip(candidates, loops, strict=True):
+        if headers:
+            blocks = dict(zip(entry.function.blocks, twins[entry.function].blocks, strict=True))
+            origins.update(unroll(trial.module, [blocks[header] for header in headers]))
+    if any(loops):
+        clean_up(trial)
+    plans = []
+    for candidate, convergence, headers in zip(candidates, convergences, loops, strict=True):
+        if headers:
+            twin = candidate.entry._replace(function=twins[candidate.entry.function])
+            found, chosen, _ = plan_without_unrolling(trial, Convergence(trial.module, twin), candidate)
+            needed = {at for chunk in chosen for fetch in chunk.fetches for at in origins.get(fetch.instruction, ())}
+            if needed or not chosen:
+                plans.append(Plan(found, chosen, [headers[at] for at in sorted(needed)]))
+                continue
+        plans.append(plan_without_unrolling(context, convergence, candidate))
+    return plans

@@ -1,32 +1,69 @@
 """The pass itself: plan for each entry point, explain the plan, and then rewrite."""
 
 from predraw.analysis.convergence import Convergence
+from predraw.analysis.precision import invariant_outputs
+from predraw.passes.cleanup.inline import growth_from_inlining
 from predraw.passes.cleanup.normalize import clean_up, normalize
 from predraw.passes.context import Context
-from predraw.passes.fetches.choice import STEP, Plan, could_pay, plan, plan_without_unrolling, saving
+from predraw.passes.fetches.choice import STEP, Candidate, Plan, could_pay, plan, plan_without_unrolling, saving
 from predraw.passes.fetches.finding import FETCHES, obstacle, variable_of
 from predraw.passes.fetches.inputs import merge_input_loads
-from predraw.passes.fetches.lanes import Lanes, Sharing, helper_lane_hazard, sharing_for
+from predraw.passes.fetches.lanes import Lanes, Sharing, helper_lane_hazard, sharings
 from predraw.passes.fetches.rewrite import rewrite
 from predraw.passes.fetches.unroll import unroll
 from predraw.spirv import EntryPoint, Instruction
 
+_MAX_GROWTH = 2.0
+"""A few fetches are not worth a module that inlining has made more than this many times as large."""
+
 
 def combine_fetches(context: Context) -> bool:
     """Combine the fetches that all lanes make alike, and return whether any were worth it."""
-    # Decided for all entry points first, since rewriting one declares capabilities.
-    candidates = []
-    for entry in context.module.entry_points:
-        if (sharing := sharing_for(context, entry)) is None:
+    module, candidates = context.module, _candidates(context)
+    convergences = [Convergence(module, entry) for entry, *_ in candidates]
+    pairs = zip(candidates, convergences, strict=True)
+    if sum(merge_input_loads(module, candidate.entry.function, convergence) for candidate, convergence in pairs):
+        clean_up(context)
+        convergences = [Convergence(module, entry) for entry, *_ in candidates]
+    plans = zip(candidates, convergences, plan(context, candidates, convergences), strict=True)
+    chosen = [(candidate, found) for candidate, known, found in plans if _accept(context, candidate, known, found)]
+    for _, decided in chosen:
+        if decided.loops:
+            unroll(module, decided.loops)
+    if any(decided.loops for _, decided in chosen):
+        clean_up(context)
+    is_changed = False
+    for candidate, (_, chunks, loops) in chosen:
+        if loops:
+            chunks = plan_without_unrolling(context, Convergence(module, candidate.entry), candidate).chosen
+        if chunks:
+            rewrite(module, Lanes(context, candidate.entry, candidate.sharing), chunks)
+            is_changed = True
+    if is_changed:
+        clean_up(context)
+    return is_changed
+
+
+def _candidates(context: Context) -> list[Candidate]:
+    """Normalizes the module if any may gain."""
+    module, hopeful = context.module, []
+    for entry, sharing in zip(module.entry_points, sharings(context), strict=True):
+        if sharing is None:
             context.explain(STEP, None, "only a compute or fragment entry point's lanes can share", name=entry.name)
         elif context.settings.explain or _may_pay(context, sharing):
-            candidates.append((entry, sharing))
-    if candidates:
+            hopeful.append((entry, sharing))
+    if hopeful:
         normalize(context)
-    changed = [entry for entry, sharing in candidates if _combine(context, entry, sharing)]
-    if changed:
-        clean_up(context)
-    return bool(changed)
+        if STEP not in context.settings.forced and (growth := growth_from_inlining(context)) > _MAX_GROWTH:
+            context.explain(STEP, None, f"left alone: inlining would make the module {growth:.1f} times as large")
+            return []
+    candidates, move_floats = [], not invariant_outputs(module, invariant_position=False)
+    for entry, sharing in hopeful:
+        if not sharing.workgroup and (hazard := helper_lane_hazard(module, entry)):
+            context.explain(STEP, None, f"a quad cannot share fetches: {hazard}", name=entry.name)
+        else:
+            candidates.append(Candidate(entry, sharing, move_floats))
+    return candidates
 
 
 def _may_pay(context: Context, sharing: Sharing) -> bool:
@@ -40,29 +77,13 @@ def _missing_features(context: Context, sharing: Sharing) -> list[str]:
     return missing if sharing.is_promised or STEP in settings.forced else [*missing, "full-subgroups"]
 
 
-def _combine(context: Context, entry: EntryPoint, sharing: Sharing) -> bool:
-    module = context.module
-    if not sharing.workgroup and (hazard := helper_lane_hazard(module, entry)):
-        context.explain(STEP, None, f"a quad cannot share fetches: {hazard}", name=entry.name)
-        return False
-    convergence = Convergence(module, entry)
-    if merge_input_loads(module, entry.function, convergence):
-        clean_up(context)
-        convergence = Convergence(module, entry)
-    decided = plan(context, entry, convergence, sharing)
+def _accept(context: Context, candidate: Candidate, convergence: Convergence, decided: Plan) -> bool:
+    entry, sharing, _ = candidate
     is_permitted = not _missing_features(context, sharing) and (sharing.fits or STEP in context.settings.forced)
     if context.settings.explain:
         _explain_obstacles(context, entry, convergence)
         _explain_chunks(context, decided, sharing, is_permitted=is_permitted)
-    if not (is_permitted and decided.chosen):
-        return False
-    if decided.loops:
-        unroll(module, decided.loops)
-        clean_up(context)
-        decided = plan_without_unrolling(context, Convergence(module, entry), sharing)
-    if decided.chosen:
-        rewrite(module, Lanes(context, entry, sharing), decided.chosen)
-    return bool(decided.chosen)
+    return is_permitted and bool(decided.chosen)
 
 
 def _explain_obstacles(context: Context, entry: EntryPoint, convergence: Convergence) -> None:
@@ -92,7 +113,7 @@ def _explain_chunks(context: Context, decided: Plan, sharing: Sharing, *, is_per
             features = ",".join(_missing_features(context, sharing))
             message = f"--allow {features} would make {fetches} into one, and {effect}"
         else:
-            size = settings.target.fetches.subgroup_size
+            size = sharing.x_multiple
             message = f"left {fetches} alone: the workgroup's X size is not a multiple of the subgroup size, {size}"
         first = chunk.fetches[0].instruction
         context.explain(STEP, first, message, name=variable_of(first).name)

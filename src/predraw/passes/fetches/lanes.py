@@ -7,6 +7,7 @@ empty, so in a compute shader each broadcast is guarded by a test that is the sa
 - Otherwise: `SubgroupSize >= n`, and `NumSubgroups * SubgroupSize` is the workgroup's size, so no lane is spare.
 """
 
+from collections import Counter
 from typing import NamedTuple
 
 from predraw.passes.context import Context
@@ -23,8 +24,8 @@ from predraw.spirv import (
     Op,
     Scope,
 )
-from predraw.spirv.calls import bottom_up
-from predraw.spirv.interface import require_builtin, workgroup_size
+from predraw.spirv.calls import reached_functions
+from predraw.spirv.interface import require_builtin, workgroup_sizes
 from predraw.spirv.operands import op_name
 from predraw.targets.fetches import FetchPrices
 
@@ -49,22 +50,32 @@ class Sharing(NamedTuple):
     """Whether the module already asks for that capability in this stage."""
     workgroup: tuple[Instruction | int, ...] = ()
     """The workgroup's size. Empty in a fragment shader."""
+    x_multiple: int = 1
     fits: bool = True
-    """Whether the X size, unless specialized otherwise, is a multiple of the target's subgroup size."""
+    """Whether the X size, unless specialized otherwise, is a multiple of that."""
     is_promised: bool = True
     """Whether such a workgroup is sure to have only full subgroups."""
 
 
-def sharing_for(context: Context, entry: EntryPoint) -> Sharing | None:
-    """None in stages where one subgroup may mix draws, and for a function that several entry points share."""
-    module, settings = context.module, context.settings
-    is_compute = entry.model == ExecutionModel.GLCompute
-    if not is_compute and entry.model != ExecutionModel.Fragment:
-        return None
-    if sum(other.function is entry.function for other in module.entry_points) > 1:
-        return None
+def sharings(context: Context) -> list[Sharing | None]:
+    """For each entry point. None in stages where a subgroup may mix draws, and for a function that several share."""
+    entries, workgroups = context.module.entry_points, workgroup_sizes(context.module)
+    uses = Counter(entry.function for entry in entries)
     # A device can have subgroup operations in some stages only.
-    is_one_stage = all(other.model == entry.model for other in module.entry_points)
+    is_one_stage = len({entry.model for entry in entries}) == 1
+    return [
+        _sharing(context, entry.model, workgroups[entry.function], is_one_stage) if uses[entry.function] == 1 else None
+        for entry in entries
+    ]
+
+
+def _sharing(
+    context: Context, model: int, workgroup: tuple[Instruction | int, ...], is_one_stage: bool
+) -> Sharing | None:
+    module, settings = context.module, context.settings
+    is_compute = model == ExecutionModel.GLCompute
+    if not is_compute and model != ExecutionModel.Fragment:
+        return None
     choices = _IN_COMPUTE if is_compute else _IN_FRAGMENT
     declared = [choice for choice in choices if is_one_stage and choice[1] in module.capabilities]
     broadcast, capability = (declared or choices)[0]
@@ -72,13 +83,15 @@ def sharing_for(context: Context, entry: EntryPoint) -> Sharing | None:
     prices: FetchPrices = getattr(costs.subgroup if is_compute else costs.quad, settings.prefer)
     if not is_compute:
         return Sharing(_QUAD, prices, broadcast, capability, bool(declared))
-    if not (workgroup := workgroup_size(module, entry.function)):
+    if not workgroup:
         return None
     x = workgroup[0]
     expected = x if isinstance(x, int) else x.literals[0] if x.op in (Op.Constant, Op.SpecConstant) else 1
+    # Before SPIR-V 1.6 the application must ask for full subgroups, which Vulkan allows only for such an X size.
+    multiple = costs.subgroup_size if module.version >= (1, 6) else max(costs.subgroup_size, costs.reported_size)
     return Sharing(
         min(costs.subgroup_size, _WIDEST), prices, broadcast, capability, bool(declared), workgroup,
-        fits=expected % costs.subgroup_size == 0,
+        x_multiple=multiple, fits=expected % multiple == 0,
         is_promised=module.version >= (1, 6) or "full-subgroups" in settings.allow,
     )  # fmt: skip
 
@@ -89,7 +102,7 @@ def helper_lane_hazard(module: Module, entry: EntryPoint) -> str:
     Drivers stop helpers as soon as nothing needs them, and shaders come to rely on that: a helper can spin for ever on
     a lock, since its atomics give garbage, or be the lane that a subgroup elects to write, which it cannot.
     """
-    for function in bottom_up(module, [entry.function]):
+    for function in reached_functions(module, entry.function):
         for value in function.find_all(*UNSAFE_FOR_HELPERS):
             if value.users:
                 return f"helper lanes could then run its {op_name(value.op)}"

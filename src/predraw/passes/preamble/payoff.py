@@ -3,9 +3,13 @@
 import math
 from typing import NamedTuple
 
+from predraw.passes.cleanup.inline import growth_from_inlining
 from predraw.passes.context import Context
 from predraw.passes.preamble.choice import Choice
 from predraw.spirv import ExecutionModel, Op
+
+_SHARE_PER_DOUBLING = 0.03
+"""The share of its cost that a shader must also save each time that inlining doubles its size."""
 
 
 class StagePlan(NamedTuple):
@@ -43,10 +47,12 @@ def objection(plan: StagePlan, *, needs_binding: bool) -> str | None:
         waits = settings.prefer == "latency"
         saving -= costs.binding + costs.compute_binding * is_compute + costs.latency_binding * waits
     total = sum(map(_cost_before, plan.choices)) if saving > 0 else 0.0
-    if saving > costs.min_saving * total:
+    growth = growth_from_inlining(plan.stage) if saving > 0 else 1.0
+    if saving > (costs.min_saving + _SHARE_PER_DOUBLING * math.log2(growth)) * total:
         return None
     share = f"{saving / total:.1%} of the shader's cost" if total else "nothing once the binding is paid for"
-    return f"storing values would save {share}"
+    size = f", and the inlining that this needs makes the module {growth:.1f} times as large" * (growth >= 1.05)
+    return f"storing values would save {share}{size}"
 
 
 def _cost_before(choice: Choice) -> float:

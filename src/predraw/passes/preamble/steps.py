@@ -97,6 +97,9 @@ def _plan_stages(pipeline: PipelineContext) -> list[StagePlan]:
 
 def _room_for_positions(pipeline: PipelineContext, stages: list[Context]) -> int:
     settings, grants = pipeline.settings.untuned or pipeline.settings, pipeline.storage.grants
+    if settings.prefer == "size":
+        # Whether a module is left alone for its size depends on all of it.
+        return 0
     # Without any grant, this is only for what `--explain` says that one would save.
     budget = settings.target.preamble.budget if grants.uniforms or not grants.push else 0
     if budget or not grants.push or not settings.preamble.fills_push_constants:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from predraw.analysis.dominance import Dominance
 from predraw.analysis.memory import path_of, root_of
 from predraw.spirv import Block, BuiltIn, Decoration, Instruction, Module, Op
-from predraw.spirv.interface import workgroup_size
+from predraw.spirv.interface import workgroup_sizes
 
 _MAX_DEPTH = 6
 _MAX_DOMINATORS = 32
@@ -66,7 +66,7 @@ class Ranges:
 
 def _workgroup_sizes(module: Module) -> list[tuple[int, ...]]:
     """The size of each entry point's workgroup. Empty if specialization decides any."""
-    declared = filter(None, (workgroup_size(module, entry.function) for entry in module.entry_points))
+    declared = filter(None, workgroup_sizes(module).values())
     sizes = [tuple(size if isinstance(size, int) else size.integer or 0 for size in axes) for axes in declared]
     return sizes if all(map(all, sizes)) else []
 

@@ -2,15 +2,16 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from predraw.host.manifest import Preamble, PreambleInput, Specialization
+from predraw.optimizer.limits import grant_warnings
 from predraw.optimizer.options import CheckedOptions
 from predraw.optimizer.pipeline import MAX_MODULE_BYTES, Pipeline
 from predraw.optimizer.result import Buffer, Message, PreambleCode, Result, StageResult, failed
 from predraw.passes.context import Context, PipelineContext, Storage
 from predraw.passes.grants import GrantConflict, settle_grants
-from predraw.passes.monitor import Observer, Step
+from predraw.passes.monitor import Observer, Step, is_validating
 from predraw.passes.runner import run_passes
 from predraw.passes.settings import FEATURES, Binding
 from predraw.spirv import AddressingModel, Capability, Module, UnsupportedModule, decode
@@ -37,10 +38,24 @@ def attempt(pipeline: Pipeline, options: CheckedOptions) -> Result:
     except MemoryError:
         result = failed(pipeline, "out of memory")
     except Exception as error:
-        # Decoding leaves SPIR-V's type rules to spirv-val, so a module that breaks them can trip any pass.
-        cause = f"{type(error).__name__}: {error}"
-        result = failed(pipeline, f"not a valid module, or if spirv-val accepts it, a fault in predraw ({cause})")
+        result = _after_tripping(pipeline, options, f"{type(error).__name__}: {error}")
     return result._replace(steps=tuple(steps))
+
+
+def _after_tripping(pipeline: Pipeline, options: CheckedOptions, cause: str) -> Result:
+    """Decoding leaves SPIR-V's type rules unchecked, so the module may be to blame. A valid one never fails a build."""
+    from predraw.analysis.validator import find_fault
+
+    for position, stage in enumerate(pipeline.stages):
+        with suppress(Exception):
+            if fault := find_fault(_decode(stage.spirv)):
+                return failed(pipeline, f"not a valid module: {fault}", position)
+    cause = f"if spirv-val accepts it, this is a fault in predraw ({cause})"
+    if is_validating():
+        return failed(pipeline, cause)
+    warning = Message(f"left unchanged: {cause}", tuple(range(len(pipeline.stages))))
+    unchanged = tuple(StageResult(stage.spirv) for stage in pipeline.stages)
+    return Result(options.settings.target.name, unchanged, warnings=(warning,))
 
 
 def _rewrite(pipeline: Pipeline, options: CheckedOptions, observe: Observer | None) -> Result:
@@ -61,6 +76,7 @@ def _rewrite(pipeline: Pipeline, options: CheckedOptions, observe: Observer | No
     if len(modules) < len(pipeline.stages):
         return result
     storage = Storage(settle_grants(options.offer, modules, pipeline.layout.set_count if pipeline.layout else None))
+    result = result._replace(warnings=(*warnings, *grant_warnings(pipeline, storage.grants)))
     stages = [Context(module, settings, storage, spirv) for module, spirv in zip(modules, result.modules, strict=True)]
     run_passes(context := PipelineContext(settings, storage, stages), observe)
     return result._replace(

@@ -2,6 +2,7 @@
 
 from predraw.optimizer.attempt import attempt
 from predraw.optimizer.devices import Devices
+from predraw.optimizer.limits import within_size
 from predraw.optimizer.options import CheckedOptions
 from predraw.optimizer.pipeline import Pipeline
 from predraw.optimizer.result import Result, failed
@@ -15,6 +16,7 @@ def optimize_pipeline(pipeline: Pipeline, options: CheckedOptions, devices: Devi
             from predraw.optimizer.tuning import tune
 
             result = tune(pipeline, options, result, devices.compiler(options))
+        result = within_size(pipeline, options.settings, result)
         if options.verify and any(stage.passes for stage in result.stages):
             from predraw.optimizer.verifying import keep_if_equal
 

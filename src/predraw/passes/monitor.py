@@ -1,5 +1,6 @@
 """Watches a stage between steps: prints it for `--dump-passes`, and validates it if `PREDRAW_VALIDATE` is 1."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,6 +20,10 @@ class Step(NamedTuple):
 
 
 Observer = Callable[[Step], None]
+
+
+def is_validating() -> bool:
+    return os.environ.get("PREDRAW_VALIDATE") == "1"
 
 
 @dataclass

@@ -4,13 +4,12 @@ Each pass works on the modules that the one before left, normalized or not. A st
 commits them, so a stage that nothing helps keeps the bytes that it came with.
 """
 
-import os
 from collections.abc import Callable
 from importlib import import_module
 
 from predraw.passes.cleanup.debug_info import detach_debug_info
 from predraw.passes.context import PipelineContext
-from predraw.passes.monitor import Monitor, Observer
+from predraw.passes.monitor import Monitor, Observer, is_validating
 from predraw.passes.order import PASSES
 from predraw.support.errors import PredrawError
 
@@ -23,7 +22,7 @@ def run_passes(pipeline: PipelineContext, observe: Observer | None = None) -> No
     """
     settings = pipeline.settings
     pipeline.use_settings(settings._replace(explain=False))
-    validates = os.environ.get("PREDRAW_VALIDATE") == "1"
+    validates = is_validating()
     for index, stage in enumerate(pipeline.stages):
         detach_debug_info(stage.module)
         if observe or validates:

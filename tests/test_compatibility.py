@@ -44,4 +44,5 @@ def test_a_record_that_has_grown_unpacks_as_before_and_keeps_its_new_field():
     first, second = record = Grown(1, 2, 3)
     assert (first, second, len(record), record.later) == (1, 2, 2, 3)
     assert pickle.loads(pickle.dumps(record)) == record != Grown(1, 2)
+    assert {Grown(1, 2)} == {(1, 2)} != {record}
     assert record._replace(first=5)._asdict() == {"first": 5, "second": 2, "later": 3}

@@ -16,3 +16,16 @@ def assert_equal():
             assert verdict.outcome == "equal", verdict.reason
 
         yield check
+
+
+@pytest.fixture(scope="session")
+def assert_forms_equal(assert_equal):
+    """Checks a result with each form of the preamble that it has."""
+
+    def check(original, result, name=None, **options):
+        first, *_ = result.manifest.all_preambles
+        for form in ("spirv", "c"):
+            if getattr(first, form):
+                assert_equal(original, result, name, **{"preamble": form, "input_sets": 4, **options})
+
+    return check

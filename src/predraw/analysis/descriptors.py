@@ -5,36 +5,43 @@ whether it does. So only a descriptor that every invocation reads may be read wh
 """
 
 from predraw.analysis.loops import count_trips
-from predraw.analysis.memory import root_of
+from predraw.analysis.memory import path_of, root_of
 from predraw.analysis.structure import Structure
-from predraw.spirv import Block, Function, Module, Op
-from predraw.spirv.interface import Place, place_of
+from predraw.spirv import Block, Function, Instruction, Op
+from predraw.spirv.interface import place_of
+
+Descriptor = tuple[int, int, int]
+"""A set, a binding, and an element of its array."""
 
 
-def bound_places(module: Module, *, is_fully_bound: bool) -> frozenset[Place]:
-    """All bindings if the user promises that, and else those loaded from on every path through every entry point."""
-    if is_fully_bound:
-        return frozenset(filter(None, map(place_of, module.variables())))
-    first, *others = (_read_on_every_path(function) for function in {entry.function for entry in module.entry_points})
-    return first.intersection(*others)
+def descriptor_at(pointer: Instruction) -> Descriptor | None:
+    """The descriptor that a pointer leads into. None if there is none, or if its index is not a constant."""
+    root = root_of(pointer)
+    if (place := place_of(root)) is None:
+        return None
+    if root.data_type.op not in (Op.TypeArray, Op.TypeRuntimeArray):
+        return *place, 0
+    element = next((index.integer for index in path_of(pointer)), None)
+    return None if element is None else (*place, element)
 
 
-def _read_on_every_path(function: Function) -> frozenset[Place]:
+def surely_read(function: Function) -> frozenset[Descriptor]:
+    """The descriptors that are loaded from on every path through a function."""
     structure = Structure(function)
     counts = {loop: count_trips(structure, loop) for loop in structure.headed_by.values() if loop.is_loop}
     # The first trip of such a loop passes its test.
     entered = {
         count.test.block: loop for loop, count in counts.items() if count and count.trips and not count.specialized
     }
-    ahead: dict[Block, frozenset[Place]] = {}
+    ahead: dict[Block, frozenset[Descriptor]] = {}
     for block in reversed(structure.order):
         targets = block.successors
         if loop := entered.get(block):
             targets = [target for target in targets if loop.merge not in (target, *_only_successor(target))] or targets
         # After a back edge, nothing more is certain than what follows the loop.
         onward = [ahead[target if target in ahead else structure.headed_by[target].merge] for target in targets]
-        places = (place_of(root_of(value.args[0])) for value in block if value.op == Op.Load)
-        ahead[block] = frozenset(filter(None, places)).union(frozenset.intersection(*onward) if onward else ())
+        read = (descriptor_at(value.args[0]) for value in block if value.op == Op.Load)
+        ahead[block] = frozenset(filter(None, read)).union(frozenset.intersection(*onward) if onward else ())
     return ahead[structure.order[0]]
 
 

@@ -28,6 +28,11 @@ def without_arrays(type: Type) -> Type:
     return type
 
 
+def is_address(type: Type) -> bool:
+    """Whether this is the type of a buffer address, which unlike other pointers is data."""
+    return type.storage_class == StorageClass.PhysicalStorageBuffer
+
+
 def is_storage_buffer(variable: Instruction) -> bool:
     """Vulkan 1.0 spells one as a `BufferBlock` in the Uniform storage class."""
     storage_class = variable.literals[0] if variable.op in VARIABLES else variable.type.storage_class

@@ -2,6 +2,7 @@
 
 "The same for a draw" here means that a preamble can compute the value: from its operands, from the conditions that
 choose a phi's edge or end a loop, and from those that guard an operation which must not run speculatively.
+With `--per`, such a value may also have a rate: it is then the same for each view, draw or instance of a command.
 """
 
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from predraw.analysis.dominance import Dominance
 from predraw.analysis.loops import Count, count_trips
 from predraw.analysis.paths import Paths, Route
 from predraw.analysis.structure import Construct, Structure
-from predraw.spirv import DEBUG_BASE, Block, Function, Instruction, Module, Op
+from predraw.spirv import DEBUG_BASE, NO_BLOCK, Block, Function, Instruction, Module, Op
 from predraw.spirv.ir import CONSTANTS
 
 # A state is a set of these bits, and of one higher bit for each loop with whose trips the value changes. A value that
@@ -23,8 +24,14 @@ INEXACT = 2
 """Two processors may compute different bits."""
 UNSAFE = 4
 """The instruction itself may only run where the shader would run it. Its users do not inherit this."""
-_INHERITED = UNIFORM | INEXACT
-_FIRST_LOOP = 8
+UNCLAMPED = 8
+"""Nothing keeps this read in bounds, so its operands must be just those of the shader. Users do not inherit this."""
+BY_VIEW, BY_DRAW, BY_INSTANCE = 16, 32, 64
+"""The rates: it depends on the index of the view, of the draw within a command, or of the instance."""
+BY_ROW = BY_DRAW | BY_INSTANCE
+RATES = BY_VIEW | BY_ROW
+_INHERITED = UNIFORM | INEXACT | RATES
+_FIRST_LOOP = 128
 
 Mobility = Callable[[Instruction], int | None]
 """For an instruction whose operands do not vary: the bits that it adds, or None if it cannot leave the shader."""
@@ -42,10 +49,12 @@ class LoopPlan(NamedTuple):
 
 class Uniformity:
     def __init__(self, module: Module, function: Function, given: dict[Instruction, int], mobility: Mobility) -> None:
-        """`given` has the states of the variables and specialization constants that do not vary."""
+        """`given` has the states of the variables and specialization constants that do not vary, and of indices."""
         self.function = function
         self.structure = structure = Structure(function)
         self.states = dict(given)
+        self.given = {value: state for value, state in given.items() if value.block is not NO_BLOCK}
+        """The instructions that the preamble is handed the results of, so that it needs none of their operands."""
         self.states.update((value, 0) for value in module.globals if value.op in CONSTANTS or value.op == Op.Undef)
         self.controls: dict[Instruction, list[Instruction]] = {}
         """The conditions that a phi or an unsafe instruction depends on, beyond its operands."""
@@ -71,6 +80,9 @@ class Uniformity:
         """Whether a value has one result for the whole draw, which the driver cannot know."""
         return self.states.get(value, 0) & (UNIFORM | -_FIRST_LOOP) == UNIFORM
 
+    def rate(self, value: Instruction) -> int:
+        return self.states.get(value, 0) & RATES
+
     def changes_in(self, value: Instruction, loop: Construct) -> bool:
         return bool(self.states[value] & self._bits[loop])
 
@@ -81,6 +93,8 @@ class Uniformity:
 
     def inputs(self, value: Instruction) -> list[Instruction]:
         """Everything that is needed to compute a value that does not vary."""
+        if value in self.given:
+            return []
         operands = value.args[::2] if value.op == Op.Phi else value.args
         return operands + self.controls[value] if value in self.controls else operands
 
@@ -127,6 +141,8 @@ class Uniformity:
             return self._evaluate_phi(value, is_first_visit=False)
         inherited = self._combine(value.args)
         if inherited is None or (own := self._mobility(value)) is None:
+            return self.given.get(value)
+        if own & UNCLAMPED and inherited & INEXACT:
             return None
         if own & UNSAFE:
             guard = self._guard(value.block)

@@ -40,9 +40,9 @@ def stem_of(manifest: Path) -> str:
     return manifest.name.removesuffix(".json").removesuffix(ARRAY_SUFFIX).removesuffix(".spv")
 
 
-def side_files(manifest: Path) -> list[Path]:
+def side_files(manifest: Path, infix: str = "") -> list[Path]:
     """Every file that can go with a manifest."""
-    return [manifest.parent / (stem_of(manifest) + suffix) for suffix in SIDE_SUFFIXES]
+    return [manifest.parent / (stem_of(manifest) + infix + suffix) for suffix in SIDE_SUFFIXES]
 
 
 def is_stream(output: Path) -> bool:

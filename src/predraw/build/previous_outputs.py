@@ -95,10 +95,11 @@ def _files_of(old: OldManifest) -> list[Path]:
     """Those that it lists under the names we give them, their C arrays, and the empty ones of `--fixed-outputs`."""
     manifest = old.manifest
     listed: list[str | None] = [resource.data for resource in manifest.resources]
-    if manifest.preamble:
-        listed += (manifest.preamble.spirv, manifest.preamble.c)
+    for preamble in manifest.all_preambles:
+        listed += (preamble.spirv, preamble.c)
     files = []
-    for path in side_files(old.path):
+    numbered = [path for at in range(len(manifest.preambles)) for path in side_files(old.path, f".{at}")]
+    for path in side_files(old.path) + [path for path in numbered if path.name in listed]:
         array = Path(f"{path}{ARRAY_SUFFIX}")
         if path.name in listed:
             files += [path, array] if _is_array_of(array, path) else [path]

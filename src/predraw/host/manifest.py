@@ -144,6 +144,8 @@ class Preamble(NamedTuple):
     offset: Count = 0
     """Where the `uniforms` resource starts in its buffer."""
     rows: Rows | None = None
+    views: Count | None = None
+    """With `--per view:N`, the number of views that the uniforms have results for."""
     modules: tuple[Count, ...] = ()
     """For one of a manifest's `preambles`, the positions in `modules` of the entry points that it serves."""
 

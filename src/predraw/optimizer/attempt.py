@@ -4,13 +4,14 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from predraw.host.manifest import Preamble, PreambleInput, Specialization
+from predraw.host.manifest import Preamble, PreambleInput, Rows, Specialization
 from predraw.optimizer.limits import grant_warnings
 from predraw.optimizer.options import CheckedOptions
 from predraw.optimizer.pipeline import MAX_MODULE_BYTES, Pipeline
 from predraw.optimizer.result import Buffer, Message, PreambleCode, Result, StageResult, failed
 from predraw.passes.context import Context, PipelineContext, Storage
 from predraw.passes.grants import GrantConflict, settle_grants
+from predraw.passes.hoisted import Hoisted
 from predraw.passes.monitor import Observer, Step, is_validating
 from predraw.passes.runner import run_passes
 from predraw.passes.settings import FEATURES, Binding
@@ -77,16 +78,24 @@ def _rewrite(pipeline: Pipeline, options: CheckedOptions, observe: Observer | No
         return result
     storage = Storage(settle_grants(options.offer, modules, pipeline.layout.set_count if pipeline.layout else None))
     result = result._replace(warnings=(*warnings, *grant_warnings(pipeline, storage.grants)))
-    stages = [Context(module, settings, storage, spirv) for module, spirv in zip(modules, result.modules, strict=True)]
+    stages = [
+        Context(module, settings, storage, stage.spirv, entry_point=stage.entry_point)
+        for module, stage in zip(modules, pipeline.stages, strict=True)
+    ]
     run_passes(context := PipelineContext(settings, storage, stages), observe)
+    buffers = tuple(_buffers(context))
+    initial = {buffer.role: buffer.data for buffer in buffers}
+    codes = tuple(_preamble_code(context, hoisted, initial) for hoisted in context.preambles)
+    serves_all = len(codes) == 1 and not codes[0].description.modules
     return result._replace(
         stages=tuple(
             StageResult(stage.output, (*stage.paid,), (*map(str, stage.decisions),), stage.moves_position)
             for stage in stages
         ),
-        buffers=(buffers := tuple(_buffers(context))),
+        buffers=buffers,
         requires=tuple(name for name in FEATURES if any(stage.paid and name in stage.requires for stage in stages)),
-        preamble=_preamble_code(context, {buffer.role: buffer.data for buffer in buffers}),
+        preamble=codes[0] if serves_all else None,
+        preambles=() if serves_all else codes,
     )
 
 
@@ -112,14 +121,14 @@ def _buffers(context: PipelineContext) -> Iterator[Buffer]:
         if readers := tuple(at for at, stage in enumerate(context.stages) if stage.paid and role in stage.roles):
             place, data = getattr(context.storage.grants, role), bytes(getattr(context.storage, role))
             # A uniform block's size is rounded up to 16 bytes, and a driver may fetch all of that.
-            size = align(len(data), 16 if isinstance(place, Binding) and place.is_uniform else 4)
-            yield Buffer(role, place, data.ljust(size, b"\0"), readers)
+            offset = context.storage.grants.extends_at if role == "uniforms" else None
+            end = align((offset or 0) + len(data), 16 if isinstance(place, Binding) and place.is_uniform else 4)
+            yield Buffer(role, place, data.ljust(end - (offset or 0), b"\0"), readers, offset)
 
 
-def _preamble_code(context: PipelineContext, initial: dict[str, bytes]) -> PreambleCode | None:
-    if (hoisted := context.preamble) is None:
-        return None
+def _preamble_code(context: PipelineContext, hoisted: Hoisted, initial: dict[str, bytes]) -> PreambleCode:
     form, output = context.settings.preamble, context.storage.grants.preamble_output
+    counts = [len(stage.module.entry_points) for stage in context.stages]
     description = Preamble(
         tuple(PreambleInput(*resource) for resource in hoisted.inputs),
         tuple(Specialization(*constant) for constant in hoisted.specialization),
@@ -127,6 +136,12 @@ def _preamble_code(context: PipelineContext, initial: dict[str, bytes]) -> Pream
         cost=hoisted.cost,
         saving=hoisted.saving,
         break_even=hoisted.break_even,
+        offset=context.storage.grants.extends_at or 0,
+        rows=Rows(set=output.set, binding=output.binding, **hoisted.rows._asdict())
+        if hoisted.rows and output
+        else None,
+        views=context.settings.rates.views or None,
+        modules=tuple(sum(counts[:stage]) + entry for stage, entry in hoisted.entry_points),
     )
     if not form.has_c_header:
         return PreambleCode(description, hoisted.spirv)

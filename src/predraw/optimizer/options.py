@@ -8,13 +8,26 @@ from typing import Annotated, Any, NamedTuple
 from predraw.passes.forms import FORMS, Form
 from predraw.passes.grants import Offer, three_in_a_row
 from predraw.passes.order import PASS_NAMES
-from predraw.passes.settings import FEATURES, PREFERENCES, ROLES, Binding, InputList, PushRange, Settings, Switches
+from predraw.passes.settings import (
+    ALL_INPUTS,
+    FEATURES,
+    PREFERENCES,
+    ROLES,
+    Binding,
+    InputList,
+    PushRange,
+    Rates,
+    Settings,
+    Switches,
+)
 from predraw.support.errors import PredrawError
 from predraw.support.files import StrPath
 from predraw.support.flags import Flag, refuse_unknown
 from predraw.targets import Target, load_target, target_names
 
 MAX_PUSH_BYTES = 1 << 16
+MAX_BLOCK_BYTES = 1 << 16
+MAX_VIEWS = 32
 _NUMBER = r"([0-9]{1,9})"
 _FLOAT_LEVELS = ("exact", "fast_math")
 _Texts = str | Sequence[str] | None
@@ -36,9 +49,13 @@ class Options(Switches, total=False):
     prefer: Annotated[str | None, Flag("throughput (the default), latency or size.", "GOAL", choices=PREFERENCES)]
     bind: Annotated[_Texts, Flag("Grant bindings for added buffers.", "auto|[ROLE=]SET:BINDING", choices=("auto",))]
     push: Annotated[str | None, Flag("Grant a range of push constants.", "OFFSET:BYTES")]
+    extend: Annotated[str | None, Flag("Grant the end of a uniform block of the shader.", "SET:BINDING:OFFSET")]
     allow: Annotated[_Texts, Flag(f"What the application enables: {', '.join(FEATURES)}.", "A,B", choices=FEATURES)]
     preamble: Annotated[str | None, Flag("Who will run the preamble. [default: both]", "|".join(FORMS), (), (*FORMS,))]
-    preamble_inputs: Annotated[_Texts, Flag("What the preamble may read, as in 0:*,1:2,push.", "LIST")]
+    preamble_inputs: Annotated[
+        _Texts, Flag("What the preamble may read: all, or as in 0:*,1:2,push,addresses.", "LIST")
+    ]
+    per: Annotated[_Texts, Flag("Run the preamble for each view, draw or instance.", "view:N|draw|instance")]
     explain: Annotated[bool | None, Flag("Print each decision, and what blocked the rest.")]
     tune: Annotated[bool | None, Flag("Keep what the target's real compiler finds best.")]
     verify: Annotated[bool | None, Flag("Run each output, and keep the original if it differs.")]
@@ -70,7 +87,7 @@ def check_options(options: Options) -> CheckedOptions:
     passes, inputs = options.get("passes"), options.get("preamble_inputs")
     named = _choose("pass", _items(passes), PASS_NAMES)
     # An empty text takes back a grant that the settings file made.
-    offer = _parse_offer(_items(options.get("bind")), options.get("push") or None)
+    offer = _parse_offer(_items(options.get("bind")), options.get("push") or None, options.get("extend") or None)
     form, warnings = _settle_form(FORMS[_choose("preamble", [options.get("preamble") or "both"], (*FORMS,))[0]], offer)
     settings = Settings(
         targets[0] if len(targets) == 1 else load_target("generic")._replace(name=shared_name),
@@ -82,6 +99,7 @@ def check_options(options: Options) -> CheckedOptions:
         preamble=form,
         preamble_inputs=None if inputs is None else _parse_inputs(_items(inputs)),
         explain=bool(options.get("explain")),
+        rates=_parse_rates(_items(options.get("per")), offer),
     )
     if "preamble" not in settings.enabled:
         warnings = ()
@@ -118,7 +136,7 @@ def _choose(kind: str, names: Iterable[str], valid: tuple[str, ...]) -> tuple[st
     return tuple(name for name in valid if name in chosen)
 
 
-def _parse_offer(binds: list[str], push: str | None) -> Offer:
+def _parse_offer(binds: list[str], push: str | None, extend: str | None) -> Offer:
     rows = [text for text in binds if "=" not in text]
     if len(set(rows)) > 1:
         raise PredrawError(
@@ -133,11 +151,18 @@ def _parse_offer(binds: list[str], push: str | None) -> Offer:
     for role, binding in (_parse_role(text) for text in binds if "=" in text):
         if named.setdefault(role, binding) != binding:
             raise PredrawError(f"--bind grants the role {role} twice")
+    extends_at = None
+    if extend is not None:
+        if "uniforms" in named:
+            raise PredrawError("--extend and --bind uniforms=... both say where the uniforms go; give one")
+        named["uniforms"], extends_at = _parse_extension(extend)
     owners: dict[tuple[int, int], str] = {}
     for role, binding in (row | named).items():
         if (other := owners.setdefault(binding[:2], role)) != role:
             raise PredrawError(f"--bind gives {binding.set}:{binding.binding} to both {other} and {role}")
-    return Offer("auto" in rows, tuple(sorted((row | named).items())), None if push is None else _parse_push(push))
+    return Offer(
+        "auto" in rows, tuple(sorted((row | named).items())), None if push is None else _parse_push(push), extends_at
+    )
 
 
 def _parse_role(text: str) -> tuple[str, Binding]:
@@ -158,19 +183,47 @@ def _parse_push(text: str) -> PushRange:
     return push
 
 
+def _parse_extension(text: str) -> tuple[Binding, int]:
+    match = re.fullmatch(f"{_NUMBER}:{_NUMBER}:{_NUMBER}", text)
+    if not match or int(match[3]) % 4 or int(match[3]) >= MAX_BLOCK_BYTES:
+        raise PredrawError(f"--extend {text!r}: give SET:BINDING:OFFSET, with a multiple of 4 below {MAX_BLOCK_BYTES}")
+    return Binding(int(match[1]), int(match[2]), is_uniform=True), int(match[3])
+
+
+def _parse_rates(items: list[str], offer: Offer) -> Rates:
+    views = set()
+    for item in items:
+        if (match := re.fullmatch(f"view:{_NUMBER}", item)) and 1 <= int(match[1]) <= MAX_VIEWS:
+            views.add(int(match[1]))
+        elif item not in ("draw", "instance"):
+            raise PredrawError(f"--per {item!r}: give draw, instance, or view:N with 1 to {MAX_VIEWS} views")
+    if len(views) > 1:
+        raise PredrawError(f"--per gives both {min(views)} and {max(views)} views")
+    rows = tuple(rate for rate in ("draw", "instance") if rate in items)
+    if rows and offer.wants_manifest and not {"uniforms", "preamble-output"} <= _granted_roles(offer):
+        raise PredrawError(
+            f"--per {rows[0]} needs --bind to grant both uniforms and preamble-output, where the shader reads its rows"
+        )
+    return Rates(max(views, default=0), rows)
+
+
+def _granted_roles(offer: Offer) -> set[str]:
+    return set(ROLES) if offer.is_automatic else {role for role, _ in offer.roles}
+
+
 def _parse_inputs(items: list[str]) -> InputList:
     bindings = []
     for item in items:
         if match := re.fullmatch(rf"{_NUMBER}:(?:{_NUMBER}|\*)", item):
             bindings.append((int(match[1]), int(match[2]) if match[2] else None))
-        elif item != "push":
-            raise PredrawError(f"--preamble-inputs {item!r}: give SET:BINDING, SET:* or push")
-    return InputList(tuple(bindings), "push" in items)
+        elif item not in ("push", "addresses", "all"):
+            raise PredrawError(f"--preamble-inputs {item!r}: give SET:BINDING, SET:*, push, addresses or all")
+    return ALL_INPUTS if "all" in items else InputList(tuple(bindings), "push" in items, "addresses" in items)
 
 
 def _settle_form(form: Form, offer: Offer) -> tuple[Form, tuple[str, ...]]:
     """Which forms of the preamble the grants make possible."""
-    roles = set(ROLES) if offer.is_automatic else {role for role, _ in offer.roles}
+    roles = _granted_roles(offer)
     if not form.runs_on_gpu or not (offer.push or "uniforms" in roles):
         return form, ()
     if {"uniforms", "preamble-output"} <= roles:
@@ -179,4 +232,5 @@ def _settle_form(form: Form, offer: Offer) -> tuple[Form, tuple[str, ...]]:
     cause = "a SPIR-V preamble needs --bind to grant both uniforms and preamble-output"
     if not form.runs_on_cpu:
         raise PredrawError(cause)
-    return FORMS["c"], (f"{cause}, so only the C preamble is written",)
+    # Whoever extends a block fills it on the CPU anyway.
+    return FORMS["c"], (f"{cause}, so only the C preamble is written",) if offer.extends_at is None else ()

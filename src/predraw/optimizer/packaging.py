@@ -21,16 +21,18 @@ def package(result: Result, names: Sequence[str], stem: str) -> tuple[Manifest, 
         for name, spirv in zip(names, result.modules, strict=True)
     ]
     files, resources = {}, []
-    for role, place, data, readers in result.buffers:
+    for role, place, data, readers, offset in result.buffers:
         files[name := f"{stem}.{role}.bin"] = data
         stages = tuple(dict.fromkeys(entry.stage for reader in readers for entry in entries[reader]))
         if isinstance(place, Binding):
-            resources.append(Resource(role, place.descriptor, stages, len(data), name, place.set, place.binding))
+            resources.append(Resource(role, place.descriptor, stages, len(data), name, *place[:2], offset))
         else:
             resources.append(Resource("uniforms", PUSH_CONSTANTS, stages, len(data), name, offset=place.offset))
     preamble = _package_preamble(result.preamble, stem, files) if result.preamble else None
     modules = tuple(entry for module in entries for entry in module)
-    return Manifest(result.target, modules, result.requires, tuple(resources), preamble), files
+    # An entry point's name could be any text, and so stays out of the names of files.
+    several = tuple(_package_preamble(code, f"{stem}.{at}", files) for at, code in enumerate(result.preambles))
+    return Manifest(result.target, modules, result.requires, tuple(resources), preamble, several), files
 
 
 def _package_preamble(code: PreambleCode, stem: str, files: dict[str, bytes]) -> Preamble:

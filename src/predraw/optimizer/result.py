@@ -36,6 +36,8 @@ class Buffer(NamedTuple):
     data: bytes
     readers: tuple[int, ...]
     """The positions of the stages that read it."""
+    offset: int | None = None
+    """Where the data starts, in a buffer that is the application's own."""
 
 
 class PreambleCode(NamedTuple):
@@ -57,6 +59,8 @@ class Result(NamedTuple):
     steps: tuple[Step, ...] = ()
     is_repeatable: bool = True
     """False when chance had a part in it, such as a driver's time limit."""
+    preambles: tuple[PreambleCode, ...] = ()
+    """In place of `preamble`, where the entry points make several pipelines that cannot share one."""
 
     @property
     def modules(self) -> tuple[bytes, ...]:
@@ -66,7 +70,7 @@ class Result(NamedTuple):
         """With the pipeline's own modules, and so with nothing to bind."""
         pairs = zip(pipeline.stages, self.stages, strict=True)
         stages = tuple(StageResult(original.spirv, (), changed.explanation) for original, changed in pairs)
-        return self._replace(stages=stages, buffers=(), requires=(), preamble=None)
+        return self._replace(stages=stages, buffers=(), requires=(), preamble=None, preambles=())
 
     def with_notes(self, warnings: Sequence[Message], lines: Sequence[Sequence[str]]) -> "Result":
         """With more warnings, and more lines of explanation for each stage."""

@@ -7,7 +7,7 @@ from predraw.passes.cleanup.finish import finish
 from predraw.passes.hoisted import Hoisted
 from predraw.passes.monitor import Monitor
 from predraw.passes.settings import Binding, Grants, Settings
-from predraw.spirv import Decoration, Function, Instruction, Module, Type
+from predraw.spirv import Decoration, EntryPoint, Function, Instruction, Module, Type
 from predraw.spirv.clone import clone
 from predraw.spirv.interface import declare_buffer
 from predraw.support.text import printable
@@ -66,6 +66,11 @@ class Context:
     size_before_copies: int = 0
     """The number of instructions that it had, if inlining has copied any."""
     monitor: Monitor | None = None
+    entry_point: str | None = None
+    """The one that the application will use. None stands for all."""
+
+    def is_picked(self, entry: EntryPoint) -> bool:
+        return self.entry_point in (None, entry.name)
 
     def clone(self, storage: Storage | None = None) -> "Context":
         """A copy to try rewrites on, with no decisions yet and unobserved. It gets `storage`, or a copy of ours."""
@@ -107,7 +112,8 @@ class PipelineContext:
     settings: Settings
     storage: Storage
     stages: list[Context]
-    preamble: Hoisted | None = None
+    preambles: tuple[Hoisted, ...] = ()
+    """One, unless the entry points make several pipelines that cannot share it."""
 
     def commit(self, stage: Context, *names: str) -> None:
         """Say that the passes of these names paid, which makes the stage's module its output."""

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from predraw.analysis.memory import is_storage_buffer, without_arrays
 from predraw.passes.settings import ROLES, Binding, Grants, PushRange
 from predraw.spirv import Instruction, Module, Op, StorageClass
 from predraw.spirv.interface import place_of
-from predraw.spirv.layout import Placed
+from predraw.spirv.layout import Placed, free_from
 from predraw.support.errors import PredrawError
 
 
@@ -19,11 +20,13 @@ class GrantConflict(PredrawError):
 
 
 class Offer(NamedTuple):
-    """`--bind` and `--push`, as given."""
+    """`--bind`, `--push` and `--extend`, as given."""
 
     is_automatic: bool = False
     roles: tuple[tuple[str, Binding], ...] = ()
     push: PushRange | None = None
+    extends_at: int | None = None
+    """The offset of `--extend`, whose place is among the `roles` as that of the uniforms."""
 
     @property
     def wants_manifest(self) -> bool:
@@ -42,13 +45,15 @@ def settle_grants(offer: Offer, modules: Sequence[Module], first_free_set: int |
         for variable in module.variables():
             if (place := place_of(variable)) is not None:
                 used[place] = stage, variable
+                if offer.extends_at is not None and place == dict(offer.roles)["uniforms"][:2]:
+                    _check_extension(stage, variable, offer.extends_at)
                 if variable.data_type.op == Op.TypeRuntimeArray:
                     unbounded_sets.add(place[0])
         if offer.push is not None:
             _check_push(stage, module, offer.push)
     roles = dict(offer.roles)
     for role, binding in roles.items():
-        if binding[:2] in used:
+        if binding[:2] in used and (role != "uniforms" or offer.extends_at is None):
             stage, variable = used[binding[:2]]
             owner = variable.name or variable.data_type.name
             raise GrantConflict(
@@ -64,7 +69,18 @@ def settle_grants(offer: Offer, modules: Sequence[Module], first_free_set: int |
         set_number = max(set_number, first_free_set or 0)
         first = 1 + max((place[1] for place in taken if place[0] == set_number), default=-1)
         roles = three_in_a_row(set_number, first) | roles
-    return Grants(roles.get("tables"), roles.get("uniforms"), roles.get("preamble-output"), offer.push)
+    return Grants(
+        roles.get("tables"), roles.get("uniforms"), roles.get("preamble-output"), offer.push, offer.extends_at
+    )
+
+
+def _check_extension(stage: int, variable: Instruction, offset: int) -> None:
+    set, binding = place_of(variable) or (0, 0)
+    flag, block = f"--extend {set}:{binding}:{offset}", without_arrays(variable.data_type)
+    if variable.literals[0] != StorageClass.Uniform or is_storage_buffer(variable):
+        raise GrantConflict(stage, f"{flag} names {variable.name or block.name!r}, which is not a uniform block")
+    if offset < (end := free_from(Placed(block))):
+        raise GrantConflict(stage, f"{flag} overlaps the block {block.name!r}, whose first free offset is {end}")
 
 
 def _check_push(stage: int, module: Module, push: PushRange) -> None:

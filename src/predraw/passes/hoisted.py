@@ -1,7 +1,7 @@
 """What the `preamble` pass hands over: the preamble, what it reads, and what it is worth."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from predraw.spirv import Module
 
@@ -13,11 +13,22 @@ LANES_IDLED = 32
 
 class ResourceInput(NamedTuple):
     descriptor: str
-    """Vulkan's descriptor type, or `push-constants`, which have no set or binding."""
+    """Vulkan's descriptor type, or with no set or binding, `push-constants`, `addresses` or `rows`."""
     set: int | None = None
     binding: int | None = None
     ranges: tuple[tuple[int, int], ...] = ()
     """The offsets and lengths of the bytes that may be read, in order and without overlap."""
+    element: int | Literal["any"] = 0
+
+
+class RowLayout(NamedTuple):
+    per: str
+    """The name of the index."""
+    offset: int
+    stride: int
+    group_size: int = 1
+    cost: float = 0.0
+    """Of filling one."""
 
 
 class SpecializationInput(NamedTuple):
@@ -36,6 +47,9 @@ class Hoisted(NamedTuple):
     """Of one run."""
     saving: float
     """In each invocation of the shader."""
+    rows: RowLayout | None = None
+    entry_points: tuple[tuple[int, int], ...] = ()
+    """Those that it serves, each as the position of its stage and its own in the module. Empty stands for all."""
 
     @property
     def break_even(self) -> int | None:

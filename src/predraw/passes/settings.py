@@ -37,6 +37,13 @@ class Grants(NamedTuple):
     uniforms: Binding | None = None
     preamble_output: Binding | None = None
     push: PushRange | None = None
+    extends_at: int | None = None
+    """With `--extend`, `uniforms` is the shader's own block, and ours is what lies from this offset on."""
+
+    @property
+    def adds_binding(self) -> bool:
+        """Whether a shader needs another descriptor to read any value at all."""
+        return self.push is None and self.extends_at is None
 
 
 class InputList(NamedTuple):
@@ -44,6 +51,22 @@ class InputList(NamedTuple):
 
     bindings: tuple[tuple[int, int | None], ...]
     push: bool
+    addresses: bool = False
+    has_every_set: bool = False
+
+    def covers(self, set: int, binding: int) -> bool:
+        return self.has_every_set or (set, binding) in self.bindings or (set, None) in self.bindings
+
+
+ALL_INPUTS = InputList((), push=True, addresses=True, has_every_set=True)
+
+
+class Rates(NamedTuple):
+    """`--per`."""
+
+    views: int = 0
+    rows: tuple[str, ...] = ()
+    """Any of `draw` and `instance`."""
 
 
 class Switches(TypedDict, total=False):
@@ -68,6 +91,7 @@ class Settings(NamedTuple):
     explain: bool = False
     untuned: "Settings | None" = None
     """In a candidate of `--tune`, what the user asked for. That alone decides what happens to a position."""
+    rates: Rates = Rates()
 
     def is_on(self, switch: str) -> bool:
         """Whether the user set one of `Switches`."""

@@ -75,14 +75,17 @@ def declare_main(module: Module, model: int, modes: Iterable[tuple[int, tuple[in
 
 
 def declare_buffer(
-    module: Module, name: str, block: Type, set: int, binding: int, is_uniform: bool = False
+    module: Module, name: str, block: Type, set: int, binding: int, is_uniform: bool = False, array: Type | None = None
 ) -> Instruction:
-    """Declare a buffer as the module's SPIR-V version spells it. `block` is a new structure that has its offsets."""
+    """Declare a buffer as the module's SPIR-V version spells it. `block` is a new structure that has its offsets.
+
+    `array` is an array of that structure, for an array of descriptors.
+    """
     is_legacy = not is_uniform and module.version < (1, 3)
     block.decorate(Decoration.BufferBlock if is_legacy else Decoration.Block)
     block.set_name(name.title().replace("_", ""))
     variable = module.add_variable(
-        block, StorageClass.Uniform if is_uniform or is_legacy else StorageClass.StorageBuffer
+        array or block, StorageClass.Uniform if is_uniform or is_legacy else StorageClass.StorageBuffer
     )
     variable.set_name(name)
     variable.decorate(Decoration.DescriptorSet, set)

@@ -132,3 +132,18 @@ class Placed(NamedTuple):
             yield self
         for index in range(self.length):
             yield from self.child(index).scalars()
+
+
+def free_from(placed: Placed) -> int:
+    """The first offset at which a new member may follow this one, or the members of a block."""
+    members = map(placed.child, range(placed.length)) if placed.type.is_block else (placed,)
+    # No member may start in the padding at the end of an array, a matrix or a structure.
+    return max(
+        (
+            max(member.offset + member.length * member.stride, align(member.end, 16))
+            if member.type.op in (Op.TypeArray, Op.TypeMatrix, Op.TypeStruct)
+            else member.end
+            for member in members
+        ),
+        default=0,
+    )

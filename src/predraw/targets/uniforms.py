@@ -16,6 +16,8 @@ class PreambleCosts(NamedTuple):
     """What counts on top of those with `--prefer latency`, for waiting on the read."""
     load: float = 0.25
     """For each 32 bits that the shader reads back."""
+    row_load: float = 1.0
+    """The same for data that differs by instance, the application's too, which each invocation loads for itself."""
     series_index: float = 40.0
     """On top of that, for a value that is stored for each trip of a loop which the driver may leave rolled."""
     source_load: float = 0.25

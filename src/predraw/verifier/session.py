@@ -17,7 +17,7 @@ from predraw.spirv.interface import Place
 from predraw.spirv.stages import scan_entry_points
 from predraw.support.errors import PredrawError
 from predraw.support.worker import Worker, WorkerLost, WorkerTimedOut
-from predraw.verifier.application.packaging import packaged
+from predraw.verifier.application.packaging import packaged, pipelines_of
 from predraw.verifier.request import DEFAULT_INPUT_SETS, Inconclusive, InputSettings, Package, Verdict
 from predraw.verifier.run.launch import LAVAPIPE, device_launch
 
@@ -81,14 +81,19 @@ class Verifier:
         )._replace(earlier=tuple(old for old, _ in earlier))
         level = float_level(exact, fast_math)
         worker = self._worker(subgroup_size, time)
+        verdicts: list[tuple[str, Verdict]] = []
         try:
-            with packaged(optimized, manifest, files or {}, preamble) as alone:
-                package = alone._replace(earlier=tuple(new for _, new in earlier))
-                entries = self._call(worker, "match", original, package, settings.earlier)
-                verdicts = {
-                    (index, name): self._verify_entry(worker, original, index, package, match, settings, level, time)
-                    for index, (name, match) in enumerate(entries)
-                }
+            for own, served in pipelines_of(manifest):
+                if own and own.preamble and own.preamble.views:
+                    settings = settings._replace(views=own.preamble.views)
+                with packaged(optimized, own, files or {}, preamble) as alone:
+                    package = alone._replace(earlier=tuple(new for _, new in earlier))
+                    entries = self._call(worker, "match", original, package, settings.earlier)
+                    verdicts += [
+                        (name, self._verify_entry(worker, original, index, package, match, settings, level, time))
+                        for index, (name, match) in enumerate(entries)
+                        if served is None or scan_entry_points(original)[index] in served
+                    ]
         except (Inconclusive, UnsupportedModule, WorkerLost) as error:
             return Verdict("inconclusive", str(error))
         return _combine(verdicts)
@@ -214,13 +219,13 @@ def _step(name: str, *arguments: object) -> object:
         raise (PredrawError if name == "start" else Inconclusive)(str(error)) from None
 
 
-def _combine(verdicts: Mapping[tuple[int, str], Verdict]) -> Verdict:
+def _combine(verdicts: Sequence[tuple[str, Verdict]]) -> Verdict:
     """The worst of the entry points' verdicts, with the counts of them all."""
     if not verdicts:
         return Verdict("inconclusive", "it is a library, with no entry point")
-    (_, name), worst = min(verdicts.items(), key=lambda item: _WORST_FIRST.index(item[1].outcome))
+    name, worst = min(verdicts, key=lambda item: _WORST_FIRST.index(item[1].outcome))
     if len(verdicts) == 1:
         return worst
     counts = ("input_sets", "values", "excused", "blocks_reached", "blocks", "special_sets")
-    totals: dict[str, Any] = {count: sum(getattr(verdict, count) for verdict in verdicts.values()) for count in counts}
+    totals: dict[str, Any] = {count: sum(getattr(verdict, count) for _, verdict in verdicts) for count in counts}
     return dataclasses.replace(worst, reason=worst.reason and f"entry point {name}: {worst.reason}", **totals)

@@ -7,9 +7,10 @@ the module has grown past the limit. Leaving a call is always correct: the other
 from collections.abc import Callable
 from typing import NamedTuple, cast
 
+from predraw.analysis.memory import is_address
 from predraw.analysis.structure import MAX_NESTING, Structure, structured_order
 from predraw.passes.cleanup.debug_info import mark_inlined
-from predraw.passes.cleanup.replacing import ARITHMETIC_DECORATIONS, forward
+from predraw.passes.cleanup.replacing import ALIASING_DECORATIONS, ARITHMETIC_DECORATIONS, forward
 from predraw.passes.cleanup.single_exit import make_single_exit
 from predraw.passes.cleanup.ssa import promote_variables
 from predraw.passes.context import Context
@@ -30,7 +31,11 @@ _FREE_GROWTH = 500
 _MOVES_PER_COPY = 8
 """A function's last call takes its body instead of a copy. That is cheap, but a chain of calls repeats it."""
 
-_HARMLESS_ON_PARAMETERS = ARITHMETIC_DECORATIONS | {Decoration.NonWritable, Decoration.NonReadable, Decoration.Restrict}
+_HARMLESS_ON_PARAMETERS = (
+    ARITHMETIC_DECORATIONS
+    | ALIASING_DECORATIONS
+    | {Decoration.NonWritable, Decoration.NonReadable, Decoration.Restrict}
+)
 
 
 class _Inlinable(NamedTuple):
@@ -80,7 +85,7 @@ def instruction_count(module: Module) -> int:
 def _prepare(module: Module, function: Function, *, is_copied: bool) -> _Inlinable | None:
     if function.literals[0] & FunctionControl.DontInline or not function.blocks:
         return None
-    if any(entry.kind not in _HARMLESS_ON_PARAMETERS for value in function.parameters for entry in value.decorations):
+    if not all(map(_can_dissolve, function.parameters)):
         return None
     if (exit := make_single_exit(module, function)) is None or exit not in function.blocks:
         return None
@@ -89,6 +94,12 @@ def _prepare(module: Module, function: Function, *, is_copied: bool) -> _Inlinab
     depth = max((construct.depth for construct in Structure(function).headed_by.values()), default=0)
     can_terminate = any(block.terminator.op in EXITS or block.prev.op == Op.Unreachable for block in function.blocks)
     return _Inlinable(exit, sum(1 for _ in function.instructions()), depth, can_terminate)
+
+
+def _can_dissolve(parameter: Instruction) -> bool:
+    """Whether a parameter's decorations can go with it. A buffer address may alias others without saying so."""
+    kinds = {entry.kind for entry in parameter.decorations} - _HARMLESS_ON_PARAMETERS
+    return not kinds or (kinds == {Decoration.Aliased} and is_address(parameter.type))
 
 
 def _inline_into(context: Context, caller: Function, bodies: dict[Function, _Inlinable], budget: int) -> int:

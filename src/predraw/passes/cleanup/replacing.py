@@ -12,11 +12,14 @@ ARITHMETIC_DECORATIONS = frozenset(
         Decoration.FPFastMathMode,
     }
 )
+# A variable that holds a buffer address has one of these. Without the variable, the address may alias any other.
+ALIASING_DECORATIONS = frozenset({Decoration.AliasedPointer, Decoration.RestrictPointer})
+_DISPOSABLE = ARITHMETIC_DECORATIONS | ALIASING_DECORATIONS
 
 
 def is_plain(value: Instruction) -> bool:
     """Whether a value has no decoration that its users depend on, such as `NonUniform`."""
-    return not value.decorations or all(entry.kind in ARITHMETIC_DECORATIONS for entry in value.decorations)
+    return not value.decorations or all(entry.kind in _DISPOSABLE for entry in value.decorations)
 
 
 def forward(old: Instruction, new: Instruction) -> None:

@@ -1,6 +1,6 @@
 """Split local structures and short arrays into a variable per part, so that each part can become a value alone."""
 
-from predraw.analysis.memory import accesses_of
+from predraw.analysis.memory import accesses_of, is_address, without_arrays
 from predraw.passes.cleanup.replacing import forward, is_plain
 from predraw.spirv import Builder, Decoration, Function, Instruction, Module, Op
 from predraw.spirv.builder import add_local
@@ -42,6 +42,8 @@ def _split(module: Module, function: Function, variable: Instruction) -> list[In
         part.line = variable.line
         if variable.has(Decoration.RelaxedPrecision) or type.has(Decoration.RelaxedPrecision, index):
             part.decorate(Decoration.RelaxedPrecision)
+        if is_address(without_arrays(type.child(index))):
+            part.decorate(Decoration.AliasedPointer)
         if variable.names:
             member = type.member_name(index)
             part.set_name(f"{variable.name}.{member}" if member else f"{variable.name}[{index}]")

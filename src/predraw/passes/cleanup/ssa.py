@@ -7,7 +7,7 @@ dominance frontiers, as Cytron and others describe, but one is only made when a 
 import functools
 
 from predraw.analysis.dominance import Dominance
-from predraw.analysis.memory import accesses_of, is_plain_access
+from predraw.analysis.memory import accesses_of, is_address, is_plain_access
 from predraw.passes.cleanup.replacing import forward, is_plain
 from predraw.passes.cleanup.split_variables import split_variables
 from predraw.spirv import NO_BLOCK, Block, Builder, Capability, Decoration, Function, Instruction, Module, Op, Type
@@ -39,6 +39,15 @@ def is_promotable_type(module: Module, type: Type) -> bool:
     return (type.is_integer or type.is_float) and (needed is None or needed in module.capabilities)
 
 
+def can_be_value(module: Module, type: Type) -> bool:
+    """Whether values of a type can pass through phis. Buffer addresses can, though they are never constants."""
+    if is_address(type) or is_promotable_type(module, type):
+        return True
+    parts = dict.fromkeys(type.members) if type.op == Op.TypeStruct else type.members[:1]
+    is_aggregate = type.op in (Op.TypeStruct, Op.TypeArray) and bool(type.length)
+    return is_aggregate and all(can_be_value(module, part) for part in parts)
+
+
 def promote_variables(module: Module, function: Function) -> bool:
     """Promote every variable that qualifies, and return whether any did."""
     split_variables(module, function)
@@ -47,7 +56,7 @@ def promote_variables(module: Module, function: Function) -> bool:
     promotable: dict[Type, bool] = {}
     for variable in function.variables():
         if variable.type not in promotable:
-            promotable[variable.type] = is_promotable_type(module, variable.type.element)
+            promotable[variable.type] = can_be_value(module, variable.type.element)
         if promotable[variable.type] and is_plain(variable) and (found := _trace(variable, paths)) is not None:
             stores[variable] = found
     if stores:

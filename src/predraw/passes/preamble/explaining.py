@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
+from predraw.analysis.memory import root_of
 from predraw.analysis.uniformity import UNIFORM
 from predraw.passes.context import Context
 from predraw.passes.hoisted import Hoisted
 from predraw.passes.preamble.analysis import Analysis
+from predraw.passes.preamble.blockers import blocker_of
 from predraw.passes.preamble.payoff import StagePlan
 from predraw.passes.preamble.storage.layout import Slot
-from predraw.spirv import bits_to_float, op_name
+from predraw.spirv import Instruction, bits_to_float, op_name
 
-_PLACES = {"push": "the push constants", "uniforms": "the uniforms"}
+_PLACES = {"push": "the push constants", "uniforms": "the uniforms", "rows": "each row"}
 
 
 def explain_obstacles(analysis: Analysis) -> None:
@@ -18,7 +20,14 @@ def explain_obstacles(analysis: Analysis) -> None:
     stage, states = analysis.stage, analysis.uniformity.states
     if not stage.settings.explain or "preamble" not in stage.settings.enabled:
         return
+    blocked: set[tuple[Instruction, object]] = set()
     for value in analysis.uniformity.function.instructions():
+        if blocker := blocker_of(analysis, value):
+            # Once for each variable or address, and not for each of its members.
+            if (root := root_of(value.args[0]), blocker) not in blocked:
+                blocked.add((root, blocker))
+                stage.explain("preamble", value, f"OpLoad stays: {blocker}", name=root.name or root.data_type.name)
+            continue
         if value in states or not value.args or not all(arg in states for arg in value.args):
             continue
         if any(states[arg] & UNIFORM for arg in value.args):
@@ -39,7 +48,8 @@ def explain_slots(plan: StagePlan, slots: Sequence[Slot]) -> None:
         place = f"offset {slot.offset} of {_PLACES[slot.role]}"
         for choice, value in slot.values:
             if choice in plan.choices:
-                trips = f", for each of {len(slot.computed)} trips," if len(slot.computed) > 1 else ""
+                unit = "trips" if choice.analysis.series.of(value) else "views"
+                trips = f", for each of {len(slot.computed)} {unit}," if len(slot.computed) > 1 else ""
                 message = f"{op_name(value.op)}{trips} moves to {place}, saving about {choice.stored[value]:.1f}"
                 stage.explain("preamble", value, message)
         for choice, promotion in slot.promotions:

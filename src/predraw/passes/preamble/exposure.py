@@ -25,10 +25,15 @@ def _narrow_loads(module: Module, function: Function, inputs: dict[Instruction, 
     """Load members one by one where a front end loads a whole structure or array and then takes it apart."""
     for extract in function.find_all(Op.CompositeExtract):
         load = extract.args[0]
-        if load.op == Op.Load and not load.type.width and not load.literals and inputs.get(root_of(load.args[0])):
+        if load.op == Op.Load and not load.type.width and not load.literals and _is_input(load, inputs):
             extract.rewrite(Op.Load, [Builder(module, extract).access(load.args[0], *extract.literals)])
             if not load.users:
                 load.remove()
+
+
+def _is_input(load: Instruction, inputs: dict[Instruction, int]) -> bool:
+    """A pointer that is `NonUniform` is left as it is, since each one that is derived from it would have to be too."""
+    return bool(inputs.get(root_of(load.args[0]))) and is_plain(load) and is_plain(load.args[0])
 
 
 def lane(builder: Builder, value: Instruction, index: int) -> Instruction:

@@ -2,13 +2,21 @@
 
 from collections.abc import Sequence
 
-from predraw.analysis.descriptors import bound_places
-from predraw.analysis.memory import is_storage_buffer, path_of, root_of
+from predraw.analysis.descriptors import Descriptor, descriptor_at, surely_read
+from predraw.analysis.memory import is_address, is_plain_access, is_storage_buffer, path_of, root_of
 from predraw.analysis.precision import Outputs, controlled_widths, feeding_outputs
-from predraw.analysis.uniformity import INEXACT, UNIFORM, UNSAFE
-from predraw.passes.cleanup.replacing import is_plain
-from predraw.passes.cleanup.ssa import is_promotable_type
+from predraw.analysis.uniformity import INEXACT, UNCLAMPED, UNIFORM, UNSAFE
+from predraw.passes.cleanup.replacing import ARITHMETIC_DECORATIONS, is_plain
+from predraw.passes.cleanup.ssa import can_be_value
 from predraw.passes.context import Context
+from predraw.passes.preamble.addresses import (
+    ADDRESS_CASTS,
+    ADDRESS_MOVES,
+    Addresses,
+    can_carry,
+    can_follow,
+    holds_address,
+)
 from predraw.semantics import (
     HANDLES,
     IMAGE_READS,
@@ -22,8 +30,9 @@ from predraw.semantics import (
 )
 from predraw.semantics.queries import can_hold
 from predraw.spirv import Decoration, ImageOperands, Instruction, Op, StorageClass, Type
-from predraw.spirv.interface import Place, place_of
+from predraw.spirv.interface import place_of
 
+_WITH_NON_UNIFORM = ARITHMETIC_DECORATIONS | {Decoration.NonUniform}
 _SIMPLE_IMAGE_OPERANDS = (
     ImageOperands.ConstOffset | ImageOperands.Offset | ImageOperands.SignExtend | ImageOperands.ZeroExtend
 )
@@ -35,24 +44,33 @@ __all__ = ["PRODUCTS", "SUMS", "Mobility"]
 class Mobility:
     """Call it as `analysis.uniformity.Mobility`. It remembers why an instruction with uniform operands must stay."""
 
-    def __init__(self, context: Context, invariant: Outputs) -> None:
+    def __init__(self, context: Context, invariant: Outputs, addresses: Addresses | None = None) -> None:
+        """`addresses` is given if the preamble may follow them."""
         settings = context.settings
         self.frozen = feeding_outputs(context.module, invariant)
         self.controlled_widths = controlled_widths(context.module)
         self.obstacles: dict[Instruction, str] = {}
         self._module = context.module
-        self._bound = bound_places(context.module, is_fully_bound=settings.is_on("fully_bound"))
+        self._addresses = addresses
+        self._has_listed_inputs = settings.preamble_inputs is not None
+        self._is_fully_bound = settings.is_on("fully_bound")
+        self._bound = {entry.function: surely_read(entry.function) for entry in context.module.entry_points}
+        self._bound_in_all = frozenset[Descriptor].intersection(*self._bound.values() or [frozenset()])
         self._needs_exact_results = settings.is_on("exact") and settings.preamble.runs_on_cpu
         self._evaluable: dict[tuple[object, ...], bool] = {}
 
     def __call__(self, value: Instruction) -> int | None:
         op = value.op
         if op in HANDLES:
-            return 0
+            return 0 if not is_address(value.type) or can_follow(root_of(value).type) else None
         if op == Op.Load:
             # A guarded read ends in a phi, which 8- and 16-bit storage alone does not allow.
-            state = _load(value, self._bound)
-            return None if state and state & UNSAFE and not is_promotable_type(self._module, value.type) else state
+            state = self._load(value)
+            return None if state and state & UNSAFE and not can_be_value(self._module, value.type) else state
+        if self._addresses and any(holds_address(part.type) for part in (value, *value.args)):
+            return 0 if self._is_address_step(value) else None
+        if op == Op.CopyObject and value.type.width and _is_plain_but_for_index(value):
+            return 0
         if op == Op.Phi:
             return 0 if can_hold(value.type) and value not in self.frozen and is_plain(value) else None
         if op not in PURE and op not in IMAGE_READS:
@@ -74,6 +92,48 @@ class Mobility:
         is_relaxed = value.decorations and value.has(Decoration.RelaxedPrecision) and value.type.is_float
         return INEXACT if is_fusable or (is_relaxed and op not in MOVES) or not is_exact(value) else 0
 
+    def _is_address_step(self, value: Instruction) -> bool:
+        """Whether the preamble can do to two words what this does to an address."""
+        if not _is_plain_but_for_index(value) or (value.op == Op.Phi and value in self.frozen):
+            return False
+        if value.op == Op.PtrAccessChain:
+            return can_follow(value.args[0].type)
+        if value.op in ADDRESS_CASTS:
+            types = (value.type, value.args[0].type)
+            return all(is_address(type) or (type.is_integer and type.width * type.components == 64) for type in types)
+        return value.op in ADDRESS_MOVES and can_carry(value.type)
+
+    def _load(self, load: Instruction) -> int | None:
+        pointer = load.args[0]
+        if not _is_plain_but_for_index(load):
+            return None
+        if is_address(pointer.type):
+            if not self._addresses or not is_plain_access(load) or not can_carry(load.type):
+                return None
+            if obstacle := self._addresses.obstacle(load):
+                self.obstacles[load] = obstacle
+                return None
+            return UNIFORM | UNSAFE | UNCLAMPED
+        is_handle = pointer.type.storage_class == StorageClass.UniformConstant
+        if load.literals or not (is_handle or (can_carry if self._addresses else can_hold)(load.type)):
+            return None
+        root, path = root_of(pointer), path_of(pointer)
+        if root.literals[0] == StorageClass.PushConstant:
+            return UNIFORM
+        if root.type.element.op in (Op.TypeArray, Op.TypeRuntimeArray) and not path:
+            return None
+        if is_unbounded(pointer):
+            return UNIFORM | UNCLAMPED | (0 if is_handle else UNSAFE) if self._has_listed_inputs else None
+        block, descriptor = root.type.element, descriptor_at(pointer)
+        if block.op in (Op.TypeArray, Op.TypeRuntimeArray):
+            block, path = block.element, path[1:]
+        is_bound = self._is_fully_bound or descriptor in self._bound.get(load.block.function, self._bound_in_all)
+        # The preamble clamps indices, so a load stays inside the block. But applications do bind less than a block
+        # that ends in an array, and any amount of a storage buffer.
+        if is_handle or (is_bound and not is_storage_buffer(root) and not _reaches_final_array(block, path)):
+            return UNIFORM
+        return UNIFORM | UNSAFE
+
     def _obstacle(self, value: Instruction) -> str:
         if value in self.frozen:
             return "it feeds an invariant output"
@@ -89,27 +149,21 @@ class Mobility:
         return ""
 
 
-def _load(load: Instruction, bound: frozenset[Place]) -> int | None:
-    pointer = load.args[0]
-    if load.literals or not is_plain(load):
-        return None
-    if pointer.type.storage_class == StorageClass.UniformConstant:
-        return UNIFORM
-    if not can_hold(load.type):
-        return None
-    root, path = root_of(pointer), path_of(pointer)
-    type = root.type.element
-    if root.literals[0] == StorageClass.PushConstant:
-        return UNIFORM
-    for index in path:
-        # The manifest could not say which bytes an index into an array of unknown length reaches.
+def _is_plain_but_for_index(value: Instruction) -> bool:
+    """`NonUniform` says that an index may vary, and here it is known not to."""
+    return is_plain(value) or all(entry.kind in _WITH_NON_UNIFORM for entry in value.decorations)
+
+
+def is_unbounded(pointer: Instruction) -> bool:
+    """Whether an index that is not a constant picks a descriptor, or an element of an array that has no length."""
+    type = root_of(pointer).type.element
+    if place_of(root_of(pointer)) and descriptor_at(pointer) is None:
+        return True
+    for index in path_of(pointer):
         if type.op == Op.TypeRuntimeArray and index.integer is None:
-            return None
+            return True
         type = type.child(index.integer or 0)
-    # The preamble clamps indices, so a load stays inside the block. But applications do bind less than a block that
-    # ends in an array, and any amount of a storage buffer.
-    may_be_short = is_storage_buffer(root) or _reaches_final_array(root.type.element, path)
-    return UNIFORM | UNSAFE if may_be_short or place_of(root) not in bound else UNIFORM
+    return False
 
 
 def _reaches_final_array(type: Type, path: Sequence[Instruction]) -> bool:

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from predraw.analysis.uniformity import BY_ROW
 from predraw.passes.cleanup.inline import growth_from_inlining
 from predraw.passes.context import Context
 from predraw.passes.preamble.choice import Choice
@@ -43,9 +44,13 @@ def objection(plan: StagePlan, *, needs_binding: bool) -> str | None:
             return None
     costs, saving = settings.target.preamble, plan.saving
     if needs_binding:
-        is_compute = plan.stage.module.entry_points[0].model == ExecutionModel.GLCompute
+        picked = filter(plan.stage.is_picked, plan.stage.module.entry_points)
+        is_compute = any(entry.model == ExecutionModel.GLCompute for entry in picked)
         waits = settings.prefer == "latency"
         saving -= costs.binding + costs.compute_binding * is_compute + costs.latency_binding * waits
+    if any(choice.analysis.uniformity.rate(value) & BY_ROW for choice in plan.choices for value in choice.stored):
+        # The rows are another buffer, and finding one takes a subtraction and a multiplication.
+        saving -= costs.binding + settings.target.costs.integer + settings.target.costs.multiply
     total = sum(map(_cost_before, plan.choices)) if saving > 0 else 0.0
     growth = growth_from_inlining(plan.stage) if saving > 0 else 1.0
     if saving > (costs.min_saving + _SHARE_PER_DOUBLING * math.log2(growth)) * total:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from predraw.analysis.liveness import Liveness, effects
 from predraw.analysis.positions import OutputRoles, position_expression
 from predraw.analysis.specialization import specialize
-from predraw.analysis.uniformity import INEXACT, UNIFORM, Uniformity
+from predraw.analysis.uniformity import BY_VIEW, INEXACT, UNIFORM, Uniformity
 from predraw.passes.context import Context
 from predraw.passes.preamble.analysis import Analysis, Position
 from predraw.passes.preamble.choice import Choice, choose_consistently
@@ -63,9 +63,11 @@ class PositionPlanner:
         # If only integers would move, no bit can change, and the usual steps may decide.
         if not any(_may_round(uniformity, value) for value in choice.stored):
             return False
-        if objection(StagePlan(stage, (choice,)), needs_binding=stage.storage.grants.push is None):
+        if objection(StagePlan(stage, (choice,)), needs_binding=stage.storage.grants.adds_binding):
             return False
-        size = sum(align(*slot_extent(stage.module, value.type, 1)) for value in choice.stored)
+        views = stage.settings.rates.views
+        counts = {value: views if uniformity.rate(value) & BY_VIEW else 1 for value in choice.stored}
+        size = sum(align(*slot_extent(stage.module, value.type, count)) for value, count in counts.items())
         if size > self._room:
             stage.explain("preamble", None, f"the position stays as it is: no room for all of its {size} bytes")
             return False
@@ -98,15 +100,15 @@ class _ExpressionPrices(Prices):
         if self.defaults.is_idle(value) or (state is not None and not state & UNIFORM):
             return 0.0
         if value.op == Op.Load and state is not None:
-            return self.storage.source_load * words_of(value.type)
+            return self.of_word(value, self.storage.source_load) * words_of(value.type)
         users = [user for user in value.users if user in self._expression]
         if value.op in PRODUCTS and users and all(user.op in SUMS for user in users):
             return 0.0
-        costs = (self.varying if state is None else self.uniform).costs
+        costs = (self.varying if state is None or self.is_left_by_driver(state) else self.uniform).costs
         return float(sum(getattr(costs, name) * count for name, count in work(value) if name != "modifier"))
 
     def of_reading(self, value: Instruction) -> float:
-        return self.storage.load * words_of(value.type)
+        return self.of_word(value, self.storage.load) * words_of(value.type)
 
     def weight(self, value: Instruction) -> float:
         return 1.0

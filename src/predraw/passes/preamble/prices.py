@@ -4,7 +4,7 @@ from functools import partial
 
 from predraw.analysis.specialization import Defaults
 from predraw.analysis.structure import Construct
-from predraw.analysis.uniformity import UNIFORM, Uniformity
+from predraw.analysis.uniformity import BY_INSTANCE, BY_VIEW, UNIFORM, Uniformity
 from predraw.analysis.unrolling import Unrolling
 from predraw.passes.settings import Settings
 from predraw.semantics import DIVISIONS, PRODUCTS, PURE, SUMS, work
@@ -79,10 +79,10 @@ class Prices:
             return price and price * self.weight(value)
         if not state & UNIFORM:
             return 0.0
-        is_left_by_driver = self.storage.driver_has_preamble and self._varies_in_rolled_loop(value)
-        prices = self.varying if is_left_by_driver else self.uniform
+        is_rolled = self.storage.driver_has_preamble and self._varies_in_rolled_loop(value)
+        prices = self.varying if is_rolled or self.is_left_by_driver(state) else self.uniform
         if value.op == Op.Load:
-            return self.storage.source_load * words_of(value.type) * self.weight(value)
+            return self.of_word(value, self.storage.source_load) * words_of(value.type) * self.weight(value)
         if value.op == Op.Phi:
             is_choice = value.block.continue_target is None
             price = prices.costs.select * value.type.components + self.storage.branch if is_choice else 0.0
@@ -95,7 +95,7 @@ class Prices:
     def of_reading(self, value: Instruction) -> float:
         """The rewrite cost: what each invocation pays for reading a value from storage."""
         type, costs = value.type, self.uniform.costs
-        price = self.storage.load * words_of(type)
+        price = self.of_word(value, self.storage.load) * words_of(type)
         if type.width in (1, 8):
             price += costs.integer * type.components
         if not self._uniformity.is_per_draw(value) and self._varies_in_rolled_loop(value):
@@ -105,6 +105,14 @@ class Prices:
         if any(user.block is not value.block for user in value.users):
             price += self.storage.register * words_of(type)
         return price * self.weight(value)
+
+    def of_word(self, value: Instruction, shared_price: float) -> float:
+        """What loading 32 bits of a value costs, given what it would if all invocations read the same."""
+        return self.storage.row_load if self._uniformity.rate(value) & BY_INSTANCE else shared_price
+
+    def is_left_by_driver(self, state: int) -> bool:
+        """Whether work of this rate runs in each invocation, where other uniform work might not."""
+        return bool(state & BY_INSTANCE or (state & BY_VIEW and self.storage.driver_has_preamble))
 
     def weight(self, value: Instruction) -> float:
         """How many times an instruction's price counts in one invocation."""

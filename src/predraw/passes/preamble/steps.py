@@ -7,15 +7,17 @@ finds it normalized and respelled, with the same arithmetic.
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from predraw.analysis.positions import may_place_vertices, output_roles, pipeline_order
 from predraw.passes.cleanup.normalize import normalize
 from predraw.passes.context import Context, PipelineContext
+from predraw.passes.hoisted import RowLayout
+from predraw.passes.preamble.addresses import Addresses
 from predraw.passes.preamble.analysis import Analysis, expose_and_analyse
 from predraw.passes.preamble.choice import Choice, choose_consistently
-from predraw.passes.preamble.codegen.builder import PreambleBuilder
-from predraw.passes.preamble.codegen.finishing import finish_preamble
-from predraw.passes.preamble.codegen.translation import translate
+from predraw.passes.preamble.codegen.pipelines import finish_preambles, translate_plans
+from predraw.passes.preamble.entry_points import EntryGroup, entry_groups, grouping_obstacle, own_functions
 from predraw.passes.preamble.explaining import explain_break_even, explain_obstacles, explain_slots
 from predraw.passes.preamble.inputs import has_inputs, readable_globals
 from predraw.passes.preamble.isolation import isolate_position
@@ -23,17 +25,35 @@ from predraw.passes.preamble.mobility import Mobility
 from predraw.passes.preamble.payoff import StagePlan, objection
 from predraw.passes.preamble.position import PositionPlanner
 from predraw.passes.preamble.promote import find_promotions, may_promote
-from predraw.passes.preamble.storage.blocks import usable_push_range
-from predraw.passes.preamble.storage.layout import Slot, gather_slots, place_slots, room_in
+from predraw.passes.preamble.rates import Index, choose_row_index, index_states
+from predraw.passes.preamble.storage.blocks import block_to_extend, usable_push_range
+from predraw.passes.preamble.storage.layout import (
+    ROW_RANGE_BYTES,
+    Slot,
+    gather_slots,
+    lay_out_rows,
+    place_slots,
+    room_in,
+)
 from predraw.passes.preamble.storage.writing import write_shader
+from predraw.passes.settings import Grants, Settings
 from predraw.semantics import FloatLevel
-from predraw.spirv import ExecutionModel
+
+_LEAST_BLOCK_LIMIT, _USUAL_BLOCK_LIMIT = 1 << 14, 1 << 16
+"""The bytes of a uniform block that every Vulkan device allows, and that an application which has more relies on."""
+
+
+class _Planned(NamedTuple):
+    plans: list[StagePlan]
+    groups: list[EntryGroup]
+    row_index: Index | None = None
 
 
 def run_steps(pipeline: PipelineContext) -> None:
     """Fill the granted storage, and commit the stages that gain from it."""
     settings, grants = pipeline.settings, pipeline.storage.grants
-    plans = _keep_paying(_plan_stages(pipeline), needs_binding=grants.push is None)
+    planned = _plan_stages(pipeline)
+    plans = _keep_paying(planned.plans, needs_binding=grants.adds_binding)
     if not grants.uniforms and not grants.push:
         # Only `--explain` comes this far without storage, and it runs on a clone.
         for plan in plans:
@@ -41,58 +61,75 @@ def run_steps(pipeline: PipelineContext) -> None:
             plan.stage.explain("preamble", None, advice)
         return
     push = grants.push and usable_push_range([plan.stage for plan in plans], grants.push)
-    budget = settings.target.preamble.budget if grants.uniforms else 0
+    uniforms = _room_in_uniforms(settings, grants) if grants.uniforms else range(0)
     while plans:
         # Translating comes before placing, because it shows which values are equal and can share a slot.
-        builder = PreambleBuilder([plan.stage.module for plan in plans], is_exact=settings.is_on("exact"))
-        choices = [choice for plan in plans for choice in plan.choices]
-        results = {choice: translate(builder, choice.analysis, choice.stored) for choice in choices}
-        slots = place_slots(gather_slots(builder.module, plans, results), push, budget, settings.preamble)
+        translated = translate_plans(plans)
+        slots = gather_slots(translated.builder.module, plans, translated.results)
+        slots = place_slots(slots, push, uniforms, settings.preamble)
         if all(slot.role for slot in slots):
-            _rewrite(pipeline, plans, builder, slots)
+            rows = lay_out_rows(slots, planned.row_index.name, uniforms.start) if planned.row_index else None
+            for plan in plans:
+                explain_slots(plan, slots)
+            pipeline.preambles = finish_preambles(pipeline, plans, planned.groups, translated, slots, rows)
+            _rewrite(pipeline, plans, slots, rows)
             return
-        plans = _keep_paying(_plan_again(plans, slots), needs_binding=any(slot.role == "uniforms" for slot in slots))
+        needs_binding = grants.extends_at is None and any(slot.role == "uniforms" for slot in slots)
+        plans = _keep_paying(_plan_again(plans, slots), needs_binding=needs_binding)
 
 
 def _is_candidate(stage: Context) -> bool:
-    module, settings = stage.module, stage.settings
-    if not may_promote(settings) and not ("preamble" in settings.enabled and has_inputs(module, settings)):
+    module, settings, grants = stage.module, stage.settings, stage.storage.grants
+    may_hoist = "preamble" in settings.enabled and (settings.explain or has_inputs(module, settings))
+    if not may_hoist and not may_promote(settings):
         return False
-    models = [entry.model for entry in module.entry_points]
-    if len(models) > 1 and (len(set(models)) < len(models) or ExecutionModel.GLCompute in models):
-        stage.explain("preamble", None, "left alone: the module's entry points cannot all be in one pipeline")
+    if grants.uniforms and grants.extends_at is not None and not block_to_extend(module, grants.uniforms):
+        place = f"{grants.uniforms.set}:{grants.uniforms.binding}"
+        stage.explain("preamble", None, f"left alone: it has no single uniform block of a fixed size at {place}")
         return False
     return True
 
 
-def _plan_stages(pipeline: PipelineContext) -> list[StagePlan]:
+def _plan_stages(pipeline: PipelineContext) -> _Planned:
     """What each stage would store if there were room for all."""
     stages = list(filter(_is_candidate, pipeline.stages))
     if not stages:
-        return []
+        return _Planned([], [])
+    if obstacle := grouping_obstacle(pipeline.stages):
+        stages[0].explain("preamble", None, f"left alone: {obstacle}")
+        return _Planned([], [])
     settings, is_linked = pipeline.settings, len(pipeline.stages) > 1
+    follows_addresses = bool(settings.preamble_inputs and settings.preamble_inputs.addresses)
     for stage in pipeline.stages:
-        if stage in stages or (is_linked and may_place_vertices(stage.module)):
+        if stage in stages or follows_addresses or (is_linked and may_place_vertices(stage.module)):
             normalize(stage)
-    roles = output_roles([stage.module for stage in pipeline.stages], settings.is_on("invariant_position"))
+    modules = [stage.module for stage in pipeline.stages]
+    roles = dict(zip(pipeline.stages, output_roles(modules, settings.is_on("invariant_position")), strict=True))
     if settings.float_level == FloatLevel.FAST:
-        roles = [own._replace(positions={}) for own in roles]
+        roles = {stage: own._replace(positions={}) for stage, own in roles.items()}
     else:
         # Where stages declare an input differently the first prevails, and a position must not depend on the others.
         stages.sort(key=lambda stage: pipeline_order(stage.module))
+    for stage in stages:
+        isolate_position(stage, roles[stage])
+    groups, addresses = entry_groups(pipeline.stages), Addresses(modules) if follows_addresses else None
+    row_index = choose_row_index([(stage.module, roles[stage]) for stage in stages], settings.rates)
     planner, plans = PositionPlanner(_room_for_positions(pipeline, stages)), []
-    for stage, inputs in zip(stages, readable_globals(pipeline, stages), strict=True):
-        own = roles[pipeline.stages.index(stage)]
-        isolate_position(stage, own)
-        mobility = Mobility(stage, own.invariant)
-        settle = partial(planner.settle, stage, mobility, own)
-        analyses = [
-            expose_and_analyse(stage, function, inputs, mobility, settle) for function in stage.module.functions
-        ]
+    for stage, readable in zip(stages, readable_globals(pipeline, stages, groups), strict=True):
+        inputs = readable | index_states(stage.module, settings.rates, row_index)
+        mobility = Mobility(stage, roles[stage].invariant, addresses)
+        settle = partial(planner.settle, stage, mobility, roles[stage])
+        analyses = [expose_and_analyse(stage, function, inputs, mobility, settle) for function in own_functions(stage)]
         plans.append(StagePlan(stage, tuple(map(_decide, analyses))))
         for analysis in analyses:
             explain_obstacles(analysis)
-    return plans
+    return _Planned(plans, groups, row_index)
+
+
+def _room_in_uniforms(settings: Settings, grants: Grants) -> range:
+    start = grants.extends_at or 0
+    limit = _LEAST_BLOCK_LIMIT if start < _LEAST_BLOCK_LIMIT else _USUAL_BLOCK_LIMIT
+    return range(start, min(start + settings.target.preamble.budget, limit))
 
 
 def _room_for_positions(pipeline: PipelineContext, stages: list[Context]) -> int:
@@ -101,9 +138,10 @@ def _room_for_positions(pipeline: PipelineContext, stages: list[Context]) -> int
         # Whether a module is left alone for its size depends on all of it.
         return 0
     # Without any grant, this is only for what `--explain` says that one would save.
-    budget = settings.target.preamble.budget if grants.uniforms or not grants.push else 0
-    if budget or not grants.push or not settings.preamble.fills_push_constants:
-        return budget
+    uniforms = _room_in_uniforms(settings, grants) if grants.uniforms or not grants.push else range(0)
+    if uniforms or not grants.push or not settings.preamble.fills_push_constants:
+        # Whether there will be rows depends on the rest of the shader, so their range counts if there may be.
+        return room_in(uniforms.start + ROW_RANGE_BYTES * bool(settings.rates.rows), uniforms.stop)
     push = usable_push_range(stages, grants.push)
     return room_in(push.offset, push.offset + push.size) if push else 0
 
@@ -141,15 +179,10 @@ def _keep_paying(plans: list[StagePlan], *, needs_binding: bool) -> list[StagePl
     return paying
 
 
-def _rewrite(pipeline: PipelineContext, plans: list[StagePlan], builder: PreambleBuilder, slots: list[Slot]) -> None:
+def _rewrite(pipeline: PipelineContext, plans: list[StagePlan], slots: list[Slot], rows: RowLayout | None) -> None:
+    for hoisted in pipeline.preambles:
+        explain_break_even(plans[0].stage, hoisted)
     for plan in plans:
-        explain_slots(plan, slots)
-    if any(slot.computed for slot in slots):
-        # Stages have different numbers of invocations, so the one that saves the most stands for all.
-        saving = max(plan.hoisted_saving for plan in plans)
-        pipeline.preamble = finish_preamble(pipeline, builder, slots, saving)
-        explain_break_even(plans[0].stage, pipeline.preamble)
-    for plan in plans:
-        if passes := write_shader(plan.stage, slots):
+        if passes := write_shader(plan.stage, slots, rows):
             plan.stage.moves_position = any(choice.analysis.position.required for choice in plan.choices)
             pipeline.commit(plan.stage, *passes)

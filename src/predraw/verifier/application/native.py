@@ -2,15 +2,23 @@
 
 import ctypes
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import Any
 
-from predraw.host.manifest import Preamble, PreambleInput, Resource, Specialization
+from predraw.host.manifest import ADDRESSES, ROWS, Preamble, PreambleInput, Resource, Specialization
 from predraw.spirv import float_to_bits
+from predraw.verifier.addresses import locate
 from predraw.verifier.application.packaging import ENTRY_SYMBOL
+from predraw.verifier.application.rows import row_bytes, row_range
 from predraw.verifier.job import Job
 
 # The function must write every byte, so one that keeps this filler shows up as a difference.
 _UNWRITTEN = b"\xcd"
+_Find = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(ctypes.c_size_t))
+
+
+class _Resolver(ctypes.Structure):
+    _fields_ = (("find", _Find), ("context", ctypes.c_void_p))
 
 
 class NativePreamble:
@@ -22,18 +30,20 @@ class NativePreamble:
         """How long the last call took."""
 
     def run(self, job: Job, resources: Collection[Resource]) -> dict[Resource, bytes]:
-        """The contents of the `uniforms` resources, for the inputs of `job`."""
-        inputs = [_input_bytes(job, source) for source in self._preamble.inputs]
+        """The contents of the `uniforms` resources, for the inputs of `job`. Any rows follow the buffer's."""
+        inputs = [self._input(job, source) for source in self._preamble.inputs]
         constants = [_constant_bits(job, constant) for constant in self._preamble.specialization]
+        rows = row_bytes(job, self._preamble.rows)
+        sizes = {resource: resource.size + rows * (not resource.is_push) for resource in resources}
         outputs = {
-            resource: ctypes.create_string_buffer(_UNWRITTEN * resource.size, resource.size)
-            for resource in resources
+            resource: ctypes.create_string_buffer(_UNWRITTEN * size, size)
+            for resource, size in sizes.items()
             if resource.role == "uniforms"
         }
-        by_kind = {resource.offset is not None: output for resource, output in outputs.items()}
+        by_kind = {resource.is_push: output for resource, output in outputs.items()}
         arguments = (
-            (ctypes.c_char_p * len(inputs))(*inputs),
-            (ctypes.c_size_t * len(inputs))(*map(len, inputs)),
+            (ctypes.c_void_p * len(inputs))(*map(ctypes.addressof, inputs)),
+            (ctypes.c_size_t * len(inputs))(*map(ctypes.sizeof, inputs)),
             (ctypes.c_uint64 * len(constants))(*constants),
             by_kind.get(False),
             by_kind.get(True),
@@ -43,13 +53,38 @@ class NativePreamble:
         self.seconds = time.perf_counter() - start
         return {resource: output.raw for resource, output in outputs.items()}
 
+    def _input(self, job: Job, wanted: PreambleInput) -> "ctypes.Array[ctypes.c_char] | _Resolver":
+        if wanted.descriptor == ADDRESSES:
+            return _resolver(lambda address: _addressed(job, address))
+        if wanted.needs_resolver:
+            return _resolver(lambda index: (_element(job, wanted, index), 0))
+        if wanted.descriptor == ROWS and self._preamble.rows:
+            data = row_range(job, self._preamble.rows)
+        else:
+            data = job.push if wanted.set is None else _element(job, wanted, int(wanted.element))
+        return ctypes.create_string_buffer(data, len(data))
 
-def _input_bytes(job: Job, wanted: PreambleInput) -> bytes:
-    """Empty for another stage's input, which only that stage's slots depend on."""
-    if wanted.set is None or wanted.binding is None:
-        return job.push
-    binding = job.bindings.get((wanted.set, wanted.binding))
-    return binding.contents[0] if binding else b""
+
+def _resolver(find: Callable[[int], tuple[bytes, int]]) -> _Resolver:
+    """`find` gives bytes that outlive the call, and an offset into them."""
+
+    def callback(_: object, key: int, size: Any) -> int | None:
+        data, offset = find(key)
+        size[0] = max(len(data) - offset, 0)
+        return (ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value or 0) + offset if size[0] else None
+
+    return _Resolver(_Find(callback))
+
+
+def _addressed(job: Job, address: int) -> tuple[bytes, int]:
+    place, offset = locate(address)
+    return job.bindings[place].contents[0] if place in job.bindings else b"", offset
+
+
+def _element(job: Job, wanted: PreambleInput, index: int) -> bytes:
+    """Empty for another stage's input, which only that stage's slots depend on. Arrays repeat, as in the shaders."""
+    binding = job.bindings.get((wanted.set or 0, wanted.binding or 0))
+    return binding.contents[(index & 0xFFFFFFFF) % len(binding.elements)] if binding else b""
 
 
 def _constant_bits(job: Job, constant: Specialization) -> int:

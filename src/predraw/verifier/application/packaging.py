@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from predraw.support.errors import PredrawError
 from predraw.verifier.request import Inconclusive, Package
 
 ENTRY_SYMBOL = "predraw_verify_entry"
-_MAX_PUSH_BYTES = 1 << 16
+_MAX_BLOCK_BYTES = 1 << 16
 _COMPILE_TIME_LIMIT = 300
 _WRAPPER = """#include "preamble.h"
 void {entry}(const void *const *inputs, const size_t *sizes, const uint64_t *constants, void *uniforms, void *push) {{
@@ -27,9 +27,22 @@ void {entry}(const void *const *inputs, const size_t *sizes, const uint64_t *con
 
 def side_files(manifest: Manifest, form: str | None) -> list[str]:
     """The names of the files that running with this form of the preamble takes."""
-    chosen = _choose_form(manifest, form)
     names = [resource.data for resource in manifest.resources]
-    return [*names, getattr(manifest.preamble, chosen)] if chosen else names
+    for preamble in manifest.all_preambles:
+        names.append(getattr(preamble, _choose_form(manifest._replace(preamble=preamble), form) or ""))
+    return names
+
+
+def pipelines_of(manifest: Manifest | None) -> list[tuple[Manifest | None, Container[tuple[str, str]] | None]]:
+    """A manifest for each of its preambles, with the names and stages of the entry points that it serves, or None."""
+    if manifest is None or not manifest.preambles:
+        return [(manifest, None)]
+    entries = [(entry.entry_point, entry.stage) for entry in manifest.modules]
+    served: list[tuple[Preamble | None, set[tuple[str, str]]]] = [
+        (preamble, {entries[at] for at in preamble.modules}) for preamble in manifest.preambles
+    ]
+    served.append((None, set(entries).difference(*(own for _, own in served))))
+    return [(manifest._replace(preamble=preamble, preambles=()), own) for preamble, own in served if own]
 
 
 @contextmanager
@@ -46,8 +59,11 @@ def packaged(
     for resource in manifest.resources:
         if (size := len(files[resource.data])) != resource.size:
             raise PredrawError(f"{resource.data} has {size} bytes, and the manifest says {resource.size}")
-        if (resource.offset or 0) > _MAX_PUSH_BYTES:
-            raise PredrawError(f"the manifest's push constants start at {resource.offset}, which is past any GPU's")
+        if (resource.offset or 0) > _MAX_BLOCK_BYTES:
+            what = "push constants" if resource.is_push else "uniforms"
+            raise PredrawError(f"the manifest's {what} start at {resource.offset}, which is past any GPU's")
+    if manifest.preamble and (rows := manifest.preamble.rows) and rows.stride > _MAX_BLOCK_BYTES:
+        raise PredrawError(f"the manifest's rows have {rows.stride} bytes each, which is past verify's limit")
     package = Package(spirv, manifest, dict(files), _choose_form(manifest, form))
     if package.preamble == "c" and manifest.preamble:
         with tempfile.TemporaryDirectory() as folder:
@@ -68,7 +84,7 @@ def _choose_form(manifest: Manifest, wanted: str | None) -> str | None:
     if preamble is None:
         return None
     # Only the CPU can fill push constants.
-    in_buffers = [resource.offset is None for resource in manifest.resources if resource.role == "uniforms"]
+    in_buffers = [not resource.is_push for resource in manifest.resources if resource.role == "uniforms"]
     usable = {"spirv": preamble.spirv and preamble.output and any(in_buffers), "c": preamble.c and preamble.symbol}
     form = wanted or next((name for name in usable if usable[name]), None)
     if form is None or not usable[form]:

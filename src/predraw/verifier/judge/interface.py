@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NoReturn
 
 from predraw.analysis.memory import without_arrays
-from predraw.host.manifest import Manifest
+from predraw.host.manifest import Manifest, Resource
 from predraw.spirv import Decoration, ExecutionMode, Function, Instruction, Module, Op, Type, enum_name
 from predraw.spirv.reflection import Descriptor, EntryPoint, Reflection
 from predraw.verifier.fields import Field, block_fields, dtype_of, fixed_size, open_stride
@@ -75,12 +75,19 @@ def _refuse(what: str, error: type[InterfaceMismatch] = InterfaceMismatch) -> No
 
 
 def _check_descriptors(original: Reflection, optimized: Reflection, manifest: Manifest | None) -> None:
-    added = {(listed.set, listed.binding): listed.descriptor for listed in (manifest.resources if manifest else ())}
+    buffers = [listed for listed in (manifest.resources if manifest else ()) if not listed.is_push]
+    added = {(listed.set, listed.binding): listed.descriptor for listed in buffers if listed.offset is None}
+    rows = (preamble.rows for preamble in (manifest.all_preambles if manifest else ()))
+    added |= {(listed.set, listed.binding): "storage-buffer" for listed in rows if listed}
+    tails = {(listed.set, listed.binding): [_span(listed)] for listed in buffers if listed.offset is not None}
     for entry in original.entry_points:
         for descriptor in entry.descriptors:
             if descriptor.place in added:
                 where = place_name(descriptor.place)
                 raise InterfaceMismatch(f"the manifest puts a resource at {where}, which the original uses")
+            if any(tail.start < fixed_size(descriptor.type) for tail in tails.get(descriptor.place, ())):
+                where = place_name(descriptor.place)
+                raise InterfaceMismatch(f"the manifest puts a resource over members of the original's block at {where}")
     for new in optimized.descriptors:
         place = new.place
         where = place_name(place)
@@ -94,7 +101,11 @@ def _check_descriptors(original: Reflection, optimized: Reflection, manifest: Ma
         if not alike:
             _refuse(f"has {_shape(new)} at {where}, where the original has {_shape(olds[0])}")
         if new.type.op == Op.TypeStruct:
-            _check_members([old.type for old in alike], new.type, where, ())
+            _check_members([old.type for old in alike], new.type, where, tails.get(place, ()))
+
+
+def _span(resource: Resource) -> range:
+    return range(resource.offset or 0, (resource.offset or 0) + resource.size)
 
 
 def _shape(descriptor: Descriptor) -> str:
@@ -141,8 +152,7 @@ def _check_entry_point(
         sizes = ("x".join(map(str, size)) for size in (new.workgroup_size, old.workgroup_size))
         _refuse("has a workgroup of {}, where the original has {}".format(*sizes))
     if new.push_constants is not None:
-        pushed = [resource for resource in (manifest.resources if manifest else ()) if resource.offset is not None]
-        granted = [range(resource.offset or 0, (resource.offset or 0) + resource.size) for resource in pushed]
+        granted = [_span(resource) for resource in (manifest.resources if manifest else ()) if resource.is_push]
         # Granted push constants join the module's own block, even one that it did not use.
         olds = [old.push_constants] if old.push_constants else list(push_blocks if granted else ())
         _check_members(olds, new.push_constants, place_name(PUSH), granted)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from predraw.passes.preamble.codegen.copying import GlobalCopier
 from predraw.spirv import (
     NO_TYPE,
+    AddressingModel,
     Block,
     Builder,
     Capability,
@@ -33,11 +34,25 @@ class PreambleBuilder(Builder):
         super().__init__(module, first)
         self.globals = GlobalCopier(module)
         self.is_exact = is_exact
+        self.trusts_inputs = False
+        """Whether it could read out of bounds or never end, with inputs that were meant for another shader."""
         self._emitted: dict[tuple[object, ...], Instruction] = {}
 
     def add_block(self) -> Block:
         self.function.blocks.append(Block(self.function))
         return self.function.blocks[-1]
+
+    def resume_at(self, block: Block) -> None:
+        """Go on in a block that what was emitted so far need not dominate."""
+        self.anchor, self._emitted = block, {}
+
+    def pointer_to(self, address: Instruction, like: Type) -> Instruction:
+        """Turn two words into a pointer of the type that a shader's has."""
+        module = self.module
+        module.addressing_model = AddressingModel.PhysicalStorageBuffer64
+        if module.version < (1, 5):
+            module.require_extension("SPV_KHR_physical_storage_buffer")
+        return self.emit(Op.Bitcast, self.globals.pointer(like), address)
 
     def emit(self, op: int, type: Type, *args: Instruction, literals: tuple[int, ...] = ()) -> Instruction:
         if type is NO_TYPE:

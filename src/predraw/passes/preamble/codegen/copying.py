@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from predraw.analysis.memory import is_storage_buffer
+from predraw.analysis.memory import is_storage_buffer, without_arrays
 from predraw.passes.hoisted import ResourceInput
 from predraw.passes.preamble.inputs import signature
 from predraw.spirv import NO_TYPE, Annotation, Decoration, Instruction, Module, Op, StorageClass, Type
@@ -27,6 +27,18 @@ class GlobalCopier:
     def type(self, type: Type) -> Type:
         return cast("Type", self.copy(type))
 
+    def pointer(self, address: Type) -> Type:
+        """The type of a buffer address as a pointer. Everywhere else it is two words."""
+        pointee, stride = self.type(address.element), _keep(address, frozenset({Decoration.ArrayStride}))
+        if not stride:
+            return self.module.pointer_type(pointee, StorageClass.PhysicalStorageBuffer)
+        if (pointee, stride) not in self._by_spelling:
+            copy = self._by_spelling[pointee, stride] = self.module.new_type(
+                Op.TypePointer, [pointee], address.literals
+            )
+            copy.decorations = stride
+        return cast("Type", self._by_spelling[pointee, stride])
+
     def copy(self, value: Instruction) -> Instruction:
         # Specialization constant expressions can chain further than Python can recurse.
         pending = [value]
@@ -42,7 +54,7 @@ class GlobalCopier:
     def _make(self, value: Instruction) -> Instruction:
         module = self.module
         if value.op == Op.TypePointer:
-            # A buffer address in a block is never read, but its neighbours' layout needs something of its size.
+            # As two words, a buffer address needs no capability, and no type can contain itself.
             return module.vector_type(module.int_type(), 2)
         if value.op == Op.Variable:
             key: object = (value.literals, place_of(value), signature(value.type))
@@ -58,6 +70,8 @@ class GlobalCopier:
         if value.op in CONSTANTS:
             return module.value(value.op, type, args, value.literals)
         kept = _keep(value, _LAYOUT if isinstance(value, Type) else frozenset({Decoration.SpecId}))
+        if value.op == Op.TypeStruct and value.args and value.args[-1].op == Op.TypeRuntimeArray:
+            kept += _keep(value, frozenset({Decoration.Block}))
         if isinstance(value, Type) and not kept:
             return module.type(value.op, args, value.literals)
         key = (value.op, type, tuple(args), value.literals, kept)
@@ -68,9 +82,10 @@ class GlobalCopier:
         return self._by_spelling[key]
 
     def _make_variable(self, variable: Instruction) -> Instruction:
-        module, pointee, place = self.module, variable.type.element, place_of(variable)
+        module, whole, place = self.module, variable.type.element, place_of(variable)
+        pointee = without_arrays(whole)
         if pointee.op != Op.TypeStruct:
-            copy = module.add_variable(self.type(pointee), StorageClass.UniformConstant)
+            copy = module.add_variable(self.type(whole), StorageClass.UniformConstant)
             copy.decorations = _keep(
                 variable, frozenset({Decoration.DescriptorSet, Decoration.Binding, Decoration.NonWritable})
             )
@@ -83,7 +98,8 @@ class GlobalCopier:
         is_uniform = not is_storage_buffer(variable)
         for member in () if is_uniform else range(len(block.members)):
             block.decorate(Decoration.NonWritable, member=member)
-        return declare_buffer(module, f"input_{place[0]}_{place[1]}", block, *place, is_uniform)
+        array = None if whole is pointee else module.new_type(whole.op, [block, *map(self.copy, whole.args[1:])])
+        return declare_buffer(module, f"input_{place[0]}_{place[1]}", block, *place, is_uniform, array)
 
 
 def _keep(value: Instruction, kinds: frozenset[int]) -> tuple[Annotation, ...]:

@@ -5,63 +5,80 @@ flow: a loop, which runs at least once and tests at its end, and an unsafe read,
 Divisors and indices are made harmless, since the shader may have had a guard that differs between invocations.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
-from predraw.analysis.liveness import computed_from
-from predraw.analysis.memory import path_of, root_of
+from predraw.analysis.memory import is_address, path_of, root_of
 from predraw.analysis.paths import Route
 from predraw.analysis.structure import Construct
-from predraw.analysis.uniformity import UNSAFE, Uniformity
-from predraw.passes.preamble.analysis import Analysis
+from predraw.analysis.uniformity import BY_ROW, UNSAFE, Uniformity
+from predraw.passes.preamble.addresses import ADDRESS_CASTS, ADDRESS_CHAINS, holds_address
 from predraw.passes.preamble.codegen.builder import PreambleBuilder
+from predraw.passes.preamble.codegen.rows import RowLoop
 from predraw.passes.preamble.graph import in_program_order
 from predraw.passes.preamble.series import Series
 from predraw.semantics import DIVISIONS, IMPLICIT_SAMPLES, MOVES, PRODUCTS, PURE, SUMS, can_speculate, fold
-from predraw.spirv import NO_BLOCK, NO_TYPE, Block, Builder, Decoration, Dim, ImageOperands, Instruction, Op, Type
+from predraw.spirv import (
+    NO_BLOCK,
+    NO_TYPE,
+    Block,
+    Builder,
+    Decoration,
+    Dim,
+    ImageOperands,
+    Instruction,
+    Op,
+    StorageClass,
+    Type,
+)
 from predraw.spirv.builder import add_phi
-from predraw.spirv.ir import ACCESS_CHAINS
-from predraw.support.graphs import reachable
+from predraw.spirv.ir import ACCESS_CHAINS, CONSTANTS
 
+_HANDLE_TYPES = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
 _GRADIENT_LENGTHS = {Dim.Dim1D: 1, Dim.Dim3D: 3, Dim.Cube: 3}
 
 
-def translate(
-    builder: PreambleBuilder, analysis: Analysis, values: Iterable[Instruction]
-) -> list[tuple[Instruction, ...]]:
-    """Add the computation of some of a function's uniform values to the preamble. A series has a result per trip."""
-    uniformity, wanted = analysis.uniformity, {value: analysis.series.of(value) for value in values}
-    roots = [value for value, series in wanted.items() if series is None]
-    steps = (step for series in wanted.values() if series for step in series.steps)
-    roots += (arg for step in steps for arg in uniformity.inputs(step) if uniformity.is_per_draw(arg))
-    reached = reachable(roots, lambda value: () if value.block is NO_BLOCK else uniformity.inputs(value))
-    needed = {value for value in reached if value.block is not NO_BLOCK}
-    # The driver must not round a position's values by what else the preamble computes from the same parts.
-    precise = computed_from(analysis.position.required)
-    translation = _Translation(builder, uniformity, precise)
-    for value in in_program_order(uniformity, needed):
-        translation.add(value)
-    translation.close_loops(None)
-    return [translation.tabulate(series) if series else (translation.get(value),) for value, series in wanted.items()]
+class Translation:
+    """Adds some of a function's values to the preamble, each once."""
 
-
-class _Translation:
-    def __init__(self, builder: PreambleBuilder, uniformity: Uniformity, precise: set[Instruction]) -> None:
+    def __init__(
+        self,
+        builder: PreambleBuilder,
+        uniformity: Uniformity,
+        precise: Collection[Instruction],
+        copies: dict[Instruction, Instruction],
+        view: int = 0,
+        rows: RowLoop | None = None,
+    ) -> None:
+        """`copies` has what was translated before, and gains the rest. `view` and `rows` give the indices."""
         self.builder = builder
         self.precise = precise
         self.uniformity = uniformity
-        self.copies: dict[Instruction, Instruction] = {}
+        self.copies = copies
+        self.view = view
+        self.rows = rows
         self.open_loops: list[_OpenLoop] = []
 
     def get(self, value: Instruction) -> Instruction:
+        # The handle of an image is made where it is used, which puts a read of its descriptor under the same guard.
+        if value.type.op in _HANDLE_TYPES and value.block is not NO_BLOCK:
+            return self.operation(value)
         return self.copies.get(value) or self.builder.globals.copy(value)
+
+    def add_all(self, values: Collection[Instruction]) -> None:
+        for value in in_program_order(self.uniformity, values):
+            self.add(value)
+        self.close_loops(None)
 
     def add(self, value: Instruction) -> None:
         builder = self.builder
         self.close_loops(value.block)
-        if value.op in ACCESS_CHAINS:
+        if (value.op in ACCESS_CHAINS and not is_address(value.type)) or value.type.op in _HANDLE_TYPES:
             return
-        if value.op == Op.Phi:
+        builder.trusts_inputs |= bool(self.uniformity.states[value] & UNSAFE)
+        if value in self.uniformity.given:
+            copy = self.index(value)
+        elif value.op == Op.Phi:
             copy = self.loop_phi(value) if value.block.continue_target else self.join_phi(value)
         elif self.uniformity.states[value] & UNSAFE and (
             condition := self.reached(self.uniformity.guards[value.block])
@@ -70,6 +87,12 @@ class _Translation:
         else:
             copy = self.operation(value)
         self.copies[value] = copy
+
+    def index(self, value: Instruction) -> Instruction:
+        type = self.builder.globals.type(value.type)
+        if self.rows and self.uniformity.rate(value) & BY_ROW:
+            return self.builder.bitcast(self.rows.index, type)
+        return self.builder.module.constant(type, self.view)
 
     def tabulate(self, series: Series) -> tuple[Instruction, ...]:
         """The steps' other operands must have been added, and all loops closed."""
@@ -89,8 +112,15 @@ class _Translation:
     def operation(self, value: Instruction) -> Instruction:
         builder, op = self.builder, value.op
         if op == Op.Load:
-            return self.load(value.args[0])
-        type, args = builder.globals.type(value.type), [self.get(arg) for arg in value.args]
+            return self.load(value)
+        type = builder.globals.type(value.type)
+        if op in ADDRESS_CHAINS:
+            return builder.bitcast(self.address_chain(value), type)
+        args = [self.get(arg) for arg in value.args]
+        if op in ADDRESS_CASTS and (is_address(value.type) or is_address(value.args[0].type)):
+            return builder.bitcast(args[0], type)
+        if op == Op.Select and holds_address(value.type):
+            return builder.choose(*args)
         if op in IMPLICIT_SAMPLES:
             return self.sample_without_gradients(value, type, args)
         if op == Op.CopyLogical and type is args[0].type:
@@ -103,17 +133,45 @@ class _Translation:
         is_precise = value in self.precise and value.type.is_float and op in PURE and op not in MOVES
         if is_precise or value.has(Decoration.NoContraction) or (builder.is_exact and (op in SUMS or op in PRODUCTS)):
             copy.decorate(Decoration.NoContraction)
+        # An index that follows from the view is then a constant, which the manifest can name.
+        if self.uniformity.rate(value) and type.is_integer and all(arg.op in CONSTANTS for arg in args):
+            return fold(builder.module, copy, floats=False) or copy
         return copy
 
-    def load(self, pointer: Instruction) -> Instruction:
-        type = root_of(pointer).type.element
+    def load(self, load: Instruction) -> Instruction:
+        pointer = load.args[0]
+        if is_address(pointer.type):
+            place = self.pointer_to(pointer)
+            return self.builder.emit(Op.Load, place.type.element, place, literals=load.literals)
+        root = root_of(pointer)
+        type = root.type.element
         indices: list[Instruction | int] = []
         for index in path_of(pointer):
-            length = type.length or 1 << 32
-            number = index.integer
-            indices.append(self.clamped(self.get(index), length) if number is None else min(number, length - 1))
-            type = type.child(number or 0)
-        return self.builder.load(self.get(root_of(pointer)), *indices)
+            copy = index if index.integer is not None else self.get(index)
+            if copy.integer is not None:
+                indices.append(min(copy.integer, (type.length or 1 << 32) - 1))
+            else:
+                # A descriptor is only read under the shader's guard, and another one might not be bound.
+                is_descriptor = type is root.type.element and type.op != Op.TypeStruct
+                indices.append(self.clamped(copy, type.length) if type.length and not is_descriptor else copy)
+                must_agree = is_descriptor or root.literals[0] == StorageClass.PushConstant
+                if must_agree and self.rows and self.uniformity.rate(index) & BY_ROW:
+                    self.rows.keep_apart()
+            type = type.child(index.integer or 0)
+        return self.builder.load(self.get(root), *indices)
+
+    def pointer_to(self, address: Instruction) -> Instruction:
+        """Nothing is clamped behind an address, since programs do index past the types that they name."""
+        root = root_of(address)
+        start = self.builder.pointer_to(self.get(root), root.type)
+        return self.builder.access(start, *map(self.get, path_of(address)))
+
+    def address_chain(self, pointer: Instruction) -> Instruction:
+        if pointer.op != Op.PtrAccessChain:
+            return self.pointer_to(pointer)
+        builder, (base, *indices) = self.builder, pointer.args
+        start = builder.pointer_to(self.get(base), base.type)
+        return builder.emit(pointer.op, builder.globals.pointer(pointer.type), start, *map(self.get, indices))
 
     def clamped(self, index: Instruction, length: int) -> Instruction:
         if length > 1 << index.type.width:
@@ -166,6 +224,7 @@ class _Translation:
             current = self.open_loops.pop()
             plan = self.uniformity.loops[current.loop]
             assert plan is not None, "a loop's phi only has a state if the loop has a plan"
+            builder.trusts_inputs |= plan.guard is not None
             repeats = builder.both(self.reached(plan.repeats), self.branches_to(plan.latch, current.loop.header))
             repeats = builder.both(repeats, self.reached(plan.guard))
             latch, after = builder.add_block(), builder.add_block()

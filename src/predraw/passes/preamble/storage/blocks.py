@@ -1,15 +1,18 @@
-"""Declares the slots to a module: as a buffer of ours, or as more members of its own push constants."""
+"""Declares the slots to a module: as a buffer of ours, or as more members of a block of its own."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from predraw.passes.context import Context
+from predraw.passes.hoisted import RowLayout
 from predraw.passes.preamble.inputs import unknown_decoration
 from predraw.passes.preamble.storage.slots import RULE
-from predraw.passes.settings import PushRange
-from predraw.spirv import Builder, Decoration, Instruction, Module, Op, StorageClass, Type
+from predraw.passes.settings import Binding, PushRange
+from predraw.spirv import NO_BLOCK, Builder, Decoration, Instruction, Module, Op, StorageClass, Type
+from predraw.spirv.calls import reached_functions
+from predraw.spirv.interface import place_of
 from predraw.spirv.ir import ACCESS_CHAINS
-from predraw.spirv.layout import Placed, align, place_member
+from predraw.spirv.layout import Placed, free_from, place_member
 from predraw.support.graphs import reachable
 
 
@@ -31,6 +34,36 @@ def new_block(module: Module, members: Sequence[Member], base: Type | None = Non
     return block
 
 
+def range_members(module: Module, offset: int) -> list[Member]:
+    """What opens the uniforms where there are rows."""
+    word = module.int_type()
+    return [Member(offset, word, "predraw_first_row"), Member(offset + 4, word, "predraw_row_count")]
+
+
+def rows_member(module: Module, members: Sequence[Member], rows: RowLayout) -> Member:
+    """An array of rows, which each have these members."""
+    row = new_block(module, members)
+    row.set_name("PredrawRow")
+    array = module.new_type(Op.TypeRuntimeArray, [row])
+    array.decorate(Decoration.ArrayStride, rows.stride)
+    return Member(rows.offset, array, "rows")
+
+
+def block_to_extend(module: Module, place: Binding) -> Instruction | None:
+    """The module's one uniform block at this place, if more members can follow its own."""
+    found = [variable for variable in module.variables() if place_of(variable) == place[:2]]
+    if len(found) != 1 or found[0].data_type.op != Op.TypeStruct or not _can_extend(found[0]):
+        return None
+    return found[0] if _has_fixed_size(found[0].data_type) else None
+
+
+def _has_fixed_size(type: Type) -> bool:
+    if type.op == Op.TypeStruct:
+        return all(map(_has_fixed_size, dict.fromkeys(type.members)))
+    is_array = type.op in (Op.TypeArray, Op.TypeRuntimeArray)
+    return not is_array or (type.length is not None and _has_fixed_size(type.element))
+
+
 def usable_push_range(stages: Sequence[Context], granted: PushRange) -> PushRange | None:
     """The part of the grant that every stage's block can be extended with."""
     start = granted.offset
@@ -42,11 +75,8 @@ def usable_push_range(stages: Sequence[Context], granted: PushRange) -> PushRang
         for variable in variables:
             block = Placed(variable.data_type)
             for member in map(block.child, range(block.length)):
-                # No member may start in the padding at the end of an array, a matrix or a structure.
-                is_padded = member.type.op in (Op.TypeArray, Op.TypeMatrix, Op.TypeStruct)
-                if is_padded and member.end <= granted.offset:
-                    padded_end = member.offset + member.length * member.stride
-                    start = max(start, padded_end, align(member.end, 16))
+                if member.end <= granted.offset:
+                    start = max(start, free_from(member))
     end = granted.offset + granted.size
     return PushRange(start, end - start) if start < end else None
 
@@ -71,18 +101,30 @@ def extend_push_constants(module: Module, members: Sequence[Member]) -> tuple[In
         variable = module.add_variable(block, StorageClass.PushConstant)
         variable.set_name("predraw_push")
         return variable, 0
-    variable, old = variables[0], variables[0].data_type
+    return extend_block(module, variables[0], members)
+
+
+def extend_block(module: Module, variable: Instruction, members: Sequence[Member]) -> tuple[Instruction, int]:
+    """The variable, and the index of its first new member."""
+    old = variable.data_type
     variable.rewrite(Op.Variable, [], variable.literals)
-    variable.type = module.pointer_type(new_block(module, members, old), StorageClass.PushConstant)
+    variable.type = module.pointer_type(new_block(module, members, old), variable.literals[0])
     for load in [user for user in variable.users if user.op == Op.Load]:
         builder = Builder(module, load)
         load.rewrite(Op.CompositeConstruct, [builder.load(variable, index) for index in range(len(old.members))])
-    if module.version >= (1, 4):
-        for entry_point in module.entry_points:
-            if variable not in entry_point.interface:
-                entry_point.interface.append(variable)
     _declare_before(module, variable)
     return variable, len(old.members)
+
+
+def list_where_used(module: Module, variable: Instruction) -> None:
+    """From SPIR-V 1.4 an entry point lists all its variables, and its pipeline must supply each one that it lists."""
+    functions = {user.block.function for user in variable.users if user.block is not NO_BLOCK}
+    for entry in module.entry_points if module.version >= (1, 4) else ():
+        is_used = not functions.isdisjoint(reached_functions(module, entry.function))
+        if is_used and variable not in entry.interface:
+            entry.interface.append(variable)
+        elif not is_used and variable in entry.interface:
+            entry.interface.remove(variable)
 
 
 def _declare_before(module: Module, variable: Instruction) -> None:

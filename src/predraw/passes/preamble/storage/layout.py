@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from predraw.allocate import Item, allocate
+from predraw.analysis.uniformity import BY_ROW
 from predraw.passes.forms import Form
+from predraw.passes.hoisted import RowLayout
 from predraw.passes.preamble.choice import Choice
 from predraw.passes.preamble.payoff import StagePlan
 from predraw.passes.preamble.promote import Promotion
@@ -14,6 +16,8 @@ from predraw.spirv import Instruction, Module
 from predraw.spirv.layout import align
 
 _ROW = 16
+ROW_RANGE_BYTES = 8
+"""Where there are rows, the uniforms open with the index of the first and their number."""
 
 
 class Slot(NamedTuple):
@@ -22,14 +26,15 @@ class Slot(NamedTuple):
     size: int
     alignment: int
     computed: tuple[Instruction, ...] = ()
-    """The preamble's value, or one for each trip of a loop. Empty for a constant."""
+    """The preamble's value, or one for each view and each trip of a loop. Empty for a constant."""
     benefit: float = 0.0
     values: tuple[tuple[Choice, Instruction], ...] = ()
     promotions: tuple[tuple[Choice, Promotion], ...] = ()
     role: str = ""
-    """`push` or `uniforms`, and empty if it has no room."""
+    """`push`, `uniforms` or `rows`, and empty if it has no room."""
     offset: int = 0
-    """From the start of all push constants, or of the buffer."""
+    """From the start of all push constants, of the buffer, or of a row."""
+    is_per_row: bool = False
 
     @property
     def is_required(self) -> bool:
@@ -44,8 +49,12 @@ def gather_slots(
     for plan in plans:
         for choice in plan.choices:
             for (value, benefit), result in zip(choice.stored.items(), results[choice], strict=True):
-                slot = slots.get(result) or Slot(*slot_extent(preamble, result[0].type, len(result)), result)
-                slots[result] = slot._replace(benefit=slot.benefit + benefit, values=(*slot.values, (choice, value)))
+                is_per_row = bool(choice.analysis.uniformity.rate(value) & BY_ROW)
+                extent = slot_extent(preamble, result[0].type, len(result))
+                slot = slots.get((is_per_row, result)) or Slot(*extent, result, is_per_row=is_per_row)
+                slots[is_per_row, result] = slot._replace(
+                    benefit=slot.benefit + benefit, values=(*slot.values, (choice, value))
+                )
         for choice in plan.choices:
             for promotion in choice.promotions:
                 key = promotion.type.op, promotion.type.literals, promotion.bits
@@ -55,16 +64,24 @@ def gather_slots(
     return list(slots.values())
 
 
-def place_slots(slots: list[Slot], push: PushRange | None, budget: int, form: Form) -> list[Slot]:
-    """The slots with their roles and offsets. Push constants are filled first, since they need no descriptor."""
+def place_slots(slots: list[Slot], push: PushRange | None, uniforms: range, form: Form) -> list[Slot]:
+    """The slots with their roles and offsets. Push constants are filled first, since they need no descriptor.
+
+    `uniforms` are the offsets that the buffer has room at. A row may be as large.
+    """
     slots = slots.copy()
     areas = {"push": (push.offset, push.offset + push.size)} if push else {}
-    areas["uniforms"] = 0, budget
+    areas["uniforms"] = uniforms.start + ROW_RANGE_BYTES * any(slot.is_per_row for slot in slots), uniforms.stop
+    areas["rows"] = 0, len(uniforms) * (len(uniforms) >= ROW_RANGE_BYTES)
     _place_required(slots, areas, form)
     for role, (start, end) in areas.items():
-        takes_results = role == "uniforms" or form.fills_push_constants
-        eligible = [at for at, slot in enumerate(slots) if not slot.role and (takes_results or not slot.computed)]
-        for index, offset in _pack([slots[at] for at in eligible], start, end).items():
+        takes_results = role != "push" or form.fills_push_constants
+        eligible = [
+            at
+            for at, slot in enumerate(slots)
+            if not slot.role and slot.is_per_row == (role == "rows") and (takes_results or not slot.computed)
+        ]
+        for index, offset in _pack([slots[at] for at in eligible], start, max(start, end)).items():
             slots[eligible[index]] = slots[eligible[index]]._replace(role=role, offset=offset)
     return slots
 
@@ -72,19 +89,27 @@ def place_slots(slots: list[Slot], push: PushRange | None, budget: int, form: Fo
 def _place_required(slots: list[Slot], areas: dict[str, tuple[int, int]], form: Form) -> None:
     """A position's values go first and together, so that nothing else can take their room. `areas` shrinks by it."""
     required = sorted((at for at, slot in enumerate(slots) if slot.is_required), key=lambda at: -slots[at].alignment)
-    size = sum(align(slots[at].size, slots[at].alignment) for at in required)
-    role = "push" if "push" in areas and form.fills_push_constants and size <= room_in(*areas["push"]) else "uniforms"
-    offset, end = areas[role]
+    size = sum(align(slots[at].size, slots[at].alignment) for at in required if not slots[at].is_per_row)
+    is_pushed = "push" in areas and form.fills_push_constants and size <= room_in(*areas["push"])
     for at in required:
-        offset = align(offset, slots[at].alignment)
-        slots[at] = slots[at]._replace(role=role, offset=offset)
-        offset += slots[at].size
-    areas[role] = offset, max(offset, end)
+        role = "rows" if slots[at].is_per_row else "push" if is_pushed else "uniforms"
+        start, end = areas[role]
+        slots[at] = slots[at]._replace(role=role, offset=align(start, slots[at].alignment))
+        areas[role] = slots[at].offset + slots[at].size, end
 
 
 def room_in(start: int, end: int) -> int:
     """The bytes that surely fit, whatever their alignment, if the most aligned come first."""
     return end - align(start, _ROW)
+
+
+def lay_out_rows(slots: Sequence[Slot], per: str, start: int) -> RowLayout | None:
+    """The rows follow the uniforms, which start at `start`."""
+    if not (in_row := slots_in(slots, "rows")):
+        return None
+    alignment = max(16, *(slot.alignment for slot in in_row))
+    end = max((slot.offset + slot.size for slot in slots_in(slots, "uniforms")), default=start + ROW_RANGE_BYTES)
+    return RowLayout(per, align(end, alignment), align(in_row[-1].offset + in_row[-1].size, alignment))
 
 
 def slots_in(slots: Sequence[Slot], role: str) -> list[Slot]:

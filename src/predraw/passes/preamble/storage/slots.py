@@ -23,7 +23,7 @@ def slot_type(module: Module, type: Type) -> Type:
 
 
 def can_store_series(type: Type) -> bool:
-    """Of the types that `can_store` accepts, those that fit one element of an array."""
+    """Of the types that `can_store` accepts, those that are small enough to store for each trip of a loop."""
     return type.width <= 32 and type.op != Op.TypeMatrix
 
 
@@ -31,13 +31,17 @@ def slot_extent(module: Module, type: Type, length: int = 1) -> tuple[int, int]:
     """The size and the alignment, for that many values."""
     stored = slot_type(module, type)
     if length > 1:
-        return align(length * series_stride(stored), _ROW), _ROW
+        return align(length * series_stride(stored), _ROW), max(alignment_of(stored, RULE), _ROW)
     return size_of(stored, RULE), alignment_of(stored, RULE)
 
 
 def series_stride(stored: Type) -> int:
     """Scalars go four to a row, since std140 would pad each to one."""
-    return 4 if stored.is_scalar else _ROW
+    return 4 if _is_word(stored) else align(size_of(stored, RULE), _ROW)
+
+
+def _is_word(stored: Type) -> bool:
+    return stored.is_scalar and stored.width == 32
 
 
 def member_type(module: Module, type: Type, length: int) -> Type:
@@ -45,15 +49,16 @@ def member_type(module: Module, type: Type, length: int) -> Type:
     stored = slot_type(module, type)
     if length <= 1:
         return stored
-    rows = module.uint(slot_extent(module, type, length)[0] // _ROW)
-    array = module.new_type(Op.TypeArray, [module.vector_type(stored, 4) if stored.is_scalar else stored, rows])
-    array.decorate(Decoration.ArrayStride, _ROW)
+    stride = max(series_stride(stored), _ROW)
+    rows = module.uint(slot_extent(module, type, length)[0] // stride)
+    array = module.new_type(Op.TypeArray, [module.vector_type(stored, 4) if _is_word(stored) else stored, rows])
+    array.decorate(Decoration.ArrayStride, stride)
     return array
 
 
 def series_path(builder: Builder, type: Type, index: Instruction) -> tuple[Instruction, ...]:
     """The indices of one value within such a member."""
-    if slot_type(builder.module, type).is_scalar:
+    if _is_word(slot_type(builder.module, type)):
         return builder.binary(Op.ShiftRightLogical, index, 2), builder.binary(Op.BitwiseAnd, index, 3)
     return (index,)
 

@@ -12,6 +12,7 @@ from predraw.build.processing import Processed, process
 from predraw.build.sources import is_source
 from predraw.optimizer.devices import Devices
 from predraw.optimizer.optimize import optimize_pipeline
+from predraw.optimizer.options import CheckedOptions
 from predraw.optimizer.pipeline import Pipeline
 from predraw.optimizer.result import Result
 from predraw.support.cache_folder import cache_folder
@@ -32,7 +33,7 @@ def run_batch(units: Sequence[Unit], options: FileOptions, devices: Devices) -> 
     """What became of each unit, in order."""
     with ExitStack() as stack:
         cache = open_cache(options, stack) if _wants_cache(units, options) else None
-        workers = start_workers(len(units), options, stack)
+        workers = start_workers([unit.recipe.options for unit in units], options, stack)
         optimize = workers.optimize if workers else functools.partial(optimize_pipeline, devices=devices)
 
         def find_or_make(pipeline: Pipeline, unit: Unit) -> tuple[Result, bool]:
@@ -81,14 +82,18 @@ def open_cache(options: FileOptions, stack: ExitStack) -> "ResultCache":
     return ResultCache(Store(Path(options.get("cache_dir") or cache_folder(), "opt"), limit))
 
 
-def start_workers(units: int, options: FileOptions, stack: ExitStack) -> "Processes | Cluster | None":
+def start_workers(
+    work: Sequence[CheckedOptions], options: FileOptions, stack: ExitStack
+) -> "Processes | Cluster | None":
     """None when this process will do."""
     cache = options.get("cache") is not False
     if (scheduler := options.get("scheduler")) is not None:
         from predraw.build.cluster import Cluster
 
         return stack.enter_context(closing(Cluster(scheduler, cache=cache)))
-    if (size := min(options.get("jobs") or usable_cores(), units)) == 1:
+    size = min(options.get("jobs") or usable_cores(), len(work))
+    # Timings would measure one another.
+    if size <= 1 or any(checked.is_timed for checked in work):
         return None
     from predraw.build.processes import Processes
 

@@ -102,7 +102,8 @@ def _plan(
     capture: Capture, subjects: list[Subject], options: FileOptions, devices: Devices, stack: ExitStack
 ) -> Iterator[tuple[Planned, bool]]:
     """Each subject's plan, and whether all of it came from the cache."""
-    cache, workers = open_cache(options, stack), start_workers(max(len(subjects), 1), options, stack)
+    cache = open_cache(options, stack)
+    workers = start_workers([subject.options for subject in subjects], options, stack)
     cold = cold_pipelines(capture.shares())
 
     def plan(subject: Subject) -> tuple[Planned, bool]:

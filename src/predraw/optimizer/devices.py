@@ -4,11 +4,13 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from predraw.optimizer.options import CheckedOptions
+from predraw.optimizer.pipeline import Pipeline
 from predraw.support.errors import PredrawError
 from predraw.targets import Target
 
 if TYPE_CHECKING:
     from predraw.device.compiler import Compiler
+    from predraw.optimizer.tuning import Judge
     from predraw.verifier.session import Verifier
 
 
@@ -19,37 +21,48 @@ class Devices(ExitStack):
         super().__init__()
         self._cache = cache
         self._compiler: Compiler | None = None
-        self._verifier: Verifier | None = None
+        self._verifiers: dict[str, Verifier] = {}
         self._builds: dict[str, str] = {}
 
     def identify(self, options: CheckedOptions) -> CheckedOptions:
         """With the drivers that have a part in a result. Raises `PredrawError` if one is missing or will not start."""
-        device = [self.verifier().describe_device()] if options.verify else []
-        return options._replace(drivers=(*map(self._build, options.tuned_for), *device))
+        drivers = [] if options.is_timed else list(map(self._build, options.tuned_for))
+        if options.verify or options.is_timed:
+            drivers.append(self.verifier(options).describe_device(time=options.is_timed))
+        return options._replace(drivers=tuple(drivers))
 
     def _build(self, target: Target) -> str:
         from predraw.device.drivers.mesa import find_mesa
 
         if not target.driver.icd:
-            raise PredrawError(f"--tune needs a driver, and {target.name} has none; give --target a GPU, or all")
+            raise PredrawError(
+                f"--tune needs a driver, and {target.name} has none; give --target a GPU or all, or --device"
+            )
         if target.digest not in self._builds:
             name = self._started().driver(target)
             self._builds[target.digest] = f"{name} {find_mesa(None).build(target.driver.icd)}"
         return self._builds[target.digest]
 
-    def compiler(self, options: CheckedOptions) -> "Compiler":
-        for target, build in zip(options.tuned_for, options.drivers, strict=False):
-            if self._build(target) != build:
-                raise PredrawError(f"a worker has another build of the driver for {target.name}")
-        return self._started()
+    def judge(self, pipeline: Pipeline, options: CheckedOptions) -> "Judge":
+        from predraw.optimizer.statistics_judge import StatisticsJudge
+        from predraw.optimizer.time_judge import TimeJudge
 
-    def verifier(self) -> "Verifier":
+        if options.drivers and self.identify(options).drivers != options.drivers:
+            raise PredrawError("a worker has another device, or another build of a driver")
+        if options.is_timed:
+            return TimeJudge(pipeline, options.settings, self.verifier(options))
+        return StatisticsJudge(pipeline, options, self._started())
+
+    def verifier(self, options: CheckedOptions) -> "Verifier":
         """Raises `PredrawError` if there is no device to run shaders on."""
+        from predraw.verifier.run.launch import LAVAPIPE
         from predraw.verifier.session import Verifier
 
-        self._verifier = self._verifier or self.enter_context(Verifier())
-        self._verifier.describe_device()
-        return self._verifier
+        device = options.device or LAVAPIPE
+        if device not in self._verifiers:
+            self._verifiers[device] = self.enter_context(Verifier(device=device))
+        self._verifiers[device].describe_device(time=options.is_timed)
+        return self._verifiers[device]
 
     def _started(self) -> "Compiler":
         from predraw.device.compiler import Compiler

@@ -15,12 +15,12 @@ def optimize_pipeline(pipeline: Pipeline, options: CheckedOptions, devices: Devi
         if options.tuned_for and not result.error:
             from predraw.optimizer.tuning import tune
 
-            result = tune(pipeline, options, result, devices.compiler(options))
+            result = tune(pipeline, options, result, devices.judge(pipeline, options))
         result = within_size(pipeline, options.settings, result)
         if options.verify and any(stage.passes for stage in result.stages):
             from predraw.optimizer.verifying import keep_if_equal
 
-            result = keep_if_equal(pipeline, options.settings, result, devices.verifier())
+            result = keep_if_equal(pipeline, options.settings, result, devices.verifier(options))
     except (PredrawError, OSError) as error:
         return failed(pipeline, describe(error), 0)
     return result

@@ -59,6 +59,14 @@ class Options(Switches, total=False):
     explain: Annotated[bool | None, Flag("Print each decision, and what blocked the rest.")]
     tune: Annotated[bool | None, Flag("Keep what the target's real compiler finds best.")]
     verify: Annotated[bool | None, Flag("Run each output, and keep the original if it differs.")]
+    device: Annotated[
+        str | None,
+        Flag(
+            "Where --verify runs, and where --tune then measures time.",
+            "gpu|lavapipe|NAME",
+            choices=("gpu", "lavapipe"),
+        ),
+    ]
 
 
 class CheckedOptions(NamedTuple):
@@ -74,6 +82,12 @@ class CheckedOptions(NamedTuple):
     """What identifies the drivers that tune and verify. `Devices.identify` fills it."""
     keeps_steps: bool = False
     """For `--dump-passes`."""
+    device: str | None = None
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether `--tune` goes by measured time, and not by statistics."""
+        return bool(self.tuned_for and self.device)
 
 
 def check_options(options: Options) -> CheckedOptions:
@@ -83,6 +97,9 @@ def check_options(options: Options) -> CheckedOptions:
     targets = tuple(map(load_target, expand_targets(options.get("target"))))
     if len(targets) > 1 and not options.get("tune"):
         raise PredrawError("several targets need --tune; without it, choose one, or generic")
+    device = options.get("device") or None
+    if len(targets) > 1 and device:
+        raise PredrawError("--tune --device measures one device, so give at most one target")
     shared_name = "+".join(target.name for target in targets)
     passes, inputs = options.get("passes"), options.get("preamble_inputs")
     named = _choose("pass", _items(passes), PASS_NAMES)
@@ -105,9 +122,10 @@ def check_options(options: Options) -> CheckedOptions:
         warnings = ()
     if named and set(named) <= {"preamble", "promote"} and not offer.wants_manifest:
         warnings += (f"--passes {','.join(named)} can change nothing without storage; give --bind or --push",)
-    return CheckedOptions(
-        settings, offer, warnings, targets if options.get("tune") else (), bool(options.get("verify"))
-    )
+    tuned_for, verify = targets if options.get("tune") else (), bool(options.get("verify"))
+    if device and not (tuned_for or verify):
+        warnings += ("--device does nothing without --tune or --verify",)
+    return CheckedOptions(settings, offer, warnings, tuned_for, verify, device=device)
 
 
 def overlaid(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:

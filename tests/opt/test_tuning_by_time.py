@@ -28,7 +28,7 @@ def tuned(source, **options):
 
 
 def test_a_measured_gain_is_kept_and_cached():
-    Path("predraw.toml").write_text('format = 1\ntune = true\ndevice = "lavapipe"\n')
+    Path("predraw.toml").write_text('format = 1\n[opt]\ntune = true\ndevice = "lavapipe"\n')
     first, again = (tuned(UNIFORM_LOOP, tune=None, device=None, config=True) for _ in range(2))
     assert first.passes == ("preamble",) and again.explanation == first.explanation
     assert any("time ratio 0.0" in line and "the preamble pays from" in line for line in first.explanation)

@@ -11,6 +11,7 @@ debian_packages=(
     libvulkan-dev                                         # The example application.
     gcc g++ clang                                         # The C preamble, and Intel's shim.
     clang-19 llvm-19                                      # AMD assembly.
+    clang-format-19 clang-tidy-19                         # The Vulkan layer.
     chromium chromium-driver                              # The HTML report.
     cmake make ninja-build git                            # Builds, and installing from a git URL.
     python3-venv
@@ -79,4 +80,5 @@ ruff check
 ruff format --check
 mypy
 lint-imports --no-cache
+tools/lint_layer.sh
 exec pytest --numprocesses auto "$@"

@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+// NOLINTNEXTLINE(misc-redundant-expression): the two sides are equal with the oldest headers.
 static_assert(VK_HEADER_VERSION_COMPLETE >= VK_MAKE_API_VERSION(0, 1, 3, 239), "Vulkan's headers are too old");
 
 namespace predraw {

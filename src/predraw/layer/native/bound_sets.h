@@ -54,7 +54,7 @@ class BoundSets {
     std::vector<BoundSet> sets;
     bool has_descriptor_buffers = false;
     // The layer's set and its layout, while they are known to be still bound.
-    std::pair<VkDescriptorSet, VkPipelineLayout> extra{};
+    std::pair<VkDescriptorSet, VkPipelineLayout> extra;
     Words disturbed;
 };
 

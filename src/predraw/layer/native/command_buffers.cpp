@@ -185,7 +185,7 @@ VKAPI_ATTR void VKAPI_CALL CmdExecuteCommands(VkCommandBuffer handle, uint32_t c
 
 CommandBuffer &command_buffer_of(VkCommandBuffer handle) {
     // A thread records many commands in a row to one buffer, and this spares them the registry's lock.
-    thread_local struct {
+    static thread_local struct {
         VkCommandBuffer handle;
         uint64_t forgotten;
         CommandBuffer *buffer;

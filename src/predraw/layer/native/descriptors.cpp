@@ -15,7 +15,7 @@ namespace {
 Descriptor read_descriptor(const Device &device, VkDescriptorType type, const void *source) {
     if (type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER) {
         VkBufferView handle = VK_NULL_HANDLE;
-        std::memcpy(&handle, source, sizeof(VkBufferView));
+        std::memcpy(static_cast<void *>(&handle), source, sizeof(VkBufferView));
         const auto view = device.buffer_views.find(handle);
         return {view ? *view : BufferRange{}};
     }

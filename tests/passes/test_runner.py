@@ -58,11 +58,11 @@ def test_the_observer_sees_every_step_once_and_bytes_only_where_a_pass_paid():
     steps = []
     stage = run(glsl_file(CASES / "table_through_calls.comp"), steps.append, forced=("tables",), explain=True)
     names = [step.name for step in steps]
-    assert names[:5] == ["input", "tables.unreachable", "tables.inline", "tables.localize", "tables.ssa"]
+    assert names[:5] == ["input", "specialize", "tables.unreachable", "tables.inline", "tables.localize"]
     assert {"tables.simplify", "tables.dead-code", "tables.rewrite"} < set(names)
     assert names[-3:] == ["tables", "preamble", "fetches"]
     assert names.count("tables.inline") == 1
-    assert steps[1].text.count("FunctionCall") > steps[2].text.count("FunctionCall")
+    assert steps[2].text.count("FunctionCall") > steps[3].text.count("FunctionCall")
     assert [(step.name, step.spirv) for step in steps if step.spirv] == [("tables", validate(stage.output))]
 
 

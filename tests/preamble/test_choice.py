@@ -6,9 +6,9 @@ import random
 
 import pytest
 
+from predraw.analysis.price_list import PriceList
 from predraw.passes.preamble.cut import cheapest_cut
 from predraw.passes.preamble.graph import Graph, estimate_values
-from predraw.passes.preamble.prices import PriceList
 from predraw.spirv import Op, decode
 from predraw.targets.costs import Costs
 from tests.preamble.running import kernel

@@ -7,6 +7,7 @@ from predraw.host.numpy_primitives import BITS, primitive
 from predraw.passes.cleanup import simplify
 from predraw.passes.preamble.regroup import rules as regroupings
 from predraw.passes.preamble.regroup.regrouper import Regrouper
+from predraw.passes.specialize import rules as identities
 from predraw.rewrite import Rule, RuleTable, Search, Variable
 from predraw.rewrite.terms import build, commutations
 from predraw.semantics import FloatLevel
@@ -16,8 +17,10 @@ from predraw.spirv import Block, Builder, Function, Instruction, Module, Op, con
 
 EXACT, FAST = FloatLevel.EXACT, FloatLevel.FAST
 ROWS = 512
-TABLES = (simplify.RULES, regroupings.RULES)
-PATTERNS = [rule for table in TABLES for rule in table.rules if isinstance(rule, Rule)]
+TABLES = (simplify.RULES, regroupings.RULES, identities.RULES)
+# Their operands differ in type from their result, so they run in tests/specialize.
+MIXED = (Op.ULessThan, Op.UGreaterThan, Op.UGreaterThanEqual, Op.Dot, Op.MatrixTimesVector, Op.VectorTimesMatrix)
+PATTERNS = [rule for table in TABLES for rule in table.rules if isinstance(rule, Rule) and rule.ops[0] not in MIXED]
 x, y = Variable("x"), Variable("y")
 
 

@@ -14,6 +14,7 @@ from predraw.verifier.session import Verifier
 from tools.fuzzing.fetches import DECLARATIONS
 from tools.fuzzing.front_end import Build, InvalidInput, choose_build, compile_shader, complaint_about
 from tools.fuzzing.idle_lanes import poison_idle_lanes
+from tools.fuzzing.known import choose_known
 from tools.fuzzing.shaders import PUSH_BYTES, Source, generate
 
 _TARGETS = ("generic", "generic", *target_names())
@@ -87,6 +88,8 @@ def run_trial(seed: int, verifier: Verifier) -> Trial:
         trial = trial._replace(original=compile_shader(trial.source, trial.build))
     except InvalidInput as error:
         return trial._replace(outcome="inconclusive", reason=f"glslang's output is invalid: {error}")
+    if seed % 2 and "specialize" in (trial.options["passes"] or PASS_NAMES):
+        trial = trial._replace(options=trial.options | choose_known(seed, trial.original))
     try:
         result = _optimize(trial, trial.options)
         trial = trial._replace(optimized=result)

@@ -1,5 +1,7 @@
 """What a pointer points into, and whether that memory can change."""
 
+from collections.abc import Sequence
+
 from predraw.spirv import Decoration, Instruction, MemoryAccess, Op, StorageClass, Type
 from predraw.spirv.ir import ACCESS_CHAINS, VARIABLES
 
@@ -31,6 +33,18 @@ def without_arrays(type: Type) -> Type:
 def is_address(type: Type) -> bool:
     """Whether this is the type of a buffer address, which unlike other pointers is data."""
     return type.storage_class == StorageClass.PhysicalStorageBuffer
+
+
+def is_in_final_array(type: Type, path: Sequence[int | None]) -> bool:
+    """Applications do bind less than a block that ends in an array.
+
+    Looks through structures, since HLSL wraps a whole block in one, and Slang each array.
+    """
+    while type.op == Op.TypeStruct and type.members:
+        if path and path[0] != len(type.members) - 1:
+            return False
+        type, path = type.members[-1], path[1:]
+    return not type.width
 
 
 def is_storage_buffer(variable: Instruction) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple, Unpack, cast
 
 from predraw.build.arrays import FORMATS
 from predraw.build.batch import run_batch
+from predraw.build.name_check import NameCheck
 from predraw.build.options import FileOptions
 from predraw.build.paths import named_path
 from predraw.build.plan import plan_units
@@ -66,13 +67,15 @@ def optimize_files(
         plan = named_path(output, "the plan")
         return BatchResult(optimize_capture(captures[0], plan, options, project, progress, on_file))
     files: list[FileResult] = []
-    rules = bytearray()
+    rules, names = bytearray(), NameCheck()
     with Devices(cache=options.get("cache") is not False) as devices:
         units = plan_units(paths, output, options, Recipes(project, options, devices))
         total = sum(len(unit.inputs) for unit in units)
         with closing(run_batch(units, options, devices)) as batch:
-            for processed in batch:
+            for unit, processed in zip(units, batch, strict=True):
                 rules += processed.rule
+                if processed.files[0].error is None:
+                    names.note(unit, processed.unknown)
                 for file in processed.files:
                     files.append(file)
                     if on_file:
@@ -81,6 +84,7 @@ def optimize_files(
                     progress(len(files), total)
     if (depfile := options.get("depfile")) is not None and rules:
         write_atomically({Path(depfile): bytes(rules)})
+    names.finish()
     return BatchResult(tuple(files))
 
 

@@ -18,7 +18,7 @@ class Optimized(NamedTuple):
     modules: dict[str, bytes]
     """The SPIR-V, by name. A module that no pass helped has its original bytes."""
     manifest: Manifest | None
-    """None unless storage was granted. `to_json()` gives the file's text."""
+    """None unless storage was granted or a value given. `to_json()` gives the file's text."""
     files: dict[str, bytes]
     """The data and the preamble, by the names that the manifest gives them."""
     passes: dict[str, tuple[str, ...]]
@@ -54,10 +54,10 @@ def _optimize(pipeline: Pipeline, names: list[str], stem: str, options: Options)
     if not names:
         raise PredrawError("there is no shader to optimize")
     with Devices(cache=False) as devices:
-        result = optimize_pipeline(pipeline, devices.identify(checked), devices)
+        result = optimize_pipeline(pipeline, devices.identify(checked), devices).alone()
     if result.error:
         raise PredrawError(result.error.labelled(names))
-    manifest, files = package(result, names, stem) if checked.offer.wants_manifest else (None, {})
+    manifest, files = package(result, names, stem) if checked.wants_manifest else (None, {})
     stages = dict(zip(names, result.stages, strict=True))
     return Optimized(
         {name: stage.spirv for name, stage in stages.items()},

@@ -58,9 +58,9 @@ def run_batch(units: Sequence[Unit], options: FileOptions, devices: Devices) -> 
             pass
         work = functools.partial(process, options=options, result_of=find_or_make)
         with closing(map_on_threads(work, units[done:], workers.threads, workers.interrupt)) as results:
-            for files, rule in results:
-                warned = (file._replace(warnings=(*file.warnings, *workers.warnings)) for file in files)
-                yield Processed(tuple(warned), rule)
+            for processed in results:
+                warned = (file._replace(warnings=(*file.warnings, *workers.warnings)) for file in processed.files)
+                yield processed._replace(files=tuple(warned))
 
 
 def _wants_cache(units: Sequence[Unit], options: FileOptions) -> bool:

@@ -29,6 +29,8 @@ class Unit(NamedTuple):
     """None if this run writes none."""
     source_options: tuple[SourceOptions, ...]
     """For each input."""
+    is_alone: bool
+    """The run has no other."""
 
 
 def manifest_beside(output: Path) -> Path:
@@ -67,9 +69,12 @@ def plan_units(paths: Sequence[StrPath], output: StrPath, options: FileOptions, 
 
     def unit(stages: Sequence[Input], outputs: Sequence[Path], usual_manifest: Path) -> Unit:
         recipe = recipes.for_stages(stages)
-        has_manifest = options.get("fixed_outputs") or recipe.options.offer.wants_manifest
+        # A record of known values alone is no reason to refuse a pipe.
+        is_wanted = (recipe.options.offer if is_piped else recipe.options).wants_manifest
+        has_manifest = options.get("fixed_outputs") or is_wanted
         place = manifest or (usual_manifest if has_manifest else None)
-        return Unit(tuple(stages), tuple(outputs), recipe, place, tuple(map(recipes.source_options, stages)))
+        sources = tuple(map(recipes.source_options, stages))
+        return Unit(tuple(stages), tuple(outputs), recipe, place, sources, len(stages) == len(items))
 
     if options.get("link"):
         units = [

@@ -97,6 +97,8 @@ def _files_of(old: OldManifest) -> list[Path]:
     listed: list[str | None] = [resource.data for resource in manifest.resources]
     for preamble in manifest.all_preambles:
         listed += (preamble.spirv, preamble.c)
+    if manifest.assumed:
+        listed.append(manifest.assumed.c)
     files = []
     numbered = [path for at in range(len(manifest.preambles)) for path in side_files(old.path, f".{at}")]
     for path in side_files(old.path) + [path for path in numbered if path.name in listed]:

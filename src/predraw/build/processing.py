@@ -18,6 +18,7 @@ from predraw.build.sources import read_shader
 from predraw.optimizer.packaging import package
 from predraw.optimizer.pipeline import Pipeline, Stage, stages_of
 from predraw.optimizer.result import Result
+from predraw.passes.known import Unknown
 from predraw.spirv.framing import check_framing, read_words
 from predraw.spirv.stages import scan_entry_points
 from predraw.support.errors import PredrawError, describe, errors_about
@@ -54,6 +55,7 @@ class FileResult(NamedTuple):
 class Processed(NamedTuple):
     files: tuple[FileResult, ...]
     rule: bytes = b""
+    unknown: Unknown = ()
 
 
 def process(unit: Unit, options: FileOptions, result_of: ResultSource) -> Processed:
@@ -84,6 +86,7 @@ def _process(unit: Unit, options: FileOptions, result_of: ResultSource) -> Proce
     if is_linked := options.get("link", False):
         _check_stages(stages, labels)
     result, is_reused = result_of(Pipeline(stages, is_linked), unit)
+    result = result.alone() if unit.is_alone else result
     if (dumps := options.get("dump_passes")) is not None:
         _write_dumps(Path(dumps, "pipeline" if is_linked else unit.inputs[0].name), modules, result)
     if result.error:
@@ -101,7 +104,7 @@ def _process(unit: Unit, options: FileOptions, result_of: ResultSource) -> Proce
         FileResult(item.path, output, unit.manifest, stage.passes, stage.explanation, warnings, is_reused=is_reused)
         for item, output, stage in zip(unit.inputs, unit.outputs, result.stages, strict=True)
     )
-    return Processed(tuple(files), dependencies)
+    return Processed(tuple(files), dependencies, result.unknown)
 
 
 def _contents(unit: Unit, result: Result, options: FileOptions) -> dict[Path, bytes]:

@@ -9,7 +9,7 @@ from predraw.api.stats import DEFAULT_TIMEOUT, StatsResult, stats
 from predraw.build.source_options import SourceOptions
 from predraw.cli.console import BAD_INPUT, progress_bar, say
 from predraw.cli.drivers import MesaOption
-from predraw.support.errors import PredrawError
+from predraw.passes.known import SPEC_FLAG, parse_constants
 from predraw.support.flags import flags_of
 from predraw.support.text import printable
 
@@ -21,6 +21,7 @@ def _source_option(name: str) -> object:
     return typer.Option(f"--{name}", *flag.aliases, metavar=flag.metavar, help=flag.help)
 
 
+SpecOption = Annotated[list[str] | None, typer.Option(metavar=SPEC_FLAG.metavar, help=SPEC_FLAG.help)]
 JobsOption = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help="[default: one per core]")]
 TimeoutOption = Annotated[float, typer.Option(metavar="SECONDS", help="The most for one shader.")]
 IncludeOption = Annotated[list[str] | None, _source_option("include")]
@@ -39,10 +40,7 @@ def stats_command(
         str | None,
         typer.Option("-o", "--output", metavar="FILE.json", help="Write JSON for `report`, one file per target."),
     ] = None,
-    spec: Annotated[
-        list[str] | None,
-        typer.Option(metavar="ID=VALUE", help="Set a specialization constant, by id or name. Repeatable."),
-    ] = None,
+    spec: SpecOption = None,
     link: Annotated[bool, typer.Option("--link", help="Compile the inputs together, as one pipeline.")] = False,
     every: Annotated[bool, typer.Option("--all-statistics", help="Give every statistic a column.")] = False,
     include: IncludeOption = None,
@@ -59,7 +57,7 @@ def stats_command(
             inputs,
             target=target,
             output=output,
-            specialization=dict(map(parse_constant, spec or [])),
+            specialization=parse_constants(spec),
             link=link,
             jobs=jobs,
             timeout=timeout,
@@ -79,18 +77,6 @@ def stats_command(
         say(f"error: {error}")
     if errors:
         raise typer.Exit(BAD_INPUT)
-
-
-def parse_constant(argument: str) -> tuple[int | str, bool | int | float]:
-    name, _, text = argument.partition("=")
-    if name:
-        key = int(name) if name.isdecimal() and len(name) <= 10 else name
-        for parse in ({"true": True, "false": False}.__getitem__, int, lambda text: int(text, 0), float):
-            try:
-                return key, parse(text)
-            except (KeyError, ValueError):
-                continue
-    raise PredrawError(f"--spec {argument}: expected an id or a name, then =, then a number, true or false")
 
 
 def _warnings(result: StatsResult) -> list[str]:

@@ -8,7 +8,8 @@ import typer
 
 from predraw.api.verify import DEFAULT_INPUT_SETS, DEFAULT_TIMEOUT, LAVAPIPE, Verdict, verify
 from predraw.cli.console import BAD_INPUT, FINDING, INCONCLUSIVE, progress_bar, say
-from predraw.cli.stats import DefineOption, EntryOption, IncludeOption, JobsOption, TimeoutOption, parse_constant
+from predraw.cli.stats import DefineOption, EntryOption, IncludeOption, JobsOption, SpecOption, TimeoutOption
+from predraw.passes.known import parse_constants
 from predraw.support.errors import PredrawError
 from predraw.support.text import counted, printable
 
@@ -34,10 +35,7 @@ def verify_command(
         typer.Option(metavar="SET:BINDING=FILE", help="Real contents for a buffer, or push=FILE. Repeatable."),
     ] = None,
     dispatch: Annotated[str | None, typer.Option(metavar="X,Y,Z", help="The number of workgroups.")] = None,
-    spec: Annotated[
-        list[str] | None,
-        typer.Option(metavar="ID=VALUE", help="Fix a specialization constant, by id or name. Repeatable."),
-    ] = None,
+    spec: SpecOption = None,
     subgroup_size: Annotated[int | None, typer.Option(metavar="N", help="4, 8 or 16, on lavapipe.")] = None,
     include: IncludeOption = None,
     define: DefineOption = None,
@@ -65,7 +63,7 @@ def verify_command(
             preamble=preamble,
             buffers=dict(map(_parse_buffer, buffer or [])),
             groups=None if dispatch is None else _parse_dispatch(dispatch),
-            specialization=dict(map(parse_constant, spec or [])),
+            specialization=parse_constants(spec),
             jobs=jobs,
             timeout=timeout,
             progress=progress,

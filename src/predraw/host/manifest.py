@@ -35,6 +35,7 @@ _DEFAULT = Check(
     lambda value: is_number(value) or value in (True, False, "inf", "-inf", "nan"),
     lambda value: float(value) if isinstance(value, str) else value,
 )
+_HEX = Check("hexadecimal digits", lambda value: isinstance(value, str) and not value.strip("0123456789abcdefABCDEF"))
 _SET_AND_BINDING = Check(
     "an object with a set and a binding",
     lambda value: isinstance(value, dict) and is_count(value.get("set")) and is_count(value.get("binding")),
@@ -153,6 +154,57 @@ class Preamble(NamedTuple):
         return {"inputs": True}
 
 
+class AssumedValue(NamedTuple):
+    """A scalar of a uniform buffer or of the push constants, and what it is taken to hold."""
+
+    name: str
+    descriptor: Annotated[str, one_of(("uniform-buffer", PUSH_CONSTANTS))]
+    offset: Count
+    type: Annotated[str, one_of(SPECIALIZATION_TYPES[1:])]
+    value: Annotated[int | float, _DEFAULT]
+    bytes: Annotated[str, _HEX]
+    """As they lie in memory. These are what counts, since -0.0 is not 0.0 here."""
+    guarded: bool = False
+    """The shader tests it, and is right for any other value too."""
+    set: Count | None = None
+    binding: Count | None = None
+    element: Count = 0
+
+    @property
+    def buffer(self) -> tuple[int, int, int] | None:
+        """The set, the binding and the element, or None for the push constants."""
+        return None if self.descriptor == PUSH_CONSTANTS else (self.set or 0, self.binding or 0, self.element)
+
+    def check(self) -> None:
+        if len(self.bytes) != int(self.type[1:]) // 4:
+            raise ValueError(f"a value of type {self.type} has {int(self.type[1:]) // 8} bytes")
+
+    def _variant_keys(self) -> dict[str, bool]:
+        return dict.fromkeys(("set", "binding"), self.descriptor != PUSH_CONSTANTS)
+
+
+class FixedConstant(NamedTuple):
+    """A specialization constant whose value is built into the shaders."""
+
+    id: Count
+    type: Annotated[str, one_of(SPECIALIZATION_TYPES)]
+    value: Annotated[bool | int | float, _DEFAULT]
+
+
+class Assumed(NamedTuple):
+    """The values that the shaders were specialized on, and the C function that checks them."""
+
+    values: tuple[AssumedValue, ...] = ()
+    specialization: tuple[FixedConstant, ...] = ()
+    c: str | None = None
+    symbol: str | None = None
+
+    @property
+    def is_promise(self) -> bool:
+        """Whether the shaders are wrong for other values."""
+        return bool(self.specialization) or not all(value.guarded for value in self.values)
+
+
 @unpacks_to(5)
 class Manifest(NamedTuple):
     """The file written beside an optimized shader. Its paths are relative to that file."""
@@ -164,6 +216,7 @@ class Manifest(NamedTuple):
     preamble: Preamble | None = None
     preambles: tuple[Preamble, ...] = ()
     """In place of `preamble`, where the entry points make several pipelines that cannot share one."""
+    assumed: Assumed | None = None
 
     @property
     def all_preambles(self) -> tuple[Preamble, ...]:
@@ -201,6 +254,7 @@ class Manifest(NamedTuple):
             "resources": [_resource_document(resource) for resource in self.resources],
             "preamble": None if self.preamble is None else _preamble_document(self.preamble),
             "preambles": list(map(_preamble_document, self.preambles)) or None,
+            "assumed": self.assumed and _assumed_document(self.assumed),
         }
         return json.dumps(_present(document), indent=2, allow_nan=False) + "\n"
 
@@ -208,7 +262,8 @@ class Manifest(NamedTuple):
         inputs = self.preamble.inputs if self.preamble else ()
         has_new_input = any(entry.element or entry.descriptor in (ADDRESSES, ROWS) for entry in inputs)
         extends = any(resource.offset is not None and not resource.is_push for resource in self.resources)
-        return 2 if has_new_input or extends or self.preambles else 1
+        has_promise = self.assumed is not None and self.assumed.is_promise
+        return 2 if has_new_input or extends or self.preambles or has_promise else 1
 
 
 def read_manifest(path: str | os.PathLike[str]) -> Manifest:
@@ -241,13 +296,25 @@ def _preamble_document(preamble: Preamble) -> dict[str, object]:
     document = preamble._asdict()
     document["inputs"] = list(map(_input_document, preamble.inputs))
     document["specialization"] = [
-        entry._asdict() | ({} if entry.default - entry.default == 0 else {"default": str(entry.default)})
-        for entry in preamble.specialization
+        entry._asdict() | {"default": _number(entry.default)} for entry in preamble.specialization
     ]
     if preamble.output is not None:
         document["output"] = {"set": preamble.output[0], "binding": preamble.output[1]}
     rows = preamble.rows and _present(preamble.rows._asdict())
     return _present(document | {"offset": preamble.offset or None, "rows": rows, "modules": preamble.modules or None})
+
+
+def _assumed_document(assumed: Assumed) -> dict[str, object]:
+    values = [
+        _present(value._asdict() | {"value": _number(value.value), "element": value.element or None})
+        for value in assumed.values
+    ]
+    constants = [constant._asdict() | {"value": _number(constant.value)} for constant in assumed.specialization]
+    return _present(assumed._asdict() | {"values": values, "specialization": constants})
+
+
+def _number(number: float) -> float | str:
+    return number if number - number == 0 else str(number)
 
 
 def _input_document(entry: PreambleInput) -> dict[str, object]:

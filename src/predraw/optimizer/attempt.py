@@ -79,24 +79,29 @@ def _rewrite(pipeline: Pipeline, options: CheckedOptions, observe: Observer | No
     storage = Storage(settle_grants(options.offer, modules, pipeline.layout.set_count if pipeline.layout else None))
     result = result._replace(warnings=(*warnings, *grant_warnings(pipeline, storage.grants)))
     stages = [
-        Context(module, settings, storage, stage.spirv, entry_point=stage.entry_point)
+        Context(
+            module, settings, storage, stage.spirv, entry_point=stage.entry_point, specialization=stage.specialization
+        )
         for module, stage in zip(modules, pipeline.stages, strict=True)
     ]
-    run_passes(context := PipelineContext(settings, storage, stages), observe)
+    run_passes(context := PipelineContext(settings, storage, stages, pipeline.values), observe)
     buffers = tuple(_buffers(context))
     initial = {buffer.role: buffer.data for buffer in buffers}
     codes = tuple(_preamble_code(context, hoisted, initial) for hoisted in context.preambles)
     serves_all = len(codes) == 1 and not codes[0].description.modules
     return result._replace(
-        stages=tuple(
-            StageResult(stage.output, (*stage.paid,), (*map(str, stage.decisions),), stage.moves_position)
-            for stage in stages
-        ),
+        stages=tuple(map(_stage_result, stages)),
+        unknown=context.unknown,
         buffers=buffers,
         requires=tuple(name for name in FEATURES if any(stage.paid and name in stage.requires for stage in stages)),
         preamble=codes[0] if serves_all else None,
         preambles=() if serves_all else codes,
     )
+
+
+def _stage_result(stage: Context) -> StageResult:
+    explanation = tuple(map(str, stage.decisions))
+    return StageResult(stage.output, tuple(stage.paid), explanation, stage.moves_position, stage.reliance)
 
 
 def _decode(spirv: bytes) -> Module:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 from predraw.passes.forms import FORMS, Form
 from predraw.passes.grants import Offer, three_in_a_row
+from predraw.passes.known import SPEC_FLAG, parse_assignments
 from predraw.passes.order import PASS_NAMES
 from predraw.passes.settings import (
     ALL_INPUTS,
@@ -56,6 +57,8 @@ class Options(Switches, total=False):
         _Texts, Flag("What the preamble may read: all, or as in 0:*,1:2,push,addresses.", "LIST")
     ]
     per: Annotated[_Texts, Flag("Run the preamble for each view, draw or instance.", "view:N|draw|instance")]
+    spec: Annotated[_Texts, SPEC_FLAG]
+    assume: Annotated[_Texts, Flag("Promise the value of a uniform or a push constant. Repeatable.", "NAME=VALUE")]
     explain: Annotated[bool | None, Flag("Print each decision, and what blocked the rest.")]
     tune: Annotated[bool | None, Flag("Keep what the target's real compiler finds best.")]
     verify: Annotated[bool | None, Flag("Run each output, and keep the original if it differs.")]
@@ -89,6 +92,10 @@ class CheckedOptions(NamedTuple):
         """Whether `--tune` goes by measured time, and not by statistics."""
         return bool(self.tuned_for and self.device)
 
+    @property
+    def wants_manifest(self) -> bool:
+        return self.offer.wants_manifest or bool(self.settings.constants or self.settings.assumed)
+
 
 def check_options(options: Options) -> CheckedOptions:
     refuse_unknown(options, Options)
@@ -117,11 +124,15 @@ def check_options(options: Options) -> CheckedOptions:
         preamble_inputs=None if inputs is None else _parse_inputs(_items(inputs)),
         explain=bool(options.get("explain")),
         rates=_parse_rates(_items(options.get("per")), offer),
+        constants=parse_assignments("--spec", options.get("spec")),
+        assumed=parse_assignments("--assume", options.get("assume")),
     )
     if "preamble" not in settings.enabled:
         warnings = ()
     if named and set(named) <= {"preamble", "promote"} and not offer.wants_manifest:
         warnings += (f"--passes {','.join(named)} can change nothing without storage; give --bind or --push",)
+    if (settings.constants or settings.assumed) and "specialize" not in settings.enabled:
+        warnings += ("--spec and --assume do nothing unless --passes names specialize",)
     tuned_for, verify = targets if options.get("tune") else (), bool(options.get("verify"))
     if device and not (tuned_for or verify):
         warnings += ("--device does nothing without --tune or --verify",)

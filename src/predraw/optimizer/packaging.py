@@ -5,9 +5,20 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from predraw.host.manifest import PUSH_CONSTANTS, Manifest, ModuleEntry, Preamble, Resource
+from predraw.host.manifest import (
+    PUSH_CONSTANTS,
+    Assumed,
+    AssumedValue,
+    FixedConstant,
+    Manifest,
+    ModuleEntry,
+    Preamble,
+    Resource,
+)
 from predraw.optimizer.result import PreambleCode, Result
+from predraw.passes.known import KnownValue
 from predraw.passes.settings import Binding
+from predraw.spirv.specialization import number_of
 from predraw.spirv.stages import scan_entry_points
 
 SIDE_SUFFIXES = (".tables.bin", ".uniforms.bin", ".push.bin", ".preamble.spv", ".preamble.h")
@@ -32,7 +43,8 @@ def package(result: Result, names: Sequence[str], stem: str) -> tuple[Manifest, 
     modules = tuple(entry for module in entries for entry in module)
     # An entry point's name could be any text, and so stays out of the names of files.
     several = tuple(_package_preamble(code, f"{stem}.{at}", files) for at, code in enumerate(result.preambles))
-    return Manifest(result.target, modules, result.requires, tuple(resources), preamble, several), files
+    assumed = _package_assumed(result, stem, files)
+    return Manifest(result.target, modules, result.requires, tuple(resources), preamble, several, assumed), files
 
 
 def _package_preamble(code: PreambleCode, stem: str, files: dict[str, bytes]) -> Preamble:
@@ -46,6 +58,32 @@ def _package_preamble(code: PreambleCode, stem: str, files: dict[str, bytes]) ->
         files[name := f"{stem}.preamble.h"] = symbol.join(code.c_header).encode()
         preamble = preamble._replace(c=name, symbol=symbol)
     return preamble
+
+
+def _package_assumed(result: Result, stem: str, files: dict[str, bytes]) -> Assumed | None:
+    reliances = [stage.reliance for stage in result.stages]
+    values = {_describe_value(value): None for reliance in reliances for value in reliance.values}
+    constants = sorted({constant for reliance in reliances for constant in reliance.constants})
+    if not values and not constants:
+        return None
+    from predraw.host.c_check import check_header
+
+    assumed = Assumed(
+        tuple(sorted(values, key=lambda value: (value.buffer is None, value.buffer, value.offset))),
+        tuple(FixedConstant(number, type, number_of(bits, type)) for number, type, bits in constants),
+        name := f"{stem}.preamble.h",
+        symbol := c_symbol(stem.rpartition("/")[2]).removesuffix("preamble") + "assumptions_hold",
+    )
+    files[name] = b"\n".join([*filter(None, [files.get(name)]), check_header(assumed, symbol).encode()])
+    return assumed
+
+
+def _describe_value(known: KnownValue) -> AssumedValue:
+    descriptor = "uniform-buffer" if known.place else PUSH_CONSTANTS
+    number = number_of(int.from_bytes(known.data, "little"), known.type)
+    value = AssumedValue(known.name, descriptor, known.offset, known.type, number, known.data.hex())
+    set, binding = known.place or (None, None)
+    return value._replace(guarded=known.tested_by == "shader", set=set, binding=binding, element=known.element)
 
 
 def c_symbol(name: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from predraw.passes.known import KnownValue
 from predraw.spirv.framing import check_framing, read_words
 from predraw.spirv.stages import scan_entry_points
 from predraw.support.errors import PredrawError, errors_about
@@ -23,14 +24,6 @@ class Layout(NamedTuple):
 
     set_count: int
     push_bytes: int = 0
-
-
-class KnownValue(NamedTuple):
-    """Bytes that a uniform buffer, or with no `place` the push constants, are known to hold."""
-
-    place: tuple[int, int] | None
-    offset: int
-    data: bytes
 
 
 class Pipeline(NamedTuple):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from predraw.host.manifest import Preamble
 from predraw.optimizer.pipeline import Pipeline
+from predraw.passes.known import Reliance, Unknown
 from predraw.passes.monitor import Step
 from predraw.passes.settings import Binding, PushRange
 
@@ -25,6 +26,7 @@ class StageResult(NamedTuple):
     """Those that changed it."""
     explanation: tuple[str, ...] = ()
     moves_position: bool = False
+    reliance: Reliance = Reliance()
 
 
 class Buffer(NamedTuple):
@@ -61,10 +63,16 @@ class Result(NamedTuple):
     """False when chance had a part in it, such as a driver's time limit."""
     preambles: tuple[PreambleCode, ...] = ()
     """In place of `preamble`, where the entry points make several pipelines that cannot share one."""
+    unknown: Unknown = ()
 
     @property
     def modules(self) -> tuple[bytes, ...]:
         return tuple(stage.spirv for stage in self.stages)
+
+    def alone(self) -> "Result":
+        """As the only result of a run, for which a name that it does not know is an error."""
+        errors = (Message(f"{given}: {cause}", tuple(range(len(self.stages)))) for given, cause in self.unknown)
+        return self._replace(error=self.error or next(errors, None))
 
     def reverted(self, pipeline: Pipeline) -> "Result":
         """With the pipeline's own modules, and so with nothing to bind."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from predraw.passes.cleanup.finish import finish
 from predraw.passes.hoisted import Hoisted
+from predraw.passes.known import KnownValue, Reliance, Unknown
 from predraw.passes.monitor import Monitor
 from predraw.passes.settings import Binding, Grants, Settings
 from predraw.spirv import Decoration, EntryPoint, Function, Instruction, Module, Type
@@ -68,6 +69,9 @@ class Context:
     monitor: Monitor | None = None
     entry_point: str | None = None
     """The one that the application will use. None stands for all."""
+    specialization: tuple[tuple[int, int], ...] = ()
+    """The ids and the bits of the constants that the application is known to set."""
+    reliance: Reliance = field(default_factory=Reliance)
 
     def is_picked(self, entry: EntryPoint) -> bool:
         return self.entry_point in (None, entry.name)
@@ -112,6 +116,8 @@ class PipelineContext:
     settings: Settings
     storage: Storage
     stages: list[Context]
+    values: tuple[KnownValue, ...] = ()
+    unknown: Unknown = ()
     preambles: tuple[Hoisted, ...] = ()
     """One, unless the entry points make several pipelines that cannot share it."""
 

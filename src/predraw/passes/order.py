@@ -15,6 +15,7 @@ class Pass(NamedTuple):
 
 
 PASSES = (
+    Pass("specialize"),
     Pass("tables"),
     Pass("preamble", also=("promote",)),
     Pass("fetches"),

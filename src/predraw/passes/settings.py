@@ -3,6 +3,7 @@
 from typing import Annotated, NamedTuple, TypedDict
 
 from predraw.passes.forms import FORMS, Form
+from predraw.passes.known import Assignment
 from predraw.passes.order import PASS_NAMES
 from predraw.semantics.levels import FloatLevel
 from predraw.support.flags import Flag
@@ -75,6 +76,7 @@ class Switches(TypedDict, total=False):
     exact: Annotated[bool | None, Flag("Keep every float operation's operands and order.")]
     fast_math: Annotated[bool | None, Flag("Allow every float rewrite that Vulkan does.")]
     invariant_position: Annotated[bool | None, Flag("Treat every position as an Invariant output.")]
+    guard: Annotated[bool | None, Flag("Test what --assume says, and keep the general code for other values.")]
     fully_bound: Annotated[bool | None, Flag("Promise a valid descriptor for every uniform buffer, reached or not.")]
 
 
@@ -89,6 +91,9 @@ class Settings(NamedTuple):
     preamble: Form = FORMS["both"]
     preamble_inputs: InputList | None = None
     explain: bool = False
+    constants: tuple[Assignment, ...] = ()
+    """`--spec`."""
+    assumed: tuple[Assignment, ...] = ()
     untuned: "Settings | None" = None
     """In a candidate of `--tune`, what the user asked for. That alone decides what happens to a position."""
     rates: Rates = Rates()

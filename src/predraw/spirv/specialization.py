@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from predraw.spirv import Module, Op, bits_to_float, float_to_bits
-from predraw.spirv.reflection import SpecializationConstant, specialization_constants
+from predraw.spirv import Module, Op, Type, bits_to_float, float_to_bits, to_signed
+from predraw.spirv.reflection import specialization_constants
 from predraw.support.errors import PredrawError
 
 
@@ -20,7 +20,10 @@ def specialize(
     for constant in specialization_constants(module):
         for key in (constant.id, constant.name or constant.id):
             if key in values:
-                bits = _bits(constant, key, values[key])
+                try:
+                    bits = bits_for(values[key], constant.type)
+                except ValueError as error:
+                    raise PredrawError(f"the specialization constant {key} {error}") from None
                 data = bits.to_bytes(constant.size, "little")
                 if packed.setdefault(constant.id, data) != data:
                     raise PredrawError(f"the specialization constant {key} has id {constant.id}, and two values")
@@ -30,8 +33,9 @@ def specialize(
     return packed, tuple(matched)
 
 
-def _bits(constant: SpecializationConstant, key: int | str, value: bool | int | float) -> int:
-    type, width = constant.type, constant.type.width
+def bits_for(value: bool | int | float, type: Type) -> int:
+    """Raises `ValueError` with the end of a sentence, if the scalar type cannot hold the value."""
+    width = type.width
     if type.is_bool:
         kind = "true or false"
         if value in (0, 1):
@@ -49,4 +53,17 @@ def _bits(constant: SpecializationConstant, key: int | str, value: bool | int | 
                 return bits
     else:
         kind = "a type that predraw cannot set"
-    raise PredrawError(f"the specialization constant {key} is {kind}, not {value!r:.40}")
+    raise ValueError(f"is {kind}, not {value!r:.40}")
+
+
+def scalar_name(type: Type) -> str:
+    """As in `bool`, `u16` or `f32`."""
+    return "bool" if type.is_bool else f"{'f' if type.is_float else 'i' if type.is_signed else 'u'}{type.width}"
+
+
+def number_of(bits: int, scalar: str) -> bool | int | float:
+    """What the bits mean in the type of that name."""
+    if scalar == "bool":
+        return bool(bits)
+    width = int(scalar[1:])
+    return bits_to_float(bits, width) if scalar[0] == "f" else to_signed(bits, width) if scalar[0] == "i" else bits

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from predraw.targets.costs import Costs
 from predraw.targets.fetches import FetchCosts
+from predraw.targets.specialize import SpecializeCosts
 from predraw.targets.tables import TableCosts
 from predraw.targets.uniforms import PreambleCosts, PromoteCosts
 
@@ -68,3 +69,4 @@ class Target(NamedTuple):
     preamble: PreambleCosts = PreambleCosts()
     promote: PromoteCosts = PromoteCosts()
     fetches: FetchCosts = FetchCosts()
+    specialize: SpecializeCosts = SpecializeCosts()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from predraw.host.manifest import Manifest
+from predraw.host.manifest import AssumedValue, Manifest
 from predraw.spirv.interface import Place
 from predraw.support.errors import PredrawError
 from predraw.support.text import counted
@@ -31,6 +31,7 @@ class InputSettings(NamedTuple):
     draws: int = 7
     instances: int = 1 << 10
     """`gl_ViewIndex`, `gl_DrawID` and `gl_InstanceIndex` stay below these."""
+    assumed: tuple[AssumedValue, ...] = ()
 
 
 class Package(NamedTuple):

@@ -79,6 +79,10 @@ class Verifier:
         settings = InputSettings(
             self._device, seed, input_sets, dict(buffers or {}), groups, dict(specialization or {})
         )._replace(earlier=tuple(old for old, _ in earlier))
+        if manifest and (assumed := manifest.assumed):
+            constants = dict(settings.specialization)
+            constants.update((fixed.id, fixed.value) for fixed in assumed.specialization)
+            settings = settings._replace(assumed=assumed.values, specialization=constants)
         level = float_level(exact, fast_math)
         worker = self._worker(subgroup_size, time)
         verdicts: list[tuple[str, Verdict]] = []

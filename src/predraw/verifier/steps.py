@@ -8,6 +8,7 @@ from predraw.device.vulkan.requirements import require_capabilities
 from predraw.semantics import FloatLevel
 from predraw.spirv import decode
 from predraw.spirv.reflection import reflect
+from predraw.spirv.specialization import specialize
 from predraw.verifier.inputs.study import Study, study_original
 from predraw.verifier.judge.interface import check_modes, match_entry_points, unfed_input
 from predraw.verifier.judge.verdict import Judge
@@ -41,6 +42,10 @@ def match(original: bytes, package: Package, earlier: tuple[bytes, ...]) -> list
     olds, news = [], []
     for pair in zip((*earlier, original), (*package.earlier, package.spirv), strict=True):
         before, after = map(decode, pair)
+        if package.manifest and (assumed := package.manifest.assumed):
+            # The sizes that follow from a fixed constant are plain numbers in the optimized module.
+            for module in (before, after):
+                specialize(module, {fixed.id: fixed.value for fixed in assumed.specialization})
         olds.append(old := reflect(before))
         news.append(new := reflect(after))
         indices = match_entry_points(old, new, package.manifest, is_linked=bool(earlier))

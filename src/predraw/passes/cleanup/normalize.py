@@ -38,7 +38,7 @@ def normalize(context: Context, inline: Callable[[Function], bool] | None = None
     for function in module.functions:
         if function.variables() and promote_variables(module, function):
             context.checkpoint("ssa", function)
-            _clean_up_function(context, function)
+            clean_up_function(context, function)
     context.is_normalized = inline is None or len(module.functions) == 1
 
 
@@ -46,10 +46,10 @@ def clean_up(context: Context, after: str = "rewrite") -> None:
     """Fold, merge equal expressions and remove dead code, as a pass should. `after` names the step just done."""
     context.checkpoint(after)
     for function in context.module.functions:
-        _clean_up_function(context, function)
+        clean_up_function(context, function)
 
 
-def _clean_up_function(context: Context, function: Function) -> None:
+def clean_up_function(context: Context, function: Function) -> None:
     module = context.module
     settings = context.settings
     # The driver may round a constant expression differently, which neither an invariant output nor a position may show:

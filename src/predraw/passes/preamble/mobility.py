@@ -1,9 +1,7 @@
 """Whether one instruction may move to the preamble, given that its operands can."""
 
-from collections.abc import Sequence
-
 from predraw.analysis.descriptors import Descriptor, descriptor_at, surely_read
-from predraw.analysis.memory import is_address, is_plain_access, is_storage_buffer, path_of, root_of
+from predraw.analysis.memory import is_address, is_in_final_array, is_plain_access, is_storage_buffer, path_of, root_of
 from predraw.analysis.precision import Outputs, controlled_widths, feeding_outputs
 from predraw.analysis.uniformity import INEXACT, UNCLAMPED, UNIFORM, UNSAFE
 from predraw.passes.cleanup.replacing import ARITHMETIC_DECORATIONS, is_plain
@@ -29,7 +27,7 @@ from predraw.semantics import (
     is_exact,
 )
 from predraw.semantics.queries import can_hold
-from predraw.spirv import Decoration, ImageOperands, Instruction, Op, StorageClass, Type
+from predraw.spirv import Decoration, ImageOperands, Instruction, Op, StorageClass
 from predraw.spirv.interface import place_of
 
 _WITH_NON_UNIFORM = ARITHMETIC_DECORATIONS | {Decoration.NonUniform}
@@ -130,7 +128,8 @@ class Mobility:
         is_bound = self._is_fully_bound or descriptor in self._bound.get(load.block.function, self._bound_in_all)
         # The preamble clamps indices, so a load stays inside the block. But applications do bind less than a block
         # that ends in an array, and any amount of a storage buffer.
-        if is_handle or (is_bound and not is_storage_buffer(root) and not _reaches_final_array(block, path)):
+        indices = [index.integer for index in path]
+        if is_handle or (is_bound and not is_storage_buffer(root) and not is_in_final_array(block, indices)):
             return UNIFORM
         return UNIFORM | UNSAFE
 
@@ -164,15 +163,6 @@ def is_unbounded(pointer: Instruction) -> bool:
             return True
         type = type.child(index.integer or 0)
     return False
-
-
-def _reaches_final_array(type: Type, path: Sequence[Instruction]) -> bool:
-    """Looks through structures, since HLSL wraps a whole block in one, and Slang each array."""
-    while type.op == Op.TypeStruct and type.members:
-        if path and path[0].integer != len(type.members) - 1:
-            return False
-        type, path = type.members[-1], path[1:]
-    return not type.width
 
 
 def _image_read(read: Instruction) -> int | None:

@@ -2,6 +2,7 @@
 
 from predraw.passes.tables.choice import Choice, Plan
 from predraw.spirv import Op, Type
+from predraw.spirv.specialization import scalar_name
 
 
 def describe_done(choice: Choice) -> str:
@@ -53,7 +54,7 @@ def _type_name(type: Type) -> str:
         type = type.element
     if type.op == Op.TypeStruct:
         return (type.name or "struct") + lengths
-    scalar = "bool" if type.is_bool else f"{'f' if type.is_float else 'i' if type.is_signed else 'u'}{type.width}"
+    scalar = scalar_name(type)
     if type.op == Op.TypeMatrix:
         return f"{scalar}x{type.length}x{type.element.length}{lengths}"
     return scalar + (f"x{type.length}" if type.length else "") + lengths

@@ -1,6 +1,7 @@
 """Chooses the input sets for an original, and records what it writes on each. No optimized shader has a say in this."""
 
 import functools
+import itertools
 import math
 import operator
 from collections import Counter
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from predraw.device.vulkan.binding import VulkanError
 from predraw.device.vulkan.requirements import require_capabilities, require_workgroup
+from predraw.verifier.inputs.assumed import other_values, patches
 from predraw.verifier.inputs.search import RACY, UNDEFINED, Candidate, Search, bits_of
 from predraw.verifier.inputs.special import special_sets
 from predraw.verifier.inputs.subject import InputSet, Observation, Subject
@@ -38,7 +40,7 @@ class Study(NamedTuple):
     """All are sound, or none is."""
     blocks: int
     special: list[Trial]
-    """Sound ones with ties, whole numbers, large offsets or NaN, and those that reach further entries of tables."""
+    """Sound ones with ties, whole numbers, large offsets, NaN or a failing guard, or that reach entries of tables."""
 
     @property
     def blocks_reached(self) -> int:
@@ -48,6 +50,22 @@ class Study(NamedTuple):
 
 def study_original(spirv: bytes, entry_index: int, settings: InputSettings, runner: Runner) -> Study:
     """Raises `Inconclusive` or `VulkanError` if no input set is any use."""
+    holding = _study_sizes(spirv, entry_index, settings, runner)
+    promised = tuple(value for value in settings.assumed if not value.guarded)
+    if promised == settings.assumed:
+        return holding
+    # Behind a guard there is also the general code, which takes a search with the guarded values left free.
+    fewer = settings._replace(assumed=promised, input_sets=-(-settings.input_sets // 2))
+    try:
+        free = _study_sizes(spirv, entry_index, fewer, runner)
+    except Inconclusive:
+        return holding
+    if not (holding.trials[0].is_sound and free.trials[0].is_sound):
+        return holding
+    return Study(holding.trials + free.trials, holding.blocks, holding.special + free.special)
+
+
+def _study_sizes(spirv: bytes, entry_index: int, settings: InputSettings, runner: Runner) -> Study:
     usual = Subject(spirv, entry_index, settings)
     require_capabilities(runner.device, sorted(usual.capabilities))
     resized = Subject(spirv, entry_index, settings, resized=True) if usual.fixed_constants else usual
@@ -91,7 +109,18 @@ def _study(subject: Subject, runner: Runner, count: int) -> Study:
     chosen = _choose(search, count)
     if not (trials := list(repeatable(chosen))):
         raise Inconclusive(RACY)
-    return Study(trials, search.probe.blocks, list(repeatable(special_sets(search, chosen, count))))
+    special = [*special_sets(search, chosen, count), *_failing_guards(search, chosen)]
+    return Study(trials, search.probe.blocks, list(repeatable(special)))
+
+
+def _failing_guards(search: Search, found: list[Candidate]) -> Iterator[Candidate]:
+    """Sets in which one guarded value fails and all the others hold, so that a word missing from the test shows."""
+    subject = search.subject
+    for value in subject.settings.assumed:
+        if value.guarded and any(patches(value, b"", subject.resources)):
+            for other, parent in zip(other_values(value), itertools.cycle(found)):
+                if (candidate := search.attempt(parent.input_set._replace(failing=(value, other)))).is_comparable:
+                    yield candidate
 
 
 def _choose(search: Search, count: int) -> list[Candidate]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from predraw.host.manifest import AssumedValue
 from predraw.spirv import BuiltIn, Decoration, Module, Op, StorageClass, decode, float_to_bits
 from predraw.spirv.calls import reached_functions
 from predraw.spirv.interface import Place, decoration_value, workgroup_size
@@ -15,6 +16,7 @@ from predraw.spirv.specialization import specialize
 from predraw.verifier.fields import Field
 from predraw.verifier.inputs import geometry
 from predraw.verifier.inputs.aliases import apply_moves, moved_place, plan_moves
+from predraw.verifier.inputs.assumed import patches
 from predraw.verifier.inputs.knobs import Number, buffer_knobs, default_of, general_hints, specialization_knob
 from predraw.verifier.inputs.pointers import Pointers
 from predraw.verifier.inputs.resources import address_table, plan_resources
@@ -58,6 +60,8 @@ class InputSet(NamedTuple):
     """The workgroups of a compute shader. For a vertex shader: the vertices, the instances and the first instance."""
     style: Style | None = None
     """That of a special set. An ordinary one's follows from `data`."""
+    failing: tuple[AssumedValue, bytes] | None = None
+    """A guarded value that does not hold, and what stands in its place."""
 
 
 class Output(NamedTuple):
@@ -103,7 +107,12 @@ class Subject:
         # Linked stages must agree on a constant, so they keep its default.
         free = (group for number, group in by_id.items() if number not in self.fixed_constants and not settings.earlier)
         self.constant_knobs = list(map(specialization_knob, free))
-        self.knobs = [*self.constant_knobs, *buffer_knobs(self.resources, variables)]
+        self._assumed = [
+            patch for value in settings.assumed for patch in patches(value, bytes.fromhex(value.bytes), self.resources)
+        ]
+        taken = {(place, offset) for place, _, offset, _ in self._assumed}
+        knobs = (knob for knob in buffer_knobs(self.resources, variables) if (knob.place, knob.offset) not in taken)
+        self.knobs = [*self.constant_knobs, *knobs]
         functions = reached_functions(module, module.entry_points[entry_index].function)
         instructions = [instruction for function in functions for instruction in function.instructions()]
         tables = (value for value in module.globals if value.op == Op.ConstantComposite)
@@ -183,16 +192,15 @@ class Subject:
     def job(self, input_set: InputSet, shader: ShaderStage, record: Place) -> Job:
         """A run of a finished `copy`. A vertex shader records its outputs at `record`."""
         filling, draw = self._filling(input_set.data, input_set.style)
-        patched: dict[Place, bytearray] = {}
-        for knob, value in zip(self.knobs, input_set.knobs, strict=True):
-            if knob.place is not None:
-                if knob.place not in patched:
-                    patched[knob.place] = bytearray(filling[knob.place].contents[0])
-                packed = _packed(value, knob.dtype)
-                patched[knob.place][knob.offset : knob.offset + len(packed)] = packed
+        pairs = zip(self.knobs, input_set.knobs, strict=True)
+        changes = [(knob.place, 0, knob.offset, _packed(value, knob.dtype)) for knob, value in pairs if knob.place]
+        changes += [*self._assumed, *(patches(*input_set.failing, self.resources) if input_set.failing else ())]
+        patched = {place: list(map(bytearray, filling[place].contents)) for place in {change[0] for change in changes}}
+        for place, element, offset, data in changes:
+            patched[place][element][offset : offset + len(data)] = data
         bindings = dict(filling)
-        for place, data in patched.items():
-            bindings[place] = filling[place]._replace(elements=(Buffer(bytes(data)),))
+        for place, elements in patched.items():
+            bindings[place] = filling[place]._replace(elements=tuple(Buffer(bytes(data)) for data in elements))
         push = bindings.pop(PUSH).contents[0] if PUSH in bindings else b""
         if self.entry.stage == "vertex":
             bindings[record] = BoundResource.storage(_cleared(stages.capture_fields(self._outputs)[1]))

@@ -6,6 +6,7 @@ import numpy as np
 
 from predraw.semantics import FloatLevel
 from predraw.spirv import Op, decode
+from predraw.spirv.specialization import number_of
 from predraw.verifier.application.resources import Application
 from predraw.verifier.inputs.knobs import default_of
 from predraw.verifier.inputs.search import MOST_FUEL, RACY, UNDEFINED
@@ -116,7 +117,7 @@ class Judge:
                 continue
             if not is_explained and not trial.is_sound:
                 return conclude("inconclusive", UNDEFINED)
-            if trial.input_set.style:
+            if trial.input_set.style or trial.input_set.failing:
                 special_sets += 1
             else:
                 sets += 1
@@ -263,6 +264,8 @@ def _inputs(trial: Trial) -> str:
         parts.insert(0, "x".join(map(str, trial.input_set.groups)) + " workgroups")
     if style := trial.input_set.style:
         parts.append(_SPECIAL.get(style.floats, "inputs for the entries of a table").format(style.pivot))
+    if failing := trial.input_set.failing:
+        parts.append(f"{failing[0].name} = {number_of(int.from_bytes(failing[1], 'little'), failing[0].type):g}")
     return ", ".join(parts)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from predraw.analysis.price_list import PriceList
 from predraw.passes.cleanup.dead_code import remove_dead_code
 from predraw.passes.cleanup.finish import finish
 from predraw.passes.cleanup.unreachable import remove_unreachable
@@ -10,7 +11,6 @@ from predraw.passes.hoisted import Hoisted, ResourceInput, RowLayout, Specializa
 from predraw.passes.preamble.codegen.builder import PreambleBuilder
 from predraw.passes.preamble.codegen.reads import inputs_read
 from predraw.passes.preamble.codegen.rows import RowLoop
-from predraw.passes.preamble.prices import PriceList
 from predraw.passes.preamble.storage.blocks import Member, new_block, range_members, rows_member
 from predraw.passes.preamble.storage.layout import Slot, slots_in
 from predraw.passes.preamble.storage.slots import series_stride, slot_type, to_slot

@@ -1,7 +1,7 @@
 """The manual's commands work, and its links lead somewhere.
 
-A page's blocks marked `sh` or `python run` are run in order, in a folder of their own that holds `examples/` and
-`tests/shaders/`. What a test cannot run, such as an installation or a whole benchmark, is marked `shell` or `text`.
+A page's blocks marked `sh` or `python run` are run in order, in a folder of their own that holds `examples/` and the
+tests' shaders and formats. What a test cannot run, such as an installation or a benchmark, is marked `shell` or `text`.
 """
 
 import os
@@ -43,7 +43,7 @@ def name(page):
 @pytest.mark.usefixtures("drivers", "predraw_on_path")
 @pytest.mark.parametrize("page", [page for page in PAGES if scripts(page)], ids=name)
 def test_the_commands_run(page, tmp_path):
-    for folder in ("examples", "tests/shaders"):
+    for folder in ("examples", "tests/shaders", "tests/formats"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     for script in scripts(page):
         command = [*INTERPRETERS[script.info], script.content]

@@ -14,6 +14,7 @@ debian_packages=(
     clang-format-19 clang-tidy-19                         # The Vulkan layer.
     chromium chromium-driver                              # The HTML report.
     cmake make ninja-build git                            # Builds, and installing from a git URL.
+    vulkan-tools xvfb xauth                               # vkcube, for the Vulkan layer.
     python3-venv
 )
 # Debian 12's are from 2023, and know neither today's SPIR-V nor today's GLSL.

@@ -19,7 +19,7 @@ from tests.support.tools import glsl
 
 HEADER = """#version 450
 layout(local_size_x = 64) in;
-layout(constant_id = 5) const uint STEP = 1;
+layout(constant_id = 0) const uint STEP = 1;
 layout(set = 0, binding = 0) uniform U { uint seed, mode, rounds, spare; } u;
 layout(set = 0, binding = 1) buffer O { uint values[]; };
 layout(push_constant) uniform P { uint frame, scale; } p;

@@ -11,11 +11,12 @@ from predraw.api.capture import capture
 from predraw.api.opt import optimize_files
 from predraw.api.run import RunResult, mark, run, write_reports
 from predraw.build.paths import named_path
+from predraw.build.settings_file import load_project
 from predraw.layer.documents import check_folder
 from predraw.layer.index_names import PLAN_INDEX
 from predraw.layer.loading import load_plan
 from predraw.layer.plan_format import Plan, read_plan
-from predraw.layer.run_report import with_plan
+from predraw.layer.run_report import describe_ratio, with_plan
 from predraw.layer.watching import check_command
 from predraw.optimizer.options import Options, check_options
 from predraw.support.files import StrPath
@@ -44,19 +45,22 @@ def try_program(
     command: Sequence[StrPath],
     output: StrPath = DEFAULT_FOLDER,
     *,
+    config: StrPath | bool = False,
     on_step: Callable[[str], None] | None = None,
     progress: Callable[[int, int], None] | None = None,
     **options: Unpack[Options],
 ) -> TryResult:
     """Run `command` up to three times, and leave a capture, a plan and reports in the folder `output`.
 
-    The plan keeps only the variants that were measured to be faster. `options` are those of `optimize_files`.
-    `on_step` is called with a line before each step, and `progress` with (done, total) while optimizing.
+    The plan keeps only the variants that were measured to be faster. `config` and `options` are as for
+    `optimize_files`. `on_step` is called with a line before each step, and `progress` with (done, total) while
+    optimizing.
     """
     folder = named_path(output, "the output")
     capture_folder, plan_folder, page = folder / "capture", folder / "plan", folder / "report.html"
     check_command(command)
     check_options(options)
+    load_project(config)
     check_folder(plan_folder, PLAN_INDEX, "a plan")
     announce = on_step or (lambda _: None)
     rewind_input = _input_rewinder()
@@ -67,17 +71,17 @@ def try_program(
     warnings, plan = list(captured.warnings), Plan()
     if not captured.was_interrupted:
         announce(f"Optimizing {counted(len(captured.pipelines), 'pipeline')}")
-        batch = optimize_files(capture_folder, plan_folder, progress=progress, **options)
+        batch = optimize_files(capture_folder, plan_folder, config=config, progress=progress, **options)
         warnings += [*batch.warnings, *batch.errors]
         plan = read_plan(plan_folder)
         result = replace(result, pipelines=with_plan(result.pipelines, plan))
     # The first comparison's frame includes variants that it went on to drop, so the rest are timed again without them.
-    for _ in range(_MOST_COMPARISONS):
+    for number in range(1, _MOST_COMPARISONS + 1):
         if not plan.active or result.was_interrupted or (result.was_compared and not result.marked):
             break
         announce(f"Comparing {counted(len(plan.active), 'pipeline')} with the originals")
         rewind_input()
-        result = _without_unproven(run(plan_folder, command, compare=True), plan_folder)
+        result = _without_unproven(run(plan_folder, command, compare=True), plan_folder, number == _MOST_COMPARISONS)
         warnings += result.warnings
         plan = read_plan(plan_folder)
     result = replace(result, status=result.status or captured.status, warnings=tuple(dict.fromkeys(warnings)))
@@ -86,9 +90,12 @@ def try_program(
     return TryResult(result, kept, capture_folder, None if captured.was_interrupted else plan_folder, page)
 
 
-def _without_unproven(result: RunResult, plan_folder: Path) -> RunResult:
+def _without_unproven(result: RunResult, plan_folder: Path, is_last: bool) -> RunResult:
     """`run` leaves in the plan what it could not time, but `try` promises that nothing is slower."""
     loaded = load_plan(plan_folder)
+    if is_last and result.ratio and result.ratio.is_loss:
+        finding = f"did not pay: the whole frame took {describe_ratio(result.ratio)}"
+        return mark(result, plan_folder, loaded, dict.fromkeys((one.id for one in loaded.active), finding))
     timed = {pipeline.id for pipeline in result.pipelines if pipeline.swapped and pipeline.ratio}
     untimed = [pipeline.id for pipeline in loaded.active if pipeline.id not in timed]
     return mark(result, plan_folder, loaded, dict.fromkeys(untimed, "swapped too rarely to be timed"))

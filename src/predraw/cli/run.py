@@ -9,6 +9,7 @@ import typer
 from predraw.api.run import RunResult, run
 from predraw.cli.capture import CommandArgument, QuietOption, say_step, warn
 from predraw.cli.console import say
+from predraw.layer.capture_format import short_id
 from predraw.layer.run_report import PipelineReport, describe_ratio
 from predraw.support.text import counted, printable
 
@@ -48,7 +49,7 @@ def _summary(result: RunResult) -> Iterator[str]:
     for pipeline in pipelines:
         for guard in pipeline.guards:
             tests = counted(guard.checked, "draw" if guard.kind == "push" else "sample")
-            yield f"  {pipeline.id}: the guard of variant {guard.variant} held in {guard.held} of {tests}"
+            yield f"  {short_id(pipeline.id)}: the guard of variant {guard.variant} held in {guard.held} of {tests}"
     if result.was_compared:
         yield from time_table(pipelines)
     if result.ratio:
@@ -64,7 +65,7 @@ def time_table(pipelines: Sequence[PipelineReport]) -> Iterator[str]:
     yield "Time by pipeline:"
     for pipeline in shown:
         stages = "+".join(pipeline.stages)
-        yield f"  {pipeline.share or 0:6.1%}  {pipeline.id}  {stages:{width}}  {_outcome(pipeline)}".rstrip()
+        yield f"  {pipeline.share or 0:6.1%}  {short_id(pipeline.id)}  {stages:{width}}  {_outcome(pipeline)}".rstrip()
     if rest:
         faster = sum(bool(one.swapped and one.ratio and one.ratio.is_gain and not one.left_alone) for one in rest)
         share = sum(pipeline.share or 0 for pipeline in rest)

@@ -27,6 +27,7 @@ def try_command(
     passes: Annotated[str | None, typer.Option(metavar="A,B", help="As for opt.")] = None,
     exact: Annotated[bool, typer.Option("--exact", help="As for opt.")] = False,
     fast_math: Annotated[bool, typer.Option("--fast-math", help="As for opt.")] = False,
+    no_config: Annotated[bool, typer.Option("--no-config", help="Read no predraw.toml.")] = False,
     quiet: QuietOption = False,
 ) -> None:
     """Find out whether a Vulkan program gets faster: capture, optimize, compare, and keep what pays.
@@ -45,12 +46,13 @@ def try_command(
         result = try_program(
             command,
             output,
+            config=not no_config,
             on_step=None if quiet else say_step,
             progress=progress,
             target=target,
             passes=passes,
-            exact=exact,
-            fast_math=fast_math,
+            exact=exact or None,
+            fast_math=fast_math or None,
         )
     warn(result.run.warnings)
     for line in () if quiet else _summary(result, command):

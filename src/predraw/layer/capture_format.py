@@ -99,7 +99,7 @@ class CapturedPipeline(NamedTuple):
     extra_set: bool
     """Whether the layout has room for one more set, which is where tables and a preamble's results go."""
     name: InnerPath = ""
-    """Its folder: the id, with a number after it if several devices drew with it."""
+    """Its folder: the short id, with a number after it if several devices drew with it."""
     device: Hash = ""
     draws: Count = 0
     vertices: Count = 0
@@ -140,6 +140,11 @@ class Capture(NamedTuple):
         weights = {pipeline.name: pipeline.gpu_ns if is_timed else pipeline.draws for pipeline in self.pipelines}
         total = sum(weights.values()) or 1
         return {name: weight / total for name, weight in weights.items()}
+
+
+def short_id(pipeline_id: str) -> str:
+    """What people see of it."""
+    return pipeline_id[:12]
 
 
 def read_capture(folder: Path) -> Capture:

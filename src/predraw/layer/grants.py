@@ -9,7 +9,7 @@ from predraw.passes.settings import Binding
 
 USERS_OPTIONS = (
     "target", "passes", "prefer", "exact", "fast_math", "preamble_inputs", "explain", "tune", "verify",
-    "invariant_position", "guard",
+    "invariant_position", "guard", "device",
 )  # fmt: skip
 """The options of `opt` that apply to a capture. The others describe an engine, and the layer is the engine here."""
 _VULKAN_1_1 = 1 << 22 | 1 << 12

@@ -4,6 +4,7 @@ import html
 from collections.abc import Sequence
 from importlib import resources
 
+from predraw.layer.capture_format import short_id
 from predraw.layer.run_report import PipelineReport
 from predraw.support.paired import Ratio
 from predraw.support.text import counted, printable
@@ -86,7 +87,7 @@ def _row(pipeline: PipelineReport, lengths: Sequence[float]) -> str:
         for kind, length in zip(("before", state), lengths, strict=False)
     )
     return (
-        f'<tr><td class="name">{_text(pipeline.id)}<small>{_text(", ".join(pipeline.stages))}</small></td>'
+        f'<tr><td class="name">{_text(short_id(pipeline.id))}<small>{_text(", ".join(pipeline.stages))}</small></td>'
         f"<td>{'' if pipeline.share is None else f'{pipeline.share:.1%}'}</td>"
         f'<td class="bars">{"".join(bars)}</td>'
         f'<td class="{state}">{f"{ratio.mean - 1:+.1%}{_interval(ratio)}" if ratio else ""}</td>'

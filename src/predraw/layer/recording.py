@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from predraw.layer.capture_format import Capture, CapturedPipeline, Device
+from predraw.layer.capture_format import Capture, CapturedPipeline, Device, short_id
 from predraw.layer.defaults import with_defaults
 from predraw.layer.records import PipelineTotals, Records
 from predraw.layer.values import merge_buffers, merge_push
@@ -24,8 +24,8 @@ def merge_records(records: Records) -> Capture:
     merged = []
     namesakes = Counter[str]()
     for (key, device_id), seen in sorted(sightings.items()):
-        namesakes[key] += 1
-        name = key if namesakes[key] == 1 else f"{key}-{namesakes[key]}"
+        namesakes[stem := short_id(key)] += 1
+        name = stem if namesakes[stem] == 1 else f"{stem}-{namesakes[stem]}"
         pipeline = seen[0][0]._replace(name=name, device=device_id, extra_set=all(one.extra_set for one, _ in seen))
         merged.append(_with_totals(pipeline, [counts for _, counts in seen]))
     return Capture(

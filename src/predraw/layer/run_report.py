@@ -32,6 +32,7 @@ class PipelineReport:
     """One of a program's pipelines. A dispatch counts as a draw."""
 
     id: str
+    """A hash of its stages and layout. Its folder in a capture or a plan is named by the first 12 digits."""
     stages: tuple[str, ...]
     draws: int
     swapped: int = 0

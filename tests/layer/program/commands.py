@@ -105,12 +105,16 @@ class Commands:
 
     def new_target(self, layers=1):
         image, view = self.gpu.image(layers)
+        self.enter_general_layout(image, layers)
+        return image, view
+
+    def enter_general_layout(self, image, layers=1):
         whole = (vk.VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, layers)
         barrier = make(
             "VkImageMemoryBarrier", dstAccessMask=_ANY_ACCESS, newLayout=GENERAL, image=image, subresourceRange=whole
         )
         self.PipelineBarrier(EVERY_STAGE, EVERY_STAGE, 0, 0, NULL, 0, NULL, 1, barrier)
-        return image, view
+        return self
 
     def begin_rendering(self, view, flags=0, view_mask=0):
         clear = vk.VK_ATTACHMENT_LOAD_OP_CLEAR

@@ -3,7 +3,7 @@
 import os
 
 from predraw.device.vulkan.binding import NULL, ffi, make, vk
-from tests.layer.program.commands import EVERY_STAGE, Commands, execute, secondary
+from tests.layer.program.commands import EVERY_STAGE, GENERAL, Commands, execute, secondary
 from tests.layer.program.gpu import UNIFORM, Buffer
 from tests.layer.program.moments import store
 from tests.layer.program.pipelines import (
@@ -110,6 +110,43 @@ def written_through_a_sparse_name(gpu):
     gpu.uniforms = Buffer(gpu, 1 << 16)
     alias = sparse_buffer(gpu, gpu.uniforms.memory)
     around_a_write(gpu, lambda commands: commands.FillBuffer(alias.handle, 0, 4, 2))
+
+
+@scenario
+def in_memory_that_an_image_shares(gpu):
+    shape = {"imageType": 1, "extent": (1, 1, 1), "mipLevels": 1, "arrayLayers": 1, "samples": 1}
+    usage, tiling = vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT, vk.VK_IMAGE_TILING_LINEAR
+    image = gpu.create("Image", format=vk.VK_FORMAT_R32_UINT, usage=usage, tiling=tiling, **shape)
+    gpu.call("vkBindImageMemory", gpu.handle, image, gpu.uniforms.put(1).memory, 0)
+    commands = computing(gpu).enter_general_layout(image)
+    commands.ClearColorImage(image, GENERAL, ffi.new("VkClearColorValue*", {"uint32": [2]}), 1, [(1, 0, 1, 0, 1)])
+    gpu.submit(commands.barrier().dispatch())
+    gpu.expect((2, "input-aliased"))
+
+
+@scenario
+def during_and_after_transform_feedback(gpu):
+    gpu.uniforms = Buffer(gpu, usage=vk.VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT).put(1)
+    with drawing(gpu, vertex="feedback-vertex").rendering() as commands:
+        commands.BindTransformFeedbackBuffersEXT(0, 1, [gpu.uniforms.handle], [256], [256])
+        commands.BeginTransformFeedbackEXT(0, 0, NULL, NULL)
+        commands.draw().EndTransformFeedbackEXT(0, 0, NULL, NULL)
+    gpu.submit(computing(gpu, commands, gpu.uniforms.range(256)).dispatch())
+    gpu.expect((1, "transform-feedback"), (2, "input-written"))
+
+
+@scenario
+def with_less_bound_than_the_preamble_reads(gpu):
+    gpu.submit(computing(gpu, uniform=gpu.uniforms.put(1).range(size=4), name="wide").dispatch())
+    gpu.expect((1, "input-short"))
+
+
+@scenario
+def with_constants_that_were_never_pushed(gpu):
+    commands = computing(gpu, name="wide").push(gpu.take_slot(), 1)
+    commands.Dispatch(1, 1, 1)
+    gpu.submit(commands)
+    gpu.expect((1, "input-unknown"))
 
 
 @scenario
@@ -237,6 +274,18 @@ def in_a_descriptor_buffer(gpu):
     commands.SetDescriptorBufferOffsetsEXT(COMPUTE, layout.handle, 0, 1, [0], [0])
     gpu.submit(commands.dispatch())
     gpu.expect((1, "set-limit"))
+
+
+@scenario
+def after_descriptor_buffers(gpu):
+    usage = vk.VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT
+    layout = Layout(gpu, flags=vk.VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT)
+    commands = Commands(gpu)
+    info = make("VkDescriptorBufferBindingInfoEXT", address=Buffer(gpu, 4096, usage).address, usage=usage)
+    commands.BindDescriptorBuffersEXT(1, info)
+    commands.SetDescriptorBufferOffsetsEXT(COMPUTE, layout.handle, 0, 1, [0], [0])
+    gpu.submit(computing(gpu, commands).dispatch(1))
+    gpu.expect((1, "disturbs-sets"))
 
 
 def with_other_sets(gpu, others, reason):

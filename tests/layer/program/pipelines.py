@@ -117,10 +117,10 @@ def compute(layout, name="compute", *, treatment=ORDINARY, inline=False, flags=0
         return Pipeline(layout, COMPUTE, gpu.create("ComputePipeline", stage=stage, layout=layout.handle, flags=flags))
 
 
-def graphics(layout, *, render_pass=None, view_mask=0):
+def graphics(layout, *, vertex="vertex", render_pass=None, view_mask=0):
     gpu = layout.gpu
     with Scope(gpu) as brief:
-        stages = [_stage(brief, name) for name in ("vertex", "fragment")]
+        stages = [_stage(brief, name) for name in (vertex, "fragment")]
         chain = None if render_pass else _rendering(view_mask)
         return Pipeline(layout, GRAPHICS, _create_graphics(layout, stages, pNext=chain, renderPass=render_pass))
 
@@ -188,7 +188,7 @@ def _stage(scope, name, treatment=ORDINARY, inline=False):
     return make(
         "VkPipelineShaderStageCreateInfo",
         pNext=make("VkShaderModuleCreateInfo", **code) if inline else None,
-        stage=STAGE_BITS.get(name, STAGE_BITS["compute"]),
+        stage=STAGE_BITS.get(name.removeprefix("feedback-"), STAGE_BITS["compute"]),
         module=None if inline else scope.create("ShaderModule", **code),
         pName="main",
         pSpecializationInfo=_specialization(treatment),

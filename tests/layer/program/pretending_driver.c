@@ -14,19 +14,22 @@ static PFN_vkCreateShaderModule create_module;
 static int pretends(const char *what) { return getenv("PRETENCE") && strcmp(getenv("PRETENCE"), what) == 0; }
 static void *real(const char *name) { return dlsym(dlopen(DRIVER, RTLD_NOW | RTLD_NODELETE), name); }
 
+// The program uses the first family. A second stays as it is, since Vulkan requires one that can compute.
 static void change_family(VkQueueFamilyProperties *family) {
     if (pretends("no-compute")) family->queueFlags &= ~VK_QUEUE_COMPUTE_BIT;
     if (pretends("two-queues")) family->queueCount = 2;
 }
 
 static void GetFamilies(VkPhysicalDevice physical, uint32_t *count, VkQueueFamilyProperties *families) {
-    get_families(physical, count, families);
+    for (uint32_t i = 0, one = 1; families && i < *count; ++i) get_families(physical, &one, families + i);
     if (families) change_family(families);
+    else *count = 2;
 }
 
 static void GetFamilies2(VkPhysicalDevice physical, uint32_t *count, VkQueueFamilyProperties2 *families) {
-    get_families_2(physical, count, families);
+    for (uint32_t i = 0, one = 1; families && i < *count; ++i) get_families_2(physical, &one, families + i);
     if (families) change_family(&families->queueFamilyProperties);
+    else *count = 2;
 }
 
 static void GetProperties(VkPhysicalDevice physical, VkPhysicalDeviceProperties *properties) {

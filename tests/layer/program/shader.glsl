@@ -28,8 +28,8 @@ void main() { value = p.value; }
 #ifndef UNIFORM_SET
 #define UNIFORM_SET 0
 #endif
-layout(set = UNIFORM_SET, binding = 0) uniform U { uint value; } u;
-layout(push_constant) uniform P { uint slot, salt; } p;
+layout(set = UNIFORM_SET, binding = 0) uniform U { uint value, spare; } u;
+layout(push_constant) uniform P { uint slot, salt, spare; } p;
 
 uint hash() {
     uint key = (u.value + p.salt) * 2654435761u;
@@ -39,7 +39,13 @@ uint hash() {
 
 #ifdef GL_VERTEX_SHADER
 layout(location = 0) flat out uint seen;
+#ifdef FEEDBACK
+layout(location = 1, xfb_buffer = 0, xfb_offset = 0) flat out uint fed_back;
+#endif
 void main() {
+#ifdef FEEDBACK
+    fed_back = 2;
+#endif
     seen = hash() + gl_InstanceIndex;
     gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0, 1);
 }
@@ -54,6 +60,10 @@ layout(local_size_x = 1) in;
 layout(set = 0, binding = 1) buffer Results { uvec2 results[]; };
 void main() {
     uint key = hash() + gl_GlobalInvocationID.z;
+#ifdef WIDE
+    // No invocation gets here, but a preamble would work it out.
+    if (gl_GlobalInvocationID.y != 0) key += u.spare * p.spare * u.spare % 1000003u;
+#endif
 #ifdef TABLE
     const uint table[256] = uint[](TABLE);
     key = key & ~255u | table[table[key & 255]];

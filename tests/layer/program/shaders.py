@@ -10,7 +10,9 @@ READERS = {
     "compute": ("comp",),
     "tables": ("comp", f"-DTABLE={_TABLE}"),
     "second-set": ("comp", "-DUNIFORM_SET=1"),
+    "wide": ("comp", "-DWIDE"),
     "vertex": ("vert",),
+    "feedback-vertex": ("vert", "-DFEEDBACK"),
     "fragment": ("frag",),
 }
 WRITERS = {

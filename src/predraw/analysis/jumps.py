@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from predraw.analysis.memory import accesses_of, is_storage_buffer, root_of
 from predraw.analysis.structure import Structure
-from predraw.semantics import IMAGE_READS, MOVES, REMOVABLE, SUMS, can_jump
+from predraw.semantics import IMAGE_READS, MOVES, PRODUCTS, REMOVABLE, SUMS, can_jump
 from predraw.semantics.table import UNDEFINED_PAST_ONE, UNDEFINED_PAST_ZERO
 from predraw.spirv import DEBUG_BASE, Decoration, ExecutionModel, Instruction, Module, Op, StorageClass
+from predraw.spirv.ir import CONSTANTS
 from predraw.support.graphs import reachable
 
 _CARRIERS = MOVES | {Op.Phi, Op.Load, Op.Select}
@@ -46,6 +47,7 @@ def find_jumps(module: Module, structure: Structure, within: Collection[Instruct
     certain: list[Instruction] = []
     possible: list[Instruction] = []
     with_edges: list[Instruction] = []
+    coordinates: list[Instruction] = []
     for value in values:
         if value.op in _WRITES:
             data, root = value.args[_WRITES[value.op]], root_of(value.args[0])
@@ -58,7 +60,7 @@ def find_jumps(module: Module, structure: Structure, within: Collection[Instruct
             certain += value.args
             certain += (data for arg in value.args if arg.type.op == Op.TypePointer for data in memory.stored(arg))
         elif value.op in IMAGE_READS:
-            possible += value.args
+            coordinates += value.args
         elif value.op not in _CARRIERS and can_jump(value):
             certain += value.args
         elif value.op in UNDEFINED_PAST_ZERO:
@@ -68,7 +70,27 @@ def find_jumps(module: Module, structure: Structure, within: Collection[Instruct
     found = reachable(certain, memory.sources)
     # Only a sum can carry a rounding error across zero.
     possible += (value for value in reachable(with_edges, _before_sums) if value.op in SUMS)
-    return Jumps(found, found | reachable(possible, _Memory(structure, values).sources))
+    sampled = reachable(coordinates, _Memory(structure, values).sources).keys()
+    # No program can count on an interpolated coordinate to land exactly on the edge of a texel.
+    sampled_exactly = sampled - _interpolated(values) if is_last_stage and not function.users else sampled
+    return Jumps(found, {*found, *sampled_exactly, *reachable(possible, _Memory(structure, values).sources)})
+
+
+def _interpolated(values: list[Instruction]) -> set[Instruction]:
+    """The values of a fragment shader that carry the rounding of an interpolated input in every component."""
+    found: set[Instruction] = set()
+    for value in values:
+        if value.op == Op.Load:
+            root = root_of(value.args[0])
+            is_varying = root.type.storage_class == StorageClass.Input and root.has(Decoration.Location)
+            is_found = is_varying and bool(root.type.element.width) and not root.has(Decoration.Flat)
+        elif value.op in SUMS or value.op in PRODUCTS or value.op == Op.FDiv:
+            is_found = not found.isdisjoint(value.args)
+        else:
+            is_found = value.op in MOVES and all(arg in found or arg.op in CONSTANTS for arg in value.args)
+        if is_found:
+            found.add(value)
+    return found
 
 
 def _before_sums(value: Instruction) -> list[Instruction]:

@@ -98,6 +98,11 @@ class Settings(NamedTuple):
     """In a candidate of `--tune`, what the user asked for. That alone decides what happens to a position."""
     rates: Rates = Rates()
 
+    @property
+    def minds_positions(self) -> bool:
+        """Whether equal position code must give equal positions."""
+        return self.float_level < FloatLevel.FAST or self.is_on("invariant_position")
+
     def is_on(self, switch: str) -> bool:
         """Whether the user set one of `Switches`."""
         assert switch in Switches.__annotations__, switch

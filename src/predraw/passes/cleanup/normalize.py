@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from predraw.analysis.positions import may_place_vertices
+from predraw.analysis.positions import may_place_vertices, position_expression, position_outputs
 from predraw.analysis.precision import has_float_controls, invariant_outputs
 from predraw.analysis.structure import check_structure
 from predraw.passes.cleanup.dead_code import remove_dead_code, remove_dead_functions
@@ -12,7 +12,6 @@ from predraw.passes.cleanup.simplify import simplify
 from predraw.passes.cleanup.ssa import promote_variables
 from predraw.passes.cleanup.unreachable import remove_unreachable
 from predraw.passes.context import Context
-from predraw.semantics import FloatLevel
 from predraw.spirv import Function
 
 
@@ -51,16 +50,16 @@ def clean_up(context: Context, after: str = "rewrite") -> None:
 
 def clean_up_function(context: Context, function: Function) -> None:
     module = context.module
-    settings = context.settings
     # The driver may round a constant expression differently, which neither an invariant output nor a position may show:
     # another shader with the same code may keep its bytes.
-    minds_positions = settings.float_level < FloatLevel.FAST or settings.is_on("invariant_position")
+    has_position = context.settings.minds_positions and may_place_vertices(module)
     must_keep_rounding = (
-        has_float_controls(module)
-        or invariant_outputs(module, invariant_position=False)
-        or (minds_positions and may_place_vertices(module))
+        has_position or has_float_controls(module) or invariant_outputs(module, invariant_position=False)
     )
-    simplify(module, function, fold_floats=not must_keep_rounding)
+    # If another output's work could stand in for the position's, it would change which branches that is under.
+    has_branches = any(len(block.successors) > 1 for block in function.blocks)
+    position = position_expression(module, position_outputs(module)) if has_position and has_branches else ()
+    simplify(module, function, fold_floats=not must_keep_rounding, apart=position)
     context.checkpoint("simplify", function)
     remove_dead_code(module, function)
     context.checkpoint("dead-code", function)

@@ -3,6 +3,8 @@
 Float arithmetic is never rearranged here, and only loads from memory that nothing can write are merged.
 """
 
+from collections.abc import Collection
+
 from predraw.analysis.dominance import Dominance
 from predraw.analysis.memory import is_constant_buffer, root_of
 from predraw.passes.cleanup.composites import simplify_assembly, simplify_extract
@@ -66,16 +68,18 @@ RULES = RuleTable(
 )
 
 
-def simplify(module: Module, function: Function, *, fold_floats: bool) -> None:
+def simplify(module: Module, function: Function, *, fold_floats: bool, apart: Collection[Instruction] = ()) -> None:
+    """A value that is `apart` gives way to an equal one of another block only if that is apart too."""
+    kept_apart = set(apart)
     for _ in range(_MAX_ROUNDS):
-        _simplify_values(Simplifier(module, function, fold_floats), function)
+        _simplify_values(Simplifier(module, function, fold_floats), function, kept_apart)
         followed = [block for block in function.blocks if _follow_known_branch(block)]
         if not followed:
             return
         remove_unreachable(module, function)
 
 
-def _simplify_values(code: Simplifier, function: Function) -> None:
+def _simplify_values(code: Simplifier, function: Function, apart: set[Instruction]) -> None:
     dominance, rules = Dominance(function), RULES.at(EXACT)
     available: dict[tuple[object, ...], Instruction] = {}
     read_only: dict[Instruction, bool] = {}
@@ -103,6 +107,11 @@ def _simplify_values(code: Simplifier, function: Function) -> None:
             twin = available.get(key)
             if twin is None and op in COMMUTATIVE and value.type.is_integer:
                 twin = available.get((op, value.type, details, *reversed(value.args)))
+            if twin is not None and value in apart:
+                if twin.block is block:
+                    apart.add(twin)
+                elif twin not in apart:
+                    twin = None
             if twin is not None and (twin.block is block or dominance.dominates(twin.block, block)):
                 value.replace(twin)
             else:

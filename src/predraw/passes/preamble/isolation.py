@@ -15,6 +15,7 @@ from predraw.support.graphs import reachable
 
 _WITH_OWN_OUTPUTS = (ExecutionModel.Vertex, ExecutionModel.TessellationEvaluation, ExecutionModel.Geometry)
 """No other invocation can write their outputs."""
+_TRANSFERS = (Op.Load, Op.Store)
 
 
 def isolate_position(stage: Context, roles: OutputRoles) -> None:
@@ -26,8 +27,8 @@ def isolate_position(stage: Context, roles: OutputRoles) -> None:
         if entry.model in _WITH_OWN_OUTPUTS and not entry.function.users:
             loads = (value for value in entry.function.find_all(Op.Load) if value in expression)
             roots = dict.fromkeys(root_of(load.args[0]) for load in loads)
-            outputs = [root for root in roots if root.type.storage_class == StorageClass.Output]
-            if [output for output in outputs if _read_from_locals(module, entry.function, output)]:
+            shared = [root for root in roots if _is_shared(root, expression)]
+            if [root for root in shared if _read_from_locals(module, entry.function, root, expression)]:
                 promote_variables(module, entry.function)
                 clean_up(stage, after="isolate")
     if roles.invariant:
@@ -35,24 +36,35 @@ def isolate_position(stage: Context, roles: OutputRoles) -> None:
         stage.checkpoint("isolate")
 
 
-def _read_from_locals(module: Module, function: Function, output: Instruction) -> bool:
-    """Keep a copy of an output that is read back, as in `world = M * p; gl_Position = VP * world`."""
-    accesses, type = accesses_of(output), output.type.element
-    if accesses is None or output.args or not is_promotable_type(module, type):
+def _is_shared(variable: Instruction, expression: set[Instruction]) -> bool:
+    """Whether other work may be why the position has a value in memory: in an output, or an array that it indexes."""
+    if variable.type.storage_class != StorageClass.Function:
+        return variable.type.storage_class == StorageClass.Output
+    accesses = accesses_of(variable) or ()
+    own = (access.args[0] for access in accesses if access.op in _TRANSFERS and access in expression)
+    return all(index.integer is not None for pointer in own for index in path_of(pointer))
+
+
+def _read_from_locals(module: Module, function: Function, variable: Instruction, expression: set[Instruction]) -> bool:
+    """Give the position a copy of a variable, as of the output in `world = M * p; gl_Position = VP * world`."""
+    accesses, type = accesses_of(variable), variable.type.element
+    if accesses is None or (variable.args and type.is_block) or not is_promotable_type(module, type):
         return False
     # A block may not be a local variable, so each of its members gets one.
     depth = int(type.is_block)
-    moves = [access for access in accesses if access.op in (Op.Load, Op.Store)]
+    moves = [access for access in accesses if access.op in _TRANSFERS]
     if any(move.block.function.users or len(path_of(move.args[0])) < depth for move in moves):
         return False
     copies: dict[int | None, Instruction] = {}
     for move in moves:
-        if move.block.function is function:
+        is_wanted = move.op == Op.Store or move in expression or variable.type.storage_class == StorageClass.Output
+        if move.block.function is function and is_wanted:
             path, builder = path_of(move.args[0]), Builder(module, move)
             member = path[0].integer if depth else None
             if member not in copies:
                 copies[member] = add_local(module, function, type if member is None else type.child(member))
-                if output.has(Decoration.RelaxedPrecision):
+                copies[member].set_args(variable.args.copy())
+                if variable.has(Decoration.RelaxedPrecision):
                     copies[member].decorate(Decoration.RelaxedPrecision)
             pointer = builder.access(copies[member], *path[depth:])
             if move.op == Op.Load:

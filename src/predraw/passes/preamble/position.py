@@ -101,6 +101,9 @@ class _ExpressionPrices(Prices):
             return 0.0
         if value.op == Op.Load and state is not None:
             return self.of_word(value, self.storage.source_load) * words_of(value.type)
+        # How a table is read is not the position's own choice, and shows in all but its float arithmetic.
+        if state is None and not (value.type.is_float and value.args and value.args[0].type.is_float):
+            return 0.0
         users = [user for user in value.users if user in self._expression]
         if value.op in PRODUCTS and users and all(user.op in SUMS for user in users):
             return 0.0

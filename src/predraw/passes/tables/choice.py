@@ -18,7 +18,7 @@ from predraw.passes.tables.packing import Packed, Packer
 from predraw.passes.tables.ranges import Ranges
 from predraw.passes.tables.records import Records, layouts_of, word_number
 from predraw.passes.tables.staging import is_staging
-from predraw.spirv import Block, Op
+from predraw.spirv import Block, Instruction, Op
 
 _PRICE_PER_BYTE = 1 / 4096
 """A judgement, not a measurement: one more operation for each read is worth it if it frees 4 KiB of cache."""
@@ -51,7 +51,7 @@ class Choice(NamedTuple):
 
 
 class Chooser:
-    def __init__(self, context: Context, tables: list[Table]) -> None:
+    def __init__(self, context: Context, tables: list[Table], position: set[Instruction]) -> None:
         module, settings = context.module, context.settings
         self.is_forced = "tables" in settings.forced
         self.costs = settings.target.tables
@@ -62,6 +62,7 @@ class Chooser:
         self._ranges = Ranges(module)
         # Decoding is exact, but these modules ask for no new float operation at all.
         is_strict = has_float_controls(module) or invariant_outputs(module, settings.is_on("invariant_position"))
+        is_strict = is_strict or not position.isdisjoint(loads)
         self.packer = Packer(self.prices, float_arithmetic=not is_strict)
 
     def frequency(self, block: Block) -> float:

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from predraw.analysis.liveness import computed_from
 from predraw.analysis.memory import root_of
+from predraw.analysis.positions import feeding_positions
 from predraw.passes.cleanup.normalize import clean_up, normalize
 from predraw.passes.context import Context
 from predraw.passes.settings import Binding
@@ -14,7 +16,7 @@ from predraw.passes.tables.merge import can_merge, copies_read, merge_copies
 from predraw.passes.tables.rewrite import Rewriter
 from predraw.passes.tables.scan import Candidates, expand_copies
 from predraw.passes.tables.wording import describe_done, describe_left
-from predraw.spirv import Block, LoopControl
+from predraw.spirv import Block, Instruction, LoopControl, Op, StorageClass
 
 STEP = "tables"
 
@@ -51,8 +53,15 @@ def optimize_tables(context: Context, candidates: Candidates) -> bool:
 
 def _decide(context: Context, tables: list[Table], buffer: TableBuffer | None) -> _Changes:
     """Choose for the largest table first, and reserve its room in `buffer`. The module stays as it is."""
-    chooser, changes = Chooser(context, tables), _Changes([], [], [])
+    settings, grants = context.settings, context.storage.grants
+    is_invariant = settings.is_on("invariant_position")
+    position = feeding_positions(context.module, is_invariant) if settings.minds_positions else set()
+    chooser, changes = Chooser(context, tables, position), _Changes([], [], [])
     for table in sorted(tables, key=lambda table: -table.data.size):
+        if (grants.uniforms or grants.push) and _would_show_in(position, table):
+            message = "left alone: packing it would change what can be hoisted from the position"
+            context.explain(STEP, table.lookups[0].anchor.args[0], message, name=table.name)
+            continue
         choice = chooser.choose(table, buffer)
         is_merged = _merging_pays(choice, chooser) and can_merge(context.module, table, choice.lookups)
         if context.settings.explain:
@@ -67,6 +76,18 @@ def _decide(context: Context, tables: list[Table], buffer: TableBuffer | None) -
                 changes.loads.extend((lookup, placement, chooser.is_in_range(lookup)) for lookup in plan.lookups)
                 changes.loops.extend(filter(None, map(chooser.loop_to_keep_rolled, plan.lookups)))
     return changes
+
+
+def _would_show_in(position: set[Instruction], table: Table) -> bool:
+    """Whether a read that feeds the position could become constant or uniform, here but not in another shader."""
+
+    def varies(lookup: Lookup) -> bool:
+        pointers = (value.args[0] for value in computed_from(lookup.indices) if value.op == Op.Load)
+        has_input = any(pointer.type.storage_class == StorageClass.Input for pointer in pointers)
+        return has_input and all(len(column.distinct) > 1 for column in lookup.columns)
+
+    lookups = (lookup for lookup in table.lookups if any(read.load in position for read in lookup.reads))
+    return any(read.load in position for read in table.fixed_reads) or not all(map(varies, lookups))
 
 
 def _apply(context: Context, changes: _Changes, buffer: TableBuffer | None) -> None:

@@ -63,9 +63,9 @@ RULES = RuleTable(
     _MATRIX_CHAIN,
 
     # Library functions whose definitions hide uniform work.
-    # This is the definition, with a reciprocal. The curve is flat at both ends, so they stay exactly 0 and 1.
+    # This is the definition, with a reciprocal. In this order, a ramp that ends just under 1 still gives exactly 1.
     Rule("smoothstep", (Op.GlslSmoothStep, low, high, x),
-         [scale, (Op.FMul, ramp, (Op.FMul, ramp, (Op.FAdd, (Op.FMul, ramp, -2.0), 3.0)))],
+         [scale, (Op.FMul, (Op.FMul, ramp, ramp), (Op.FAdd, (Op.FMul, ramp, -2.0), 3.0))],
          DEFAULT, "took the division out of smoothstep", where=_has_uniform_end),
     # These round a quotient, so `mod(41, 41)` becomes 41.
     Rule("mod", (Op.FMod, x, u), (Op.FSub, x, (Op.FMul, u, (Op.GlslFloor, quotient))),

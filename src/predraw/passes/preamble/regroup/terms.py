@@ -107,7 +107,9 @@ def _stays_accurate(code: Regrouper, root: Instruction, leaves: list[_Leaf]) -> 
     """Whether a product may take any order: no quotient's last bit matters, and no partial product leaves the range."""
     if any(is_divisor for _, is_divisor in leaves) and not code.may_invert(root):
         return False
-    return len(leaves) == 2 or sum(_binades(value) for value, _ in leaves) <= _NORMAL_BINADES
+    # The whole product is the source's own result, so a partial one lacks at least one factor.
+    sizes = [_binades(value) for value, _ in leaves]
+    return sum(sizes) - min(sizes) <= _NORMAL_BINADES
 
 
 def _binades(factor: Instruction) -> float:

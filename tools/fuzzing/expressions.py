@@ -3,6 +3,8 @@
 Floats are of two kinds. A tame one is a multiple of 1/4 in [-8, 8], so a short sum of products of three has no rounding
 error however it is grouped or fused. Only tame floats decide branches or become integers, and so a correct optimizer
 never changes an integer result. Loose floats round, and go straight to a float output, where a tolerance applies.
+
+Fragile forms have no rounding error as they are written, but would have after a rewrite that only `--fast-math` allows.
 """
 
 import re
@@ -57,6 +59,16 @@ _LOOSE_FORMS = (
     "($B ? $Q * $R : $Q + $R) * $V", "pow(abs($Q) + 0.5, vec4(2.2)) * $V", "$V * $L + $V.yzwx * $L - $L",
     "max($V1 * $L1, -$L1) + $V1.wzyx * $L1",
 )  # fmt: skip
+# H is a uniform float of at least 2 ** 23, so that a fraction is lost beside it, and G is its negative. Nothing in the
+# code shows which sign it has. E is a uniform whole number up to 256, S a small one that varies, and Z their product.
+_FRAGILE_FORMS = (
+    "uint(int((($H + $S - $H) + ($F - tame($R))) * 4.0))", "uint(int((($H + $S + $G) + $F + tame($R)) * 4.0))",
+    "uint(int((float(int($H) + int($S)) - $H - tame($R)) * 4.0))",
+    "uint(int(dot((vec4(ivec4($H) + int($S)) + $G) + ($V - tame($Q)), vec4(4.0))))",
+    "uint(floor($Z / $E))", "uint(mod($Z, $E))", "uint($Z / $E)", "uint(fract($Z / $E) * 8.0)",
+    "uint($Z / $E >= $S)", "cell(ratio($Z, $E))", "cell(-max($B ? $Z / $E : 1.0, 0.5) * 2.0 + 32.0)",
+    "uvec2(vec2($Z, $E) / $E).x", "uint(step($S, float[2]($Z / $E, 0.0)[$U & 1u]))",
+)  # fmt: skip
 _OPERANDS = {"U": "uint", "F": "float", "V": "vec4", "B": "bool", "W": "uvec2"}
 
 
@@ -72,6 +84,15 @@ def expression(scope: Scope, type: str, *, uniform: bool = False, depth: int = 2
 
 def loose_vector(scope: Scope) -> str:
     return _fill(scope, scope.shader.random.choice(_LOOSE_FORMS), False, 0)
+
+
+def fragile_uint(scope: Scope) -> str:
+    """A cancelling sum or a whole-number quotient."""
+    uniform, small = expression(scope, "uint", uniform=True, depth=0), f"((seed + {_leaf(scope, 'uint', False)}) & 7u)"
+    large, divisor = f"((int({uniform} & 127u) + 128) << 16)", f"(({uniform} & 255u) + 1u)"
+    parts = {"H": large, "G": f"-{large}", "E": divisor, "S": small, "Z": f"{divisor} * {small}"}
+    form = re.sub(r"\$([HGESZ])", lambda match: f"float({parts[match[1]]})", scope.shader.random.choice(_FRAGILE_FORMS))
+    return _fill(scope, form, False, 0)
 
 
 def as_uint(variable: str, type: str) -> str:

@@ -39,6 +39,8 @@ class Shader:
     has_specialization: bool
     has_fetches: bool
     has_buffers: bool
+    is_fragile: bool
+    """Whether some results are only right if sums keep their order and quotients stay divisions."""
     functions: list[Signature] = field(default_factory=list)
     declarations: list[str] = field(default_factory=list)
     trips: int = 0

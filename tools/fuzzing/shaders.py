@@ -27,6 +27,9 @@ uint successor(uint n) { if (n > 9u) return n + 2u; return n + 1u; }
 State turned(State s) { if (s.count < 9u) return s; return State(s.pair[0], s.color.wxyz, uint[2](s.count, 1u)); }
 void turn(inout State s) { s.pair[s.count & 1u] += 7u; s.color.y = s.color.x; }
 uint seed, first;"""
+_FRAGILE_HELPERS = """\
+float ratio(float a, float b) { if (a < 0.0) return 0.0; return a / b; }
+uint cell(float x) { return uint(floor(abs(x))); }"""
 _SPECIALIZATION = """\
 layout(constant_id = 0) const uint special_count = 3u;
 layout(constant_id = 1) const bool special_flag = true;
@@ -65,6 +68,8 @@ _ENDS = {
 class Source(NamedTuple):
     stage: str
     text: str
+    is_fragile: bool = False
+    """Whether `--fast-math` may change its integer results."""
 
 
 def generate(seed: int, stage: str | None = None) -> Source:
@@ -72,7 +77,8 @@ def generate(seed: int, stage: str | None = None) -> Source:
     chosen = random.choices(STAGES, (6, 1, 1))[0]
     stage = stage or chosen
     has_push, has_specialization, has_fetches, has_buffers = (random.random() < 0.4 for _ in range(4))
-    shader = Shader(random, stage, has_push, has_specialization, has_fetches, has_buffers)
+    is_fragile = Random(f"fragile {seed}").random() < 0.4
+    shader = Shader(random, stage, has_push, has_specialization, has_fetches, has_buffers, is_fragile)
     interface = _interface(shader)
     scope = Scope(shader, [Variable("seed", "uint", writable=False)])
     lines = ["uint total = 5u;", "vec4 tint = vec4(0.25, 1.0, -2.0, 3.5);"]
@@ -95,7 +101,7 @@ def generate(seed: int, stage: str | None = None) -> Source:
     else:
         lines += ["void body() {", *(f"  {line}" for line in body), "}"]
         lines.append(f"void main() {{ {_STARTS[stage]} body(); {_ENDS[stage]} }}")
-    return Source(stage, "\n".join([*interface, _HELPERS, *shader.declarations, *lines, ""]))
+    return Source(stage, "\n".join([*interface, _HELPERS, *shader.declarations, *lines, ""]), is_fragile)
 
 
 def _interface(shader: Shader) -> list[str]:
@@ -110,6 +116,8 @@ def _interface(shader: Shader) -> list[str]:
         lines.append(f"layout(local_size_x = {shader.random.choice((64, 64, 64, 32, 20, 3))}{specialized}) in;")
     if shader.stage == "vert" and shader.chance(0.3):
         lines.append("invariant gl_Position;")
+    if shader.is_fragile:
+        lines.append(_FRAGILE_HELPERS)
     if shader.has_fetches:
         lines.append(DECLARATIONS)
     if shader.has_buffers:

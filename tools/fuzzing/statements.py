@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tools.fuzzing.expressions import TYPES, as_uint, expression, loose_vector
+from tools.fuzzing.expressions import TYPES, as_uint, expression, fragile_uint, loose_vector
 from tools.fuzzing.fetches import fetch_into
 from tools.fuzzing.scope import Scope, Signature, Variable
 from tools.fuzzing.tables import declare_table
@@ -60,6 +60,7 @@ def _kinds(scope: Scope) -> list[tuple[Callable[[Scope], list[str]], float]]:
         (lambda here: declare_table(here, is_global=False), 0.4),
         (_output, 1.5 * varying),
         (_loose_output, 1.2 * varying),
+        (lambda here: _show(here, fragile_uint(here)), 2 * varying * shader.is_fragile),
         (fetches, 1.5 * shader.has_fetches),
         (_call, 2 * bool(shader.functions)),
         (_guarded_jump, 1.5 if scope.depth else 0.4),

@@ -78,6 +78,7 @@ def choose_options(seed: int, source: Source) -> Options:
         options["push"] = f"{PUSH_BYTES + random.choice((0, 4, 16))}:{random.choice((4, 20, 64))}"
     if random.random() < 0.3:
         options["preamble_inputs"] = random.choice(("0:0", "push", "0:0,0:2,push", "0:0,0:13,0:14", "0:*,push"))
+    options["fast_math"] = not options["exact"] and not source.is_fragile and random.random() < 0.6
     return options
 
 
@@ -129,6 +130,7 @@ def _judge(trial: Trial, result: predraw.Optimized, verifier: Verifier) -> tuple
         manifest=result.manifest,
         files=result.files,
         exact=bool(trial.options["exact"]),
+        fast_math=bool(trial.options["fast_math"]),
         seed=trial.seed,
         input_sets=_INPUT_SETS,
         subgroup_size=random.choice(subgroup_sizes) if "fetches" in trial.passes else None,

@@ -4,6 +4,8 @@ With `PARTIALLY_BOUND`, an application may leave out a descriptor that no invoca
 whether it does. So only a descriptor that every invocation reads may be read where the shader would not read it.
 """
 
+from collections.abc import Collection
+
 from predraw.analysis.loops import count_trips
 from predraw.analysis.memory import path_of, root_of
 from predraw.analysis.structure import Structure
@@ -25,8 +27,12 @@ def descriptor_at(pointer: Instruction) -> Descriptor | None:
     return None if element is None else (*place, element)
 
 
-def surely_read(function: Function) -> frozenset[Descriptor]:
-    """The descriptors that are loaded from on every path through a function."""
+def surely_read(function: Function, position: Collection[Instruction] = ()) -> frozenset[Descriptor]:
+    """The descriptors that are loaded from on every path through a function.
+
+    For those that the `position` reads, only its own loads count, since another shader may have no others.
+    """
+    positional = {descriptor_at(value.args[0]) for value in position if value.op == Op.Load}
     structure = Structure(function)
     counts = {loop: count_trips(structure, loop) for loop in structure.headed_by.values() if loop.is_loop}
     # The first trip of such a loop passes its test.
@@ -40,7 +46,8 @@ def surely_read(function: Function) -> frozenset[Descriptor]:
             targets = [target for target in targets if loop.merge not in (target, *_only_successor(target))] or targets
         # After a back edge, nothing more is certain than what follows the loop.
         onward = [ahead[target if target in ahead else structure.headed_by[target].merge] for target in targets]
-        read = (descriptor_at(value.args[0]) for value in block if value.op == Op.Load)
+        loads = ((value, descriptor_at(value.args[0])) for value in block if value.op == Op.Load)
+        read = (descriptor for load, descriptor in loads if load in position or descriptor not in positional)
         ahead[block] = frozenset(filter(None, read)).union(frozenset.intersection(*onward) if onward else ())
     return ahead[structure.order[0]]
 

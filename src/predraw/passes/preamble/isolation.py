@@ -20,8 +20,8 @@ _TRANSFERS = (Op.Load, Op.Store)
 
 def isolate_position(stage: Context, roles: OutputRoles) -> None:
     module = stage.module
-    expression = position_expression(module, roles.positions) - feeding_outputs(module, roles.invariant)
-    if not expression:
+    expression = position_expression(module, roles.positions)
+    if expression <= feeding_outputs(module, roles.invariant):
         return
     for entry in module.entry_points:
         if entry.model in _WITH_OWN_OUTPUTS and not entry.function.users:

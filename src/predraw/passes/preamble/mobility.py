@@ -2,7 +2,8 @@
 
 from predraw.analysis.descriptors import Descriptor, descriptor_at, surely_read
 from predraw.analysis.memory import is_address, is_in_final_array, is_plain_access, is_storage_buffer, path_of, root_of
-from predraw.analysis.precision import Outputs, controlled_widths, feeding_outputs
+from predraw.analysis.positions import OutputRoles, position_expression
+from predraw.analysis.precision import controlled_widths, feeding_outputs
 from predraw.analysis.uniformity import INEXACT, UNCLAMPED, UNIFORM, UNSAFE
 from predraw.passes.cleanup.replacing import ARITHMETIC_DECORATIONS, is_plain
 from predraw.passes.cleanup.ssa import can_be_value
@@ -42,17 +43,18 @@ __all__ = ["PRODUCTS", "SUMS", "Mobility"]
 class Mobility:
     """Call it as `analysis.uniformity.Mobility`. It remembers why an instruction with uniform operands must stay."""
 
-    def __init__(self, context: Context, invariant: Outputs, addresses: Addresses | None = None) -> None:
+    def __init__(self, context: Context, roles: OutputRoles, addresses: Addresses | None = None) -> None:
         """`addresses` is given if the preamble may follow them."""
         settings = context.settings
-        self.frozen = feeding_outputs(context.module, invariant)
+        self.frozen = feeding_outputs(context.module, roles.invariant)
         self.controlled_widths = controlled_widths(context.module)
         self.obstacles: dict[Instruction, str] = {}
         self._module = context.module
         self._addresses = addresses
         self._has_listed_inputs = settings.preamble_inputs is not None
         self._is_fully_bound = settings.is_on("fully_bound")
-        self._bound = {entry.function: surely_read(entry.function) for entry in context.module.entry_points}
+        position = position_expression(context.module, roles.positions)
+        self._bound = {entry.function: surely_read(entry.function, position) for entry in context.module.entry_points}
         self._bound_in_all = frozenset[Descriptor].intersection(*self._bound.values() or [frozenset()])
         self._needs_exact_results = settings.is_on("exact") and settings.preamble.runs_on_cpu
         self._evaluable: dict[tuple[object, ...], bool] = {}

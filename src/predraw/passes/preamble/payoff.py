@@ -52,7 +52,9 @@ def objection(plan: StagePlan, *, needs_binding: bool) -> str | None:
         # The rows are another buffer, and finding one takes a subtraction and a multiplication.
         saving -= costs.binding + settings.target.costs.integer + settings.target.costs.multiply
     total = sum(map(_cost_before, plan.choices)) if saving > 0 else 0.0
-    growth = growth_from_inlining(plan.stage) if saving > 0 else 1.0
+    # A position is judged by its own expression, whatever inlining does to the rest.
+    is_whole = all(choice.analysis.effects is None for choice in plan.choices)
+    growth = growth_from_inlining(plan.stage) if saving > 0 and is_whole else 1.0
     if saving > (costs.min_saving + _SHARE_PER_DOUBLING * math.log2(growth)) * total:
         return None
     share = f"{saving / total:.1%} of the shader's cost" if total else "nothing once the binding is paid for"

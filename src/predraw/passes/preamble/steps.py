@@ -117,7 +117,7 @@ def _plan_stages(pipeline: PipelineContext) -> _Planned:
     planner, plans = PositionPlanner(_room_for_positions(pipeline, stages)), []
     for stage, readable in zip(stages, readable_globals(pipeline, stages, groups), strict=True):
         inputs = readable | index_states(stage.module, settings.rates, row_index)
-        mobility = Mobility(stage, roles[stage].invariant, addresses)
+        mobility = Mobility(stage, roles[stage], addresses)
         settle = partial(planner.settle, stage, mobility, roles[stage])
         analyses = [expose_and_analyse(stage, function, inputs, mobility, settle) for function in own_functions(stage)]
         plans.append(StagePlan(stage, tuple(map(_decide, analyses))))

@@ -5,10 +5,13 @@ import sys
 
 import predraw
 from predraw.passes.order import PASS_NAMES
+from predraw.support.worker import Worker
+from predraw.verifier.run.launch import device_launch
 from predraw.verifier.session import Verifier
 from tests.support.normalizing import normalized
 from tests.support.tools import ROOT
 from tools.fuzzing.front_end import choose_build, compile_shader
+from tools.fuzzing.pair_trial import run_pair_trial
 from tools.fuzzing.shaders import generate
 from tools.fuzzing.trial import run_trial
 
@@ -55,3 +58,21 @@ def test_explaining_what_storage_would_save_does_not_change_the_output():
     plain, explained = (predraw.optimize(spirv, explain=explain, **options) for explain in (False, True))
     assert "fetches" in plain.passes["shader.spv"]
     assert explained.spirv == plain.spirv
+
+
+def test_pairs_keep_equal_positions(tmp_path):
+    command = [sys.executable, ROOT / "tools" / "fuzz.py", "--pairs", "--count", "10", "--failures", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "10 shaders: equal" in done.stdout
+
+
+def test_pairs_and_fragile_shaders_reveal_what_fast_math_does(monkeypatch):
+    optimize = predraw.optimize
+    fast = {"fast_math": True, "exact": False, "bind": "0:20", "passes": ["preamble"], "preamble_inputs": None}
+    monkeypatch.setattr(predraw, "optimize", lambda spirv, **options: optimize(spirv, **options | fast))
+    with Worker(device_launch()) as worker:
+        assert any("positions differ" in run_pair_trial(seed, worker).reason for seed in range(20))
+    fragile = (seed for seed in range(100) if (source := generate(seed)).is_fragile and source.stage == "comp")
+    with Verifier() as verifier:
+        assert any("binding 1" in run_trial(seed, verifier).reason for seed in fragile)

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import predraw
+from predraw.semantics import PURE
+from predraw.spirv import Decoration
 from predraw.spirv.reflection import reflect
 from predraw.support.worker import Worker
 from predraw.verifier.application.packaging import packaged
@@ -26,17 +28,24 @@ def draw_positions(
     shader: bytes | predraw.Optimized,
     uniforms: Mapping[int, bytes],
     vertices: NDArray[np.float32],
-    form: str | None = None,
+    *,
+    strictly: bool = False,
 ) -> NDArray[np.float32]:
-    """`uniforms` are by binding. `vertices` has a `vec4` for each of `VERTICES` and each location."""
+    """`uniforms` are by binding. `vertices` has a `vec4` for each of `VERTICES` and each location.
+
+    A driver may fuse operations by what else a shader does with them. `strictly` forbids that.
+    """
     parts = (shader, None, {}) if isinstance(shader, bytes) else (shader.spirv, shader.manifest, shader.files)
-    with packaged(*parts, form) as package:
-        data = worker.call(_draw, package, uniforms, vertices, time_limit=120)
+    with packaged(*parts, None) as package:
+        data = worker.call(_draw, package, uniforms, vertices, strictly, time_limit=120)
     return np.frombuffer(data, np.float32).reshape(VERTICES, -1)[:, :4]
 
 
-def _draw(package: Package, uniforms: Mapping[int, bytes], vertices: NDArray[np.float32]) -> bytes:
+def _draw(package: Package, uniforms: Mapping[int, bytes], vertices: NDArray[np.float32], strictly: bool) -> bytes:
     copy = Copy(package.spirv, 0)
+    for value in copy.instructions():
+        if strictly and value.op in PURE and value.type.is_float and not value.has(Decoration.NoContraction):
+            value.decorate(Decoration.NoContraction)
     outputs = varyings_of(reflect(copy.module).entry_points[0].outputs)
     # All are recorded, so that the driver cannot drop the shader's other work.
     recorded = [output for output in outputs if output.key[0] == "Position"]

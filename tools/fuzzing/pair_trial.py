@@ -81,12 +81,10 @@ def _judge(
     whole, floats = random.integers(0, 12, 32, np.uint32), random.uniform(-1, 1, 256).astype(np.float32)
     uniforms = {0: whole.tobytes() + floats[:112].tobytes(), 1: floats[112:].tobytes()}
     vertices = random.uniform(-1, 1, (VERTICES, 1, 4)).astype(np.float32)
-    prepass, colour = (draw_positions(worker, result, uniforms, vertices) for result in results)
-    before, other = (draw_positions(worker, spirv, uniforms, vertices) for spirv in originals)
+    prepass, colour = (draw_positions(worker, result, uniforms, vertices, strictly=True) for result in results)
+    before = draw_positions(worker, originals[0], uniforms, vertices)
     if np.median(np.abs(prepass - before)) > 1e-4 * np.abs(before).max():
         return "failed", "the positions have moved"
     if np.array_equal(prepass, colour):
         return "equal", ""
-    if not np.array_equal(before, other):
-        return "inconclusive", "the driver gives even the originals different positions"
     return "failed", f"{np.any(prepass != colour, axis=1).sum()} of {VERTICES} positions differ"

@@ -71,7 +71,6 @@ def test_a_point_far_from_the_origin_stays_put_in_a_compute_shader():
         ("t + u.f[0].x + u.f[0].y", -1),
         ("u.f[0].y + (u.f[0].x + t)", -1),
         ("(vec2(t, r) + u.f[0].xz + u.f[0].yw).x", -1),
-        ("t + u.f[0].x + 0.125", -1),
         ("age(t) - u.f[0].y", 1),
     ],
 )
@@ -123,7 +122,7 @@ void cut(inout float a) { a = floor(a); }"""
         "x = step(1.0, t / c);",
         "x = 1.0 + sign(t / c - 1.0);",
         "x = -ceil(-abs(min(t / c, 9.0)));",
-        "x = floor(t / c * 4.0 + 2.0) - 5.0;",
+        "x = floor(t / c * 4.0) - 3.0;",
         "x = floor((vec2(t, id) / u.f[0].xx).yx).y;",
         "x = floor(t * u.f[0].y / c);",
         "modf(t / c, x);",

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import predraw
+from predraw.host.manifest import read_manifest
 from predraw.verifier.instrument.stages import VERTICES
 from tests.floats.scenes import PRECISION, attributes, packed, perspective, rigid
 from tests.preamble.running import hoist, operations
@@ -108,12 +109,12 @@ def test_the_tuner_has_no_say(device, tmp_path):
         output = tmp_path / f"{name}.spv"
         done = predraw.optimize_files(PRECISION / name, output, bind="0:10", target="amd-rdna2", tune=True, jobs=1)
         assert not done.errors
-        manifest = predraw.Manifest.from_json(output.with_suffix(".spv.json").read_text())
+        manifest = read_manifest(output.with_suffix(".spv.json"))
         files = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
         untuned = hoist(glsl_file(PRECISION / name), forced=(), target="amd-rdna2")
         results += untuned, untuned._replace(modules={name: output.read_bytes()}, manifest=manifest, files=files)
-    assert_same_positions(device, results[1::2])
-    assert_same_positions(device, results[:2])
+    for other in results[1:]:
+        assert_same_positions(device, [results[0], other])
 
 
 STAGE = """#version 460

@@ -36,7 +36,8 @@ def measure(prober: Prober) -> Tables:
     tables: Tables = {
         "costs": measure_costs(prober, "comp", uniform=False),
         "uniform_costs": measure_costs(prober, "comp", uniform=True),
-        "fetches": {"subgroup_size": size},
+        # A compiler cannot show the size that its device reports, so that is carried over.
+        "fetches": {"subgroup_size": size, "reported_size": prober.target.fetches.reported_size},
     }
     for scope, stage, width in (("subgroup", "comp", min(size, _WIDEST_FETCH)), ("quad", "frag", 4)):
         for goal, prices in measure_fetch_prices(prober, stage, width).items():
@@ -48,7 +49,7 @@ def stored(target: Target) -> Tables:
     """The values that a target has now."""
     fetches = target.fetches._asdict()
     tables: Tables = {"costs": target.costs._asdict(), "uniform_costs": target.uniform_costs._asdict()}
-    tables["fetches"] = {"subgroup_size": fetches.pop("subgroup_size")}
+    tables["fetches"] = {name: fetches.pop(name) for name in ("subgroup_size", "reported_size")}
     return tables | {
         f"fetches.{scope}.{goal}": prices._asdict()
         for scope, goals in fetches.items()

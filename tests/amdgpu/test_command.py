@@ -65,7 +65,6 @@ def test_added_lines_end_as_the_others_do():
         ("\tmovl $1, %eax\n\tretq\n", "gfx90a", "not AMD GPU assembly"),
         ("", None, "no .amdgcn_target"),
         (TARGET.replace("1030", "803"), None, "unknown GPU 'gfx803'"),
-        (TARGET.replace("1030", "1250"), None, "unknown GPU 'gfx1250'"),
         (function(LINE), "sm_80", "unknown GPU 'sm_80'"),
         (TARGET, "gfx90a", "is for gfx1030, not gfx90a"),
         (".amdgcn_target\n", None, "no GPU can be read"),
@@ -74,6 +73,12 @@ def test_added_lines_end_as_the_others_do():
 def test_refusals(text, mcpu, cause):
     with pytest.raises(PredrawError, match=cause):
         optimize_assembly(text, mcpu=mcpu)
+
+
+def test_code_for_a_newer_gpu_passes_through_with_a_warning():
+    text = TARGET.replace("1030", "1250") + function(LINE)
+    with pytest.warns(UserWarning, match="left the code alone: unknown GPU 'gfx1250'"):
+        assert optimize_assembly(text) == text
 
 
 @pytest.mark.parametrize(

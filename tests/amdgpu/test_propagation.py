@@ -46,10 +46,10 @@ GAP = " / ".join(["s_add_u32 s20, s20, 1"] * 5)
         (f"{V} / {USE_V} / global_load_short_d16 v4, v[2:3], off / {STORE_V}", 1, 0),
         (f"{V} / {USE_V} / global_load_dwordx2 v[4:5], v[2:3], off / {STORE_V}", 1, 1),
         # Lanes.
-        (f"{V} / {NARROW} / {USE_V} / {WIDEN}", 1, 1),
+        (f"{V} / {GAP} / {NARROW} / {USE_V} / {WIDEN}", 1, 1),
         (f"{NARROW} / {V} / {WIDEN} / {USE_V}", 0, 0),
         (f"{NARROW} / {V} / s_andn2_b64 exec, s[8:9], exec / {USE_V}", 0, 0),
-        (f"{NARROW} / {S} / {WIDEN} / {USE_S}", 1, 1),
+        (f"{NARROW} / {GAP} / {S} / {GAP} / {WIDEN} / {USE_S}", 1, 1),
         (f"{V} / {USE_V} / {NARROW} / v_mov_b32 v4, 0 / {WIDEN} / {STORE_V}", 1, 0),
         (f"{V} / {USE_V} / v_cmpx_eq_u32 vcc, v0, v1 / v_mov_b32 v4, 0 / v_readlane_b32 s0, v4, 1", 1, 0),
         # Calls and returns.

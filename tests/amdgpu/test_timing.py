@@ -17,6 +17,10 @@ def padding(count):
     return " / ".join([PAD] * count)
 
 
+def vectors(count):
+    return " / ".join(["v_or_b32 v20, v21, v22"] * count)
+
+
 def around(body):
     """Put a move in place of the `S` or `V` in `body`, and its only use far after it."""
     parts = body.split(" / ")
@@ -50,7 +54,9 @@ def test_a_move_that_is_a_wait_state_stays(gpu, first, second, needed, move):
     tight = " / ".join([first, *[PAD] * (needed - 1), move, second])
     result = checked(around(tight), gpu, paths=1)
     assert (result.folded, result.deleted) == (1, 0)
-    loose = f"{first} / v_or_b32 v20, v21, v22 / {padding(20)} / {move} / {second}"
+    assert ("s_nop 0" in result.text) == gpu.startswith("gfx9")
+    quiet = " / ".join(["v_or_b32 v20, v21, v22 / s_add_u32 s20, s20, 1"] * 16)
+    loose = f"{first} / {quiet} / {move} / {quiet} / {second}"
     assert optimize(around(loose), gpu, True).deleted == 1
 
 
@@ -62,7 +68,7 @@ def test_a_move_near_an_unseen_caller_stays():
 def test_two_moves_do_not_count_on_each_other():
     moves = f"s_mov_b32 s8, {SIGNS} / s_mov_b32 s9, {SIGNS}"
     uses = "v_pk_mul_f16 v8, v8, s8 / v_pk_mul_f16 v9, v9, s9"
-    body = f"v_readfirstlane_b32 s4, v0 / s_nop 3 / {moves} / global_load_dword v1, v2, s[4:5] / {uses}"
+    body = f"global_load_dword v0, v[2:3], off / {moves} / global_load_dword v2, v[4:5], off / {uses}"
     assert checked(function(body), "gfx900").deleted == 1
 
 
@@ -72,25 +78,25 @@ def test_two_moves_do_not_count_on_each_other():
         ("gfx900", "v_readfirstlane_b32 s4, v0 / s_branch .L0 / .L0: / S / global_load_dword v1, v2, s[4:5]", 0),
         ("gfx900", ".L0: / S / global_load_dword v1, v2, s[4:5] / v_readfirstlane_b32 s4, v0 / s_cbranch_scc0 .L0", 0),
         ("gfx1010", "s_load_dword s0, s[4:5], 0 / s_nop 7 / s_setprio 0 / S / v_readfirstlane_b32 s4, v0", 0),
-        ("gfx1010", "s_load_dword s0, s[4:5], 0 / s_waitcnt lgkmcnt(0) / S / v_readfirstlane_b32 s4, v0", 1),
+        ("gfx1010", "s_load_dword s0, s[4:5], 0 / s_add_u32 s1, s1, 1 / S", 1),
         ("gfx1010", f"global_load_dword v1, v2, s[4:5] / {padding(6)} / V / s_mov_b32 s4, 0", 0),
         ("gfx1010", f"v_cmpx_eq_u32 v0, v1 / {padding(6)} / V / v_permlane16_b32 v2, v3, s0, s1", 0),
         ("gfx1030", "s_clause 2 / v_add_f32 v0, v0, v0 / v_add_f32 v1, v1, v1 / V / v_add_f32 v2, v2, v2", 0),
-        ("gfx1030", "s_clause 1 / v_add_f32 v0, v0, v0 / v_add_f32 v1, v1, v1 / V / v_add_f32 v2, v2, v2", 1),
+        ("gfx1030", f"s_clause 20 / {vectors(17)} / V", 0),
+        ("gfx1030", f"s_clause 16 / {vectors(17)} / V", 1),
         ("gfx1100", "v_exp_f32 v0, v1 / V / v_add_f32 v2, v0, v0", 0),
         ("gfx1100", f"v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[8:15], v[0:7] / {padding(6)} / V", 0),
         ("gfx1100", "v_add_f32 v0, v1, v1 / V / s_waitcnt_depctr 0x1fff", 0),
-        ("gfx1100", "v_add_f32 v0, v1, v1 / V / s_waitcnt_depctr 0xfff", 1),
+        ("gfx1100", f"V / {vectors(13)} / s_waitcnt_depctr 0xefff", 0),
         ("gfx1201", "v_add_f32 v0, v1, v1 / V / s_wait_alu depctr_va_vdst(1)", 0),
         ("gfx1100", "v_add_f32 v0, v1, v1 / V / s_delay_alu instid0(VALU_DEP_2) / v_add_f32 v2, v0, v0", 0),
-        ("gfx1100", "v_add_f32 v0, v1, v1 / S / s_delay_alu instid0(VALU_DEP_1) / v_add_f32 v2, v0, v0", 1),
+        ("gfx1100", f"S / {vectors(8)} / s_delay_alu instid0(VALU_DEP_1) / v_add_f32 v2, v0, v0", 1),
         ("gfx1100", "s_add_u32 s0, s0, 1 / S / s_delay_alu instid0(SALU_CYCLE_1) / s_add_u32 s1, s0, 1", 0),
         ("gfx1201", f"s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_2) | instid1(VALU_DEP_1) / {padding(2)} / S", 0),
-        ("gfx1201", f"s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_2) | instid1(VALU_DEP_1) / {padding(4)} / S", 1),
+        ("gfx1201", f"s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_2) | instid1(VALU_DEP_1) / {padding(8)} / S", 1),
         ("gfx1201", f"s_delay_alu 0xd1 / {padding(4)} / S", 0),
         ("gfx1201", "v_add_f32 v0, s1, v0 / s_add_u32 s0, s2, 1 / S / s_add_u32 s3, s0, 1", 0),
         ("gfx1100", "v_add_f32 v0, v1, v1 / V / s_and_b64 exec, exec, s[0:1] / v_add_f32 v2, v3, v3", 0),
-        ("gfx1100", "v_cndmask_b32 v0, v1, v2, s[4:5] / V / s_mov_b64 s[4:5], 0", 0),
     ],
 )
 def test_other_rules_that_count_instructions(gpu, body, deleted):

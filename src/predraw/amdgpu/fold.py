@@ -14,7 +14,7 @@ from predraw.amdgpu.context import Context
 from predraw.amdgpu.flow import Flow
 from predraw.amdgpu.functions import Edit, Function
 from predraw.amdgpu.gpus import Gpu
-from predraw.amdgpu.hazards import LaneMaskHazard, has_forwarding_hazard
+from predraw.amdgpu.hazards import has_forwarding_hazard, may_use_too_soon, needs_scalar_reads
 from predraw.amdgpu.instructions import Instruction
 from predraw.amdgpu.operands import VECTORS, Operand, each_register
 from predraw.amdgpu.statements import Statement
@@ -44,7 +44,7 @@ def fold_constants(function: Function, flow: Flow | None, context: Context) -> b
     """Fold literals and, given a flow graph, constants in registers. Returns whether a register lost a use."""
     if not any(_shape(instruction.name) for instruction in function.code):
         return False
-    lane_mask = LaneMaskHazard(function, context.gpu, context.wave32)
+    lane_mask = needs_scalar_reads(function, context.gpu, context.wave32)
     forwarding = has_forwarding_hazard(function, context.gpu, context.wave32)
     nothing: Known = {}
     steps: Iterable[tuple[int, Known]] = ((index, nothing) for index in range(len(function.code)))
@@ -60,17 +60,30 @@ def fold_constants(function: Function, flow: Flow | None, context: Context) -> b
             continue
         if saved and index in function.pinned:
             context.explain(place, f"kept `{before}`: an address depends on its size")
-        elif lane_mask.may_end_at(index):
+        elif lane_mask:
             context.explain(place, f"kept `{before}`: its scalar operand may end a hazard on a lane mask")
         elif forwarding and (before.reads & VECTORS).bit_count() > 2:
             # The compiler timed only the latest of the three, and folding that one would expose the other two.
             context.explain(place, f"kept `{before}`: its sources may hide a forwarding hazard")
+        elif _may_delay_result(packed, folds) and _is_used_next(function, index, context.gpu):
+            context.explain(place, f"kept `{before}`: with other selectors, the next instruction may need a wait state")
         else:
             function.rewrite(index, _edits(before, packed, folds))
             propagated |= function.code[index].reads != before.reads
             context.folded += len(folds)
             context.explain(place, f"folded `{before}` to `{function.code[index]}`", saved)
     return propagated
+
+
+def _may_delay_result(packed: _Packed, folds: dict[int, InlineOperand]) -> bool:
+    """LLVM takes the first source's `op_sel_hi` for a partial write. Where that was set, the result was late before."""
+    changes = (inline.selection[:2] != packed.selections[source][:2] for source, inline in folds.items())
+    return not packed.selections[0].op_sel_hi and any(changes)
+
+
+def _is_used_next(function: Function, index: int, gpu: Gpu) -> bool:
+    instruction, *following = function.code[index : index + 2]
+    return may_use_too_soon(instruction, following[0], gpu) if following else gpu.result_delay
 
 
 @functools.lru_cache(maxsize=1 << 12)

@@ -39,7 +39,12 @@ _FAMILIES = {
 GPUS = {f"gfx{name}": gpu for names, gpu in _FAMILIES.items() for name in names.split()}
 
 
+class NewerGpu(PredrawError):
+    """An AMD GPU that came after those listed here."""
+
+
 def find_gpu(name: str) -> Gpu:
     if name not in GPUS:
-        raise PredrawError(f"unknown GPU {name[:40]!r}; predraw knows GFX9 to GFX12: {', '.join(GPUS)}")
+        kind = NewerGpu if name.startswith(("gfx9", "gfx1")) else PredrawError
+        raise kind(f"unknown GPU {name[:40]!r}; predraw knows GFX9 to GFX12: {', '.join(GPUS)}")
     return GPUS[name]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from predraw.amdgpu.gpus import find_gpu
+from predraw.amdgpu.gpus import NewerGpu, find_gpu
 from predraw.amdgpu.pipeline import optimize
 from predraw.build.paths import Input, find_inputs, output_locator
 from predraw.support.errors import PredrawError, describe, errors_about
@@ -41,11 +41,15 @@ def optimize_assembly(text: str, *, mcpu: str | None = None, promote: bool = Tru
 
     `mcpu` names the GPU, such as `gfx90a`, for text with no `.amdgcn_target`. Without `promote`, no instruction is
     added and no kernel takes more registers. Bad input raises `PredrawError`. Code that had to be left alone gives a
-    `UserWarning`.
+    `UserWarning`. So does code for a GPU that is newer than predraw, since this often runs inside a compiler.
     """
     import warnings
 
-    optimized = optimize(text, mcpu, promote)
+    try:
+        optimized = optimize(text, mcpu, promote)
+    except NewerGpu as error:
+        warnings.warn(f"left the code alone: {error}", stacklevel=2)
+        return text
     for line, warning in optimized.warnings:
         warnings.warn(f"line {line}: {warning}", stacklevel=2)
     return optimized.text

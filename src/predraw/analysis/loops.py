@@ -11,7 +11,6 @@ from predraw.spirv import Block, Instruction, Op, bits_to_float, float_to_bits, 
 MAX_COUNTED_TRIPS = 256
 
 _Relation = Callable[[float, float], bool]
-_Known = Callable[[Instruction], Instruction]
 _RELATIONS: dict[str, _Relation] = {
     "LessThan": operator.lt,
     "LessThanEqual": operator.le,
@@ -57,13 +56,10 @@ class Count(NamedTuple):
     """Of the counter in each trip, with the one that leaves. None if a step rounds, which devices do differently."""
 
 
-def count_trips(structure: Structure, loop: Construct, known: _Known = lambda value: value) -> Count | None:
-    """The count of a loop that compares a counter, which steps by a constant, with a constant.
-
-    `known` gives the constant that a value would be, or else the value.
-    """
+def count_trips(structure: Structure, loop: Construct) -> Count | None:
+    """The count of a loop that compares a counter, which steps by a constant, with a constant."""
     tests = (exit for exit in exit_tests(loop) if _runs_every_trip(structure, loop, exit[0]))
-    counts = (_count(loop, test, leaves_if, known) for test, leaves_if in tests)
+    counts = (_count(loop, test, leaves_if) for test, leaves_if in tests)
     return min(filter(None, counts), key=lambda count: count.trips, default=None)
 
 
@@ -167,9 +163,9 @@ def _comparisons(loop: Construct, test: Instruction, leaves_if: bool) -> Iterato
             yield _Comparison(counter, start, update, bound, kind, moving is update, leaves)
 
 
-def _count(loop: Construct, test: Instruction, leaves_if: bool, known: _Known) -> Count | None:
+def _count(loop: Construct, test: Instruction, leaves_if: bool) -> Count | None:
     for counter, start, update, bound, kind, sees_update, leaves in _comparisons(loop, test, leaves_if):
-        inputs = [known(operand) for operand in (start, update.args[1], bound)]
+        inputs = (start, update.args[1], bound)
         value, step, limit = (_number(operand, kind) for operand in inputs)
         if value is None or step is None or limit is None:
             continue

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from predraw.layer.capture_format import CapturedPipeline
 from predraw.layer.values import PushSet, constant_words
 from predraw.layer.variants import Guarded, GuardWord, Optimize, Subject, Variant
-from predraw.optimizer.result import Result
+from predraw.optimizer.result import Message, Result
 from predraw.passes.known import KnownValue, Tester
 from predraw.passes.specialize.numbers import number_text
 from predraw.support.text import printable
@@ -35,9 +35,11 @@ def guarded_variants(subject: Subject, optimize: Optimize) -> Guarded:
     ]
     variants: list[Variant] = []
     lines: list[tuple[int, str]] = []
+    warnings: list[Message] = []
 
     def add(pushed: Sequence[KnownValue]) -> None:
         result = optimize(subject.pipeline._replace(values=(*pushed, *buffers)), subject.options)
+        warnings.extend([result.error] if result.error else result.warnings)
         variant = Variant(result, _guard_words(result, "host"), _guard_words(result, "shader"))
         is_useful = variant.push_guard if pushed else variant.checks
         if is_useful and not any(set(earlier.push_guard) <= set(variant.push_guard) for earlier in variants):
@@ -54,7 +56,7 @@ def guarded_variants(subject: Subject, optimize: Optimize) -> Guarded:
         add(steady)
     if buffers:
         add(())
-    return Guarded(tuple(variants), tuple(dict.fromkeys(lines)))
+    return Guarded(tuple(variants), tuple(dict.fromkeys(lines)), tuple(warnings))
 
 
 def _word(place: tuple[int, int] | None, offset: int, bits: int, tester: Tester) -> KnownValue:

@@ -46,10 +46,7 @@ def plan_pipeline(subject: Subject, device: Device, optimize: Optimize) -> Plann
         )
         for position, stage in enumerate(general.stages)
     )
-    warnings = (
-        warning for result in (general, *(variant.result for variant in variants)) for warning in result.warnings
-    )
-    return planned._replace(explanation=explanation, warnings=tuple(dict.fromkeys(warnings)))
+    return planned._replace(explanation=explanation, warnings=tuple(dict.fromkeys(general.warnings + guarded.warnings)))
 
 
 def leave_alone(subject: Subject, reason: str) -> Planned:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from predraw.layer.capture_format import CapturedPipeline
 from predraw.optimizer.options import CheckedOptions
 from predraw.optimizer.pipeline import Pipeline
-from predraw.optimizer.result import Result
+from predraw.optimizer.result import Message, Result
 from predraw.support.schema import Count
 
 Optimize = Callable[[Pipeline, CheckedOptions], Result]
@@ -49,3 +49,4 @@ class Guarded(NamedTuple):
     """The layer takes the first whose `push_guard` matches."""
     explanation: tuple[tuple[int, str], ...] = ()
     """Lines for `--explain`, each with the position of the stage that it is about."""
+    warnings: tuple[Message, ...] = ()

@@ -20,7 +20,7 @@ class SpecializeCosts(NamedTuple):
     """The least share of a shader's cost that is worth a guard."""
     max_loss: float = 0.03
     """The most that a guard which fails may cost, as a share of the shader's cost."""
-    unroll_size: int = 4096
+    unroll_size: int = 8192
     """The most scalar operations that unrolling may make, where it shows further known values."""
 
     def check(self) -> None:

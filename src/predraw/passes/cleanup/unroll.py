@@ -2,7 +2,6 @@
 
 from typing import NamedTuple, cast
 
-from predraw.analysis.loops import Count
 from predraw.analysis.structure import Construct, Structure
 from predraw.passes.cleanup.unreachable import remove_unreachable
 from predraw.spirv import NO_TYPE, Block, Builder, Instruction, Module, Op
@@ -17,15 +16,11 @@ class Shape(NamedTuple):
     leave: Block
 
 
-def shape_of(structure: Structure, loop: Construct, count: Count | None) -> Shape | None:
+def shape_of(structure: Structure, loop: Construct, test: Instruction, trips: int) -> Shape | None:
     """None if the loop cannot be unrolled."""
     header, exits = loop.header, loop.merge.predecessors
-    if count is None or count.specialized or len(exits) != 1:
+    if len(exits) != 1:
         return None
-    # How a device rounds a float counter is not certain.
-    if not count.counter.type.is_integer:
-        return None
-    test = count.test
     if structure.around[test.block] is not loop:
         return None
     if header.terminator.op != Op.Branch and test.block is not header:
@@ -40,7 +35,7 @@ def shape_of(structure: Structure, loop: Construct, count: Count | None) -> Shap
     stay = cast("Block", test.args[2] if test.args[1] is leave else test.args[1])
     if stay is leave or (test.block is not header and test.block.merge_block not in (None, stay)):
         return None
-    return Shape(count.trips, test, stay, leave)
+    return Shape(trips, test, stay, leave)
 
 
 def unroll_loop(module: Module, blocks: list[Block], shape: Shape) -> list[dict[Instruction, Instruction]]:

@@ -39,9 +39,13 @@ def loops_to_unroll(convergence: Convergence) -> list[Block]:
 
 
 def _shape(structure: Structure, loop: Construct) -> Shape | None:
-    shape = shape_of(structure, loop, count_trips(structure, loop))
-    is_allowed = not loop.header.tail.literals[0] & LoopControl.DontUnroll
-    return shape if shape and is_allowed and 1 <= shape.trips <= _MAX_TRIPS else None
+    count = count_trips(structure, loop)
+    if count is None or count.specialized or not 1 <= count.trips <= _MAX_TRIPS:
+        return None
+    # How a device rounds a float counter is not certain.
+    if not count.counter.type.is_integer or loop.header.tail.literals[0] & LoopControl.DontUnroll:
+        return None
+    return shape_of(structure, loop, count.test, count.trips)
 
 
 def unroll(module: Module, headers: Sequence[Block]) -> dict[Instruction, set[int]]:

@@ -1,21 +1,22 @@
 """Follows known values through a function, or through one side of its guard, until nothing more folds."""
 
 from collections.abc import Callable
+from typing import cast
 
 from predraw.analysis.dominance import Dominance
-from predraw.analysis.loops import count_trips
 from predraw.analysis.positions import OutputRoles
-from predraw.analysis.structure import Structure
+from predraw.analysis.structure import Construct, Structure
 from predraw.passes.cleanup import simplify as cleanup
 from predraw.passes.cleanup.dead_code import remove_dead_code
 from predraw.passes.cleanup.normalize import clean_up_function
 from predraw.passes.cleanup.replacing import is_plain
 from predraw.passes.cleanup.ssa import is_promotable_type, promote_variables
-from predraw.passes.cleanup.unroll import shape_of, unroll_loop
+from predraw.passes.cleanup.unroll import Shape, unroll_loop
 from predraw.passes.context import Context
 from predraw.passes.specialize.branches import follow_switches, join_blocks
-from predraw.passes.specialize.loops import pays_to_unroll
+from predraw.passes.specialize.loops import pays_to_unroll, run_loop
 from predraw.passes.specialize.memory import KnownMemory, Location
+from predraw.passes.specialize.narrowing import narrow
 from predraw.passes.specialize.protection import Protection
 from predraw.passes.specialize.rules import RULES
 from predraw.passes.specialize.substitution import Substitution
@@ -30,8 +31,11 @@ _MAX_UNROLLED = 100_000
 def counted_loops(function: Function) -> set[Block]:
     """The headers of the loops whose counts the source gives."""
     structure = Structure(function)
-    counts = ((loop, count_trips(structure, loop)) for loop in structure.headed_by.values() if loop.is_loop)
-    return {loop.header for loop, count in counts if count and not count.specialized}
+    return {loop.header for loop in structure.headed_by.values() if loop.is_loop and _shape(structure, loop)}
+
+
+def _shape(structure: Structure, loop: Construct) -> Shape | None:
+    return run_loop(structure, loop, lambda value: cast("int | None", constant_bits(value)))[1]
 
 
 class Folding:
@@ -64,6 +68,7 @@ class Folding:
                 return
             size = self._size()
             is_changed = self._apply_rules(protection, is_in_scope)
+            is_changed |= narrow(module, function, protection, is_in_scope)
             switches = [switch for switch in function.find_all(Op.Switch) if switch not in protection.frozen]
             is_changed |= follow_switches(module, function, [one for one in switches if is_in_scope(one.block)])
             stage.checkpoint("fold", function)
@@ -106,7 +111,7 @@ class Folding:
         for loop in structure.headed_by.values():
             if not loop.is_loop or not is_in_scope(loop.header):
                 continue
-            shape = shape_of(structure, loop, count_trips(structure, loop))
+            shape = _shape(structure, loop)
             if shape is None or any(outer in chosen for outer in loop.outwards()):
                 continue
             size = shape.trips * sum(1 for block in structure.blocks(loop) for _ in block)
@@ -119,9 +124,7 @@ class Folding:
                 chosen.append(loop)
         for header in [loop.header for loop in chosen]:
             structure = Structure(self._function)
-            if (found := structure.headed_by.get(header)) and (
-                shape := shape_of(structure, found, count_trips(structure, found))
-            ):
+            if (found := structure.headed_by.get(header)) and (shape := _shape(structure, found)):
                 self.unrolled.append((shape.test, shape.trips))
                 for copies in unroll_loop(self._stage.module, structure.blocks(found), shape):
                     self._counted.update([copies[inner].block for inner in self._counted if inner in copies])

@@ -10,14 +10,14 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from predraw.analysis.liveness import effects
-from predraw.analysis.loops import MAX_COUNTED_TRIPS, count_trips
+from predraw.analysis.loops import most_trips
 from predraw.analysis.structure import Construct, Structure
-from predraw.passes.cleanup.unroll import Shape, shape_of
+from predraw.passes.cleanup.unroll import Shape
 from predraw.passes.context import Context
 from predraw.passes.specialize.branches import switch_target
 from predraw.passes.specialize.circuit import VARYING, Circuit
 from predraw.passes.specialize.evaluation import Evaluation
-from predraw.passes.specialize.loops import pays_to_unroll
+from predraw.passes.specialize.loops import pays_to_unroll, run_loop
 from predraw.passes.specialize.memory import KnownMemory
 from predraw.passes.specialize.protection import Protection
 from predraw.semantics import PURE
@@ -164,15 +164,14 @@ class _Tracer(Evaluation):
     def _start_loop(self, construct: Construct, path: _Path) -> None:
         inputs: list[Instruction] = []
 
-        def constant_of(value: Instruction) -> Instruction:
-            if value.op in CONSTANTS or (bits := self._invariant_bits(value, construct)) is None:
-                return value
-            inputs.append(value)
-            return self._stage.module.constant(value.type, bits)
+        def number_of(value: Instruction) -> int | None:
+            if (bits := self._invariant_bits(value, construct)) is not None and value.op not in CONSTANTS:
+                inputs.append(value)
+            return bits
 
         structure, settings, frozen = self._structure, self._stage.settings, self._protection.frozen
-        count = count_trips(structure, construct, constant_of)
-        shape = shape_of(structure, construct, count) if len(self.circuit.values) < _MAX_NODES else None
+        trips, shape = run_loop(structure, construct, number_of)
+        shape = shape if len(self.circuit.values) < _MAX_NODES else None
         if shape and not pays_to_unroll(
             structure, construct, shape, settings, self._memory, frozen, is_newly_counted=bool(inputs)
         ):
@@ -180,9 +179,8 @@ class _Tracer(Evaluation):
         counted = self.circuit.add(self.nodes(inputs), 0) if shape else self.circuit.add((self._all_of(path),))
         self._loops.append(_Loop(construct, path, self._weight, shape, counted))
         if shape is None:
-            # A count that was given up on although its bound is known is a large one.
-            guess = MAX_COUNTED_TRIPS / 8 if inputs else settings.target.preamble.loop_weight
-            self._weight *= max(count.trips, self._costs.untaken) if count else guess
+            trips = most_trips(structure, construct) if trips is None else trips
+            self._weight *= settings.target.preamble.loop_weight if trips is None else max(trips, self._costs.untaken)
 
     def _leave_loop(self) -> None:
         loop = self._loops.pop()

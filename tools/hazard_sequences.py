@@ -95,7 +95,8 @@ def random_sequence(rng: random.Random, machine: Machine) -> list[Line]:
     """Constants in registers, their packed uses, and other instructions. Some sequences are nearly all quiet."""
     quiet, others = ([row for row in rows if _exists(row[0], row[1], machine)] for rows in (_QUIET, _OTHERS))
     share_of_others = rng.choice([0.0, 0.03, 0.1, 0.3])
-    lines, constants = [], []
+    lines: list[Line] = []
+    constants: list[str] = []
     for _ in range(rng.randrange(6, 30)):
         if (draw := rng.random()) < 0.15:
             constants.append(f"{rng.choice('sv')}{32 + len(lines)}")

@@ -61,8 +61,8 @@ class Chooser:
         self.unrolling = functools.cache(lambda function: Unrolling(Structure(function), settings.target, loads))
         self._ranges = Ranges(module)
         # Decoding is exact, but these modules ask for no new float operation at all.
-        is_strict = has_float_controls(module) or invariant_outputs(module, settings.is_on("invariant_position"))
-        is_strict = is_strict or not position.isdisjoint(loads)
+        invariant = invariant_outputs(module, settings.is_on("invariant_position"))
+        is_strict = has_float_controls(module) or bool(invariant) or not position.isdisjoint(loads)
         self.packer = Packer(self.prices, float_arithmetic=not is_strict)
 
     def frequency(self, block: Block) -> float:

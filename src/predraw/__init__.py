@@ -10,6 +10,8 @@ from predraw.support.errors import PredrawError
 from predraw.version import __version__
 
 if TYPE_CHECKING:
+    from predraw.advice.findings import Finding
+    from predraw.api.advise import Advice, advise
     from predraw.api.amdgpu import AssemblyResult, optimize_assembly, optimize_assembly_files
     from predraw.api.capture import CaptureResult, EmptyCapture, capture
     from predraw.api.drivers import DriverStatus, InstalledDrivers, install_drivers, list_drivers
@@ -39,6 +41,8 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that a command loads only what it needs.
 _EXPORTS = {
+    "api.advise": ("Advice", "advise"),
+    "advice.findings": ("Finding",),
     "api.amdgpu": ("AssemblyResult", "optimize_assembly", "optimize_assembly_files"),
     "api.capture": ("CaptureResult", "EmptyCapture", "capture"),
     "api.run": ("RunResult", "run"),
@@ -68,6 +72,7 @@ _EXPORTS = {
 }
 
 __all__ = [
+    "Advice",
     "AssemblyResult",
     "BatchResult",
     "CaptureResult",
@@ -75,6 +80,7 @@ __all__ = [
     "DriverStatus",
     "EmptyCapture",
     "FileResult",
+    "Finding",
     "GuardCount",
     "InstalledDrivers",
     "LoadedPreamble",
@@ -101,6 +107,7 @@ __all__ = [
     "Verdict",
     "VerifyResult",
     "__version__",
+    "advise",
     "capture",
     "compare_statistics",
     "install_drivers",

@@ -9,7 +9,6 @@ from predraw.passes.context import PipelineContext
 from predraw.passes.runner import run_passes
 from predraw.passes.settings import Binding, Grants
 from predraw.spirv import Op
-from predraw.support.errors import PredrawError
 from tests.support.rewriting import context_for, fragment
 from tests.support.tools import CASES, glsl_file, validate
 
@@ -29,34 +28,14 @@ def outcome(stage):
 
 @pytest.mark.parametrize("grants", [None, GRANTS])
 @pytest.mark.parametrize("case", ["table_shapes", "divide_by_uniform"])
-def test_explaining_and_observing_leave_the_output_alone(case, grants):
+def test_observing_leaves_the_output_alone(case, grants):
     spirv, options = glsl_file(CASES / f"{case}.comp"), {"grants": grants, "forced": ("tables", "preamble")}
-    explained = run(spirv, lambda _: None, explain=True, **options)
-    assert explained.decisions
-    assert outcome(explained) == outcome(run(spirv, **options))
-
-
-def test_a_pass_that_rewrites_in_order_to_explain_leaves_only_its_words(monkeypatch):
-    def meddle(pipeline):
-        (stage,) = pipeline.stages
-        if pipeline.settings.explain:
-            normalize(stage)
-            stage.storage.tables += b"1234"
-            stage.requires.add("subgroups")
-            stage.explain("tables", None, "tried it")
-            pipeline.commit(stage, "tables")
-            raise PredrawError("it is too deep")
-
-    monkeypatch.setattr(tables, "run", meddle)
-    monkeypatch.setattr(fetches, "run", lambda pipeline: pipeline.commit(pipeline.stages[0], "fetches"))
-    explained = run(fragment(SIMPLE), explain=True)
-    assert list(map(str, explained.decisions)) == ["tables: tried it", "tables: cannot say more: it is too deep"]
-    assert outcome(explained) == outcome(run(fragment(SIMPLE)))
+    assert outcome(run(spirv, lambda _: None, **options)) == outcome(run(spirv, **options))
 
 
 def test_the_observer_sees_every_step_once_and_bytes_only_where_a_pass_paid():
     steps = []
-    stage = run(glsl_file(CASES / "table_through_calls.comp"), steps.append, forced=("tables",), explain=True)
+    stage = run(glsl_file(CASES / "table_through_calls.comp"), steps.append, forced=("tables",))
     names = [step.name for step in steps]
     assert names[:5] == ["input", "specialize", "tables.unreachable", "tables.inline", "tables.localize"]
     assert {"tables.simplify", "tables.dead-code", "tables.rewrite"} < set(names)

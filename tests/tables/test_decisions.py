@@ -186,7 +186,7 @@ def test_explain_says_what_storage_would_save():
     spirv = shader("", f"{LARGE.removeprefix('const')}\nr = t[r % 80u];", "-g")
     result = decided(spirv)
     assert result.spirv == spirv
-    for fact in ("shader.comp:9: `t`: u32[80] (320 bytes) left alone", "with --bind", "320 bytes less scratch memory"):
+    for fact in ("shader.comp:9: `t[r % 80u]`", "320 bytes of scratch", "left alone", "--bind would let it save"):
         assert fact in explanation(result)
 
 

@@ -21,7 +21,7 @@ from predraw.spirv.ir import ACCESS_CHAINS, RETURNS
 Outputs = dict[Instruction, set[int] | None]
 """Output variables, each with the members of its block that are meant, or None for all of it."""
 
-_FLOAT_CONTROLS = {
+FLOAT_CONTROLS = {
     Capability.DenormPreserve: ExecutionMode.DenormPreserve,
     Capability.DenormFlushToZero: ExecutionMode.DenormFlushToZero,
     Capability.SignedZeroInfNanPreserve: ExecutionMode.SignedZeroInfNanPreserve,
@@ -43,14 +43,14 @@ _WRITABLE = frozenset(
 
 def has_float_controls(module: Module) -> bool:
     """Whether the module asks for particular rounding, denormals, or care with zeros, infinities and NaN."""
-    return not {*_FLOAT_CONTROLS, Capability.FloatControls2}.isdisjoint(module.capabilities)
+    return not {*FLOAT_CONTROLS, Capability.FloatControls2}.isdisjoint(module.capabilities)
 
 
 def controlled_widths(module: Module) -> set[int]:
     """The float widths that such a request covers."""
     if Capability.FloatControls2 in module.capabilities:
         return {16, 32, 64}
-    return {mode.literals[0] for mode in module.modes if mode.kind in _FLOAT_CONTROLS.values()}
+    return {mode.literals[0] for mode in module.modes if mode.kind in FLOAT_CONTROLS.values()}
 
 
 def marked_outputs(module: Module, kind: int, *literals: int) -> Outputs:

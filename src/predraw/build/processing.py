@@ -14,7 +14,7 @@ from predraw.build.options import FileOptions
 from predraw.build.paths import PIPE
 from predraw.build.plan import Unit, is_stream, side_files, stem_of
 from predraw.build.previous_outputs import OldManifest, find_already_optimized, find_replaced, remove_stale
-from predraw.build.sources import read_shader
+from predraw.build.sources import read_listing, read_shader
 from predraw.optimizer.packaging import package
 from predraw.optimizer.pipeline import Pipeline, Stage, stages_of
 from predraw.optimizer.result import Result
@@ -83,6 +83,9 @@ def _process(unit: Unit, options: FileOptions, result_of: ResultSource) -> Proce
             return Processed(_leave_in_place(unit, fact, old), dependencies)
 
     stages = stages_of(modules, [source.get("entry") for source in unit.source_options], labels)
+    if unit.recipe.options.settings.explain:
+        listings = map(read_listing, unit.inputs, unit.source_options)
+        stages = tuple(stage._replace(listing=listing) for stage, listing in zip(stages, listings, strict=True))
     if is_linked := options.get("link", False):
         _check_stages(stages, labels)
     result, is_reused = result_of(Pipeline(stages, is_linked), unit)

@@ -27,7 +27,8 @@ class Recipe(NamedTuple):
 
 
 class Recipes:
-    def __init__(self, project: Project, arguments: FileOptions, devices: Devices) -> None:
+    def __init__(self, project: Project, arguments: FileOptions, devices: Devices | None) -> None:
+        """Without `devices`, the options are for work that needs no driver, whatever they ask for."""
         self._project = project
         self._flags = given(arguments, Options)
         self._source_flags = given(arguments, SourceOptions)
@@ -67,7 +68,8 @@ class Recipes:
         return False
 
     def _check(self, options: dict[str, Any]) -> Recipe:
-        checked = self._devices.identify(check_options(cast(Options, options)))._replace(keeps_steps=self._keeps_steps)
+        checked = check_options(cast(Options, options))._replace(keeps_steps=self._keeps_steps)
+        checked = self._devices.identify(checked) if self._devices else checked
         files = [self._project.path] if self._project.path else []
         files += (path for name in expand_targets(options.get("target")) for path in _target_files(name))
         return Recipe(checked, content_key(repr(checked)), tuple(files))

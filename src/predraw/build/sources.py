@@ -1,5 +1,6 @@
 """Finds shaders and reads them as SPIR-V, whether they are that already, a C array of it, or source to compile."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,8 +9,9 @@ from predraw.build.arrays import ARRAY_SUFFIX, parse_array
 from predraw.build.languages import LANGUAGES, STAGES, Shader, language_of, stage_of, suffix_of
 from predraw.build.paths import Input, find_inputs
 from predraw.build.source_options import SourceOptions
-from predraw.optimizer.pipeline import MAX_MODULE_BYTES, stages_of
+from predraw.optimizer.pipeline import MAX_MODULE_BYTES, Listing, stages_of
 from predraw.spirv import decode, encode
+from predraw.support.documents import read_bounded
 from predraw.support.errors import PredrawError, errors_about
 from predraw.support.files import StrPath
 
@@ -40,6 +42,22 @@ def read_shader(item: Input, options: SourceOptions | None = None, *, with_lines
             raise PredrawError(f"the name must give the shader's stage, as in {item.path.stem}.frag{item.path.suffix}")
         shader = compile_source(language, Source(item.path, data, stage, options or {}, with_lines))
     return shader._replace(warnings=tuple(f"{item.label}: {warning}" for warning in shader.warnings))
+
+
+def read_listing(item: Input, options: SourceOptions) -> Listing | None:
+    """None for an input that no compiler reads, which has whatever lines it came with."""
+    if language_of(item.path) in (None, "spvasm"):
+        return None
+    shader = read_shader(item, options, with_lines=True)
+    return Listing(shader.spirv, tuple((str(path), read_text(path) or "") for path in (item.path, *shader.includes)))
+
+
+def read_text(path: StrPath) -> str | None:
+    """A source to quote from. None unless it is a file that can be read, since a module may name anything."""
+    try:
+        return read_bounded(path, MAX_MODULE_BYTES).decode(errors="replace") if os.path.isfile(path) else None
+    except (PredrawError, OSError):
+        return None
 
 
 def read_entry_point(item: Input, options: SourceOptions) -> Shader:

@@ -20,7 +20,7 @@ def run_opt(*, config: str | None = None, no_config: bool = False, quiet: bool =
 
     def report(file: FileResult) -> None:
         for line in file.explanation:
-            say(printable(f"{Input('', file.input).label}: {line}"))
+            say(printable(_located(Input("", file.input).label, line)))
         for message in [*(f"warning: {warning}" for warning in file.warnings), file.error and f"error: {file.error}"]:
             if message and message not in said:
                 said.add(message)
@@ -32,6 +32,13 @@ def run_opt(*, config: str | None = None, no_config: bool = False, quiet: bool =
     if not quiet and any(file.error is None for file in result.files):
         say(printable(_summary(result.files)))
     return BAD_INPUT if result.errors else 0
+
+
+def _located(label: str, line: str) -> str:
+    """A line about the input's own source starts with its place there, as a compiler's does."""
+    step, _, rest = line.partition(": ")
+    number, _, words = rest.removeprefix(f"{label}:").partition(": ")
+    return f"{label}:{number}: {step}: {words}" if number.isdecimal() else f"{label}: {line}"
 
 
 def _summary(files: Sequence[FileResult]) -> str:

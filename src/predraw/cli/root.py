@@ -10,7 +10,7 @@ import typer
 from predraw.version import __version__
 
 _MODULES = {"try": "try_program"}
-_COMMANDS = ("try", "opt", "capture", "run", "stats", "report", "verify", "amdgpu", "drivers", "targets")
+_COMMANDS = ("try", "advise", "opt", "capture", "run", "stats", "report", "verify", "amdgpu", "drivers", "targets")
 
 
 def application(arguments: list[str]) -> typer.Typer:

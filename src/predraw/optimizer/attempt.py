@@ -1,24 +1,22 @@
 """Runs the passes over a pipeline once, and gathers what they leave."""
 
-import gc
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 
 from predraw.host.manifest import Preamble, PreambleInput, Rows, Specialization
 from predraw.optimizer.limits import grant_warnings
+from predraw.optimizer.opening import collector_paused, context_of, decode_shader, failure
 from predraw.optimizer.options import CheckedOptions
-from predraw.optimizer.pipeline import MAX_MODULE_BYTES, Pipeline
+from predraw.optimizer.pipeline import Pipeline
 from predraw.optimizer.result import Buffer, Message, PreambleCode, Result, StageResult, failed
-from predraw.passes.context import Context, PipelineContext, Storage
-from predraw.passes.grants import GrantConflict, settle_grants
+from predraw.passes.context import Context, PipelineContext
 from predraw.passes.hoisted import Hoisted
-from predraw.passes.monitor import Observer, Step, is_validating
+from predraw.passes.monitor import Observer, Step
 from predraw.passes.runner import run_passes
 from predraw.passes.settings import FEATURES, Binding
-from predraw.spirv import AddressingModel, Capability, Module, UnsupportedModule, decode
+from predraw.spirv import UnsupportedModule
 from predraw.spirv.layout import align
 from predraw.spirv.stages import scan_entry_points
-from predraw.support.errors import PredrawError, describe
+from predraw.support.errors import PredrawError
 
 AUTO_BIND_WARNING = (
     "--bind auto sees one graphics stage at a time, so its bindings may collide with another stage's; "
@@ -30,33 +28,11 @@ def attempt(pipeline: Pipeline, options: CheckedOptions) -> Result:
     """A fault of the pipeline's is the result's `error`, and is not raised."""
     steps: list[Step] = []
     try:
-        with _collector_paused():
+        with collector_paused():
             result = _rewrite(pipeline, options, steps.append if options.keeps_steps else None)
-    except GrantConflict as conflict:
-        result = failed(pipeline, str(conflict), conflict.stage)
-    except PredrawError as error:
-        result = failed(pipeline, describe(error))
-    except MemoryError:
-        result = failed(pipeline, "out of memory")
     except Exception as error:
-        result = _after_tripping(pipeline, options, f"{type(error).__name__}: {error}")
+        result = failure(pipeline, options, error, "left unchanged")
     return result._replace(steps=tuple(steps))
-
-
-def _after_tripping(pipeline: Pipeline, options: CheckedOptions, cause: str) -> Result:
-    """Decoding leaves SPIR-V's type rules unchecked, so the module may be to blame. A valid one never fails a build."""
-    from predraw.analysis.validator import find_fault
-
-    for position, stage in enumerate(pipeline.stages):
-        with suppress(Exception):
-            if fault := find_fault(_decode(stage.spirv)):
-                return failed(pipeline, f"not a valid module: {fault}", position)
-    cause = f"if spirv-val accepts it, this is a fault in predraw ({cause})"
-    if is_validating():
-        return failed(pipeline, cause)
-    warning = Message(f"left unchanged: {cause}", tuple(range(len(pipeline.stages))))
-    unchanged = tuple(StageResult(stage.spirv) for stage in pipeline.stages)
-    return Result(options.settings.target.name, unchanged, warnings=(warning,))
 
 
 def _rewrite(pipeline: Pipeline, options: CheckedOptions, observe: Observer | None) -> Result:
@@ -64,7 +40,7 @@ def _rewrite(pipeline: Pipeline, options: CheckedOptions, observe: Observer | No
     modules = []
     for position, stage in enumerate(pipeline.stages):
         try:
-            modules.append(_decode(stage.spirv))
+            modules.append(decode_shader(stage.spirv))
         except UnsupportedModule as reason:
             warnings.append(Message(f"left unchanged: {reason}", (position,)))
         except PredrawError as error:
@@ -76,21 +52,16 @@ def _rewrite(pipeline: Pipeline, options: CheckedOptions, observe: Observer | No
     # Without every stage's bindings, no binding is known to be free.
     if len(modules) < len(pipeline.stages):
         return result
-    storage = Storage(settle_grants(options.offer, modules, pipeline.layout.set_count if pipeline.layout else None))
-    result = result._replace(warnings=(*warnings, *grant_warnings(pipeline, storage.grants)))
-    stages = [
-        Context(
-            module, settings, storage, stage.spirv, entry_point=stage.entry_point, specialization=stage.specialization
-        )
-        for module, stage in zip(modules, pipeline.stages, strict=True)
-    ]
-    run_passes(context := PipelineContext(settings, storage, stages, pipeline.values), observe)
+    context = context_of(pipeline, modules, options._replace(settings=settings._replace(explain=False)))
+    result = result._replace(warnings=(*warnings, *grant_warnings(pipeline, context.storage.grants)))
+    run_passes(context, observe)
+    stages = context.stages
     buffers = tuple(_buffers(context))
     initial = {buffer.role: buffer.data for buffer in buffers}
     codes = tuple(_preamble_code(context, hoisted, initial) for hoisted in context.preambles)
     serves_all = len(codes) == 1 and not codes[0].description.modules
     return result._replace(
-        stages=tuple(map(_stage_result, stages)),
+        stages=tuple(map(_stage_result, stages, _explanations(pipeline, options))),
         unknown=context.unknown,
         buffers=buffers,
         requires=tuple(name for name in FEATURES if any(stage.paid and name in stage.requires for stage in stages)),
@@ -99,22 +70,16 @@ def _rewrite(pipeline: Pipeline, options: CheckedOptions, observe: Observer | No
     )
 
 
-def _stage_result(stage: Context) -> StageResult:
-    explanation = tuple(map(str, stage.decisions))
-    return StageResult(stage.output, tuple(stage.paid), explanation, stage.moves_position, stage.reliance)
+def _stage_result(stage: Context, explanation: list[str]) -> StageResult:
+    return StageResult(stage.output, tuple(stage.paid), tuple(explanation), stage.moves_position, stage.reliance)
 
 
-def _decode(spirv: bytes) -> Module:
-    if len(spirv) > MAX_MODULE_BYTES:
-        raise PredrawError(f"larger than the limit of {MAX_MODULE_BYTES >> 20} MiB")
-    module = decode(bytes(spirv))
-    if Capability.Linkage in module.capabilities:
-        raise UnsupportedModule("it is a library, whose callers are unknown; optimize it after spirv-link")
-    if module.addressing_model not in (AddressingModel.Logical, AddressingModel.PhysicalStorageBuffer64) or (
-        Capability.Kernel in module.capabilities
-    ):
-        raise UnsupportedModule("it is an OpenCL kernel, not a shader")
-    return module
+def _explanations(pipeline: Pipeline, options: CheckedOptions) -> list[list[str]]:
+    if not options.settings.explain:
+        return [[] for _ in pipeline.stages]
+    from predraw.optimizer.advising import explain_pipeline
+
+    return explain_pipeline(pipeline, options)
 
 
 def _has_graphics_stage(pipeline: Pipeline) -> bool:
@@ -155,15 +120,3 @@ def _preamble_code(context: PipelineContext, hoisted: Hoisted, initial: dict[str
 
     pieces = c_header_pieces(hoisted.module, description, initial.get("uniforms", b""), initial.get("push", b""))
     return PreambleCode(description, hoisted.spirv, pieces)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """The IR is one large cycle that stays alive throughout, so collecting meanwhile only costs time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -11,12 +11,21 @@ from predraw.support.errors import PredrawError, errors_about
 MAX_MODULE_BYTES = 64 << 20
 
 
+class Listing(NamedTuple):
+    """A source compiled again with line information, which gives other bytes. Only `--explain` reads it."""
+
+    spirv: bytes
+    files: tuple[tuple[str, str], ...] = ()
+    """The name and the text of the source and of what it includes."""
+
+
 class Stage(NamedTuple):
     spirv: bytes
     entry_point: str | None = None
     """None stands for all of the module's."""
     specialization: tuple[tuple[int, int], ...] = ()
     """The ids and the bits of the constants that the application is known to set."""
+    listing: Listing | None = None
 
 
 class Layout(NamedTuple):

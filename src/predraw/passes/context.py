@@ -23,6 +23,10 @@ class Decision(NamedTuple):
     """The source name of what the decision is about, if the module has it."""
     file: str = ""
     line: int = 0
+    origin: int = 0
+    """Of the instruction that it is about."""
+    saving: float | None = None
+    """None unless something was done. It is 0 where another decision has the saving."""
 
     def __str__(self) -> str:
         place = f"{self.file or 'line '}{':' * bool(self.file)}{self.line}: " if self.line else ""
@@ -56,6 +60,8 @@ class Context:
     paid: list[str] = field(default_factory=list)
     """The names of the passes that have committed."""
     decisions: list[Decision] = field(default_factory=list)
+    removed: dict[int, float] = field(default_factory=dict)
+    """When explaining, the work that moved to the preamble, by the origin of each instruction."""
     requires: set[str] = field(default_factory=set)
     """What the passes used of `--allow`."""
     roles: set[str] = field(default_factory=set)
@@ -84,6 +90,7 @@ class Context:
             storage=storage or self.storage.clone(),
             paid=self.paid.copy(),
             decisions=[],
+            removed={},
             requires=self.requires.copy(),
             roles=self.roles.copy(),
             monitor=self.monitor and replace(self.monitor, observe=None),
@@ -94,11 +101,14 @@ class Context:
         if self.monitor is not None:
             self.monitor.report(f"{self.monitor.current_pass}.{step}", self.module, only)
 
-    def explain(self, step: str, subject: Instruction | None, message: str, *, name: str = "") -> None:
+    def explain(
+        self, step: str, subject: Instruction | None, message: str, *, name: str = "", saving: float | None = None
+    ) -> None:
         """Record what was done and saved, or what blocked it. Test `settings.explain` before any costly wording."""
         if self.settings.explain:
-            position = subject.line.position() if subject and subject.line else None
-            self.decisions.append(Decision(step, message, name or (subject.name if subject else ""), *position or ()))
+            file, line = (subject.position if subject else None) or ("", 0)
+            name, origin = name or (subject.name if subject else ""), subject.origin if subject else 0
+            self.decisions.append(Decision(step, message, name, file, line, origin, saving))
 
     def add_buffer(self, name: str, block: Type, place: Binding) -> Instruction:
         """Declare a read-only buffer of a new structure type, in the way of the module's SPIR-V version."""
@@ -120,6 +130,8 @@ class PipelineContext:
     unknown: Unknown = ()
     preambles: tuple[Hoisted, ...] = ()
     """One, unless the entry points make several pipelines that cannot share it."""
+    is_trial: bool = False
+    """Only the decisions are wanted, so a pass may stop once it has made them."""
 
     def commit(self, stage: Context, *names: str) -> None:
         """Say that the passes of these names paid, which makes the stage's module its output."""

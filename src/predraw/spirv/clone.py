@@ -58,7 +58,8 @@ class _Twins(dict[Any, Any]):
             return self[value]
         if isinstance(value, Line):
             if value not in self._lines:
-                self._lines[value] = Line(*self.translate((value.markers, value.debug_line, value.debug_scope)))
+                parts = value.markers, value.debug_line, value.debug_scope
+                self._lines[value] = Line(*self.translate((*parts, value.origin))) if any(parts) else value
             return self._lines[value]
         if isinstance(value, dict):
             return {self.translate(key): self.translate(item) for key, item in value.items()}

@@ -58,19 +58,21 @@ class Annotation(NamedTuple):
 class Line:
     """A source position, shared by the instructions that it covers."""
 
-    __slots__ = ("debug_line", "debug_scope", "markers")
+    __slots__ = ("debug_line", "debug_scope", "markers", "origin")
 
     def __init__(
         self,
         markers: tuple[tuple[Instruction, int, int] | None, ...] = (),
         debug_line: tuple[Instruction, ...] = (),
         debug_scope: tuple[Instruction, ...] = (),
+        origin: int = 0,
     ) -> None:
         self.markers = markers
         """A run of `OpLine` (file, line, column) and `OpNoLine` (None). The last one counts."""
         self.debug_line = debug_line
         self.debug_scope = debug_scope
         """The operands of `DebugLine` and `DebugScope`, while `cleanup.debug_info` has them out of the blocks."""
+        self.origin = origin
 
     def position(self) -> tuple[str, int] | None:
         """The file's name and the line number."""
@@ -121,6 +123,16 @@ class Instruction:
         while value.op == REMOVED and hasattr(value, "replacement"):
             value = value.replacement
         return value
+
+    @property
+    def position(self) -> tuple[str, int] | None:
+        """The name of the source file and the number of the line, if the module has them."""
+        return self.line.position() if self.line else None
+
+    @property
+    def origin(self) -> int:
+        """The id of the input's instruction that this was made from. It is 0 unless `advice` has marked the module."""
+        return self.line.origin if self.line else 0
 
     @property
     def integer(self) -> int | None:

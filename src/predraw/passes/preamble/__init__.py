@@ -19,7 +19,7 @@ from predraw.passes.context import PipelineContext
 
 def run(pipeline: PipelineContext) -> None:
     grants = pipeline.storage.grants
-    if grants.uniforms or grants.push or pipeline.settings.explain:
+    if grants.uniforms or grants.push:
         from predraw.passes.preamble.steps import run_steps
 
         run_steps(pipeline)

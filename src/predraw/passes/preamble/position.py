@@ -51,7 +51,7 @@ class PositionPlanner:
             regroupings.undo_all()
             return Position({}, _rounded(expression))
         for regrouping in regroupings.applied:
-            stage.explain("preamble", regrouping.old, regrouping.description)
+            stage.explain("preamble", regrouping.old, regrouping.description, saving=0.0)
         # The replaced instructions are dead, but still there for later steps to come across.
         expression |= position_expression(module, roles.positions)
         left = Liveness(uniformity.structure, given=choice.stored).need(writes).values - choice.stored.keys()

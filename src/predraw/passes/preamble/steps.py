@@ -43,7 +43,7 @@ _LEAST_BLOCK_LIMIT, _USUAL_BLOCK_LIMIT = 1 << 14, 1 << 16
 """The bytes of a uniform block that every Vulkan device allows, and that an application which has more relies on."""
 
 
-class _Planned(NamedTuple):
+class Planned(NamedTuple):
     plans: list[StagePlan]
     groups: list[EntryGroup]
     row_index: Index | None = None
@@ -52,14 +52,8 @@ class _Planned(NamedTuple):
 def run_steps(pipeline: PipelineContext) -> None:
     """Fill the granted storage, and commit the stages that gain from it."""
     settings, grants = pipeline.settings, pipeline.storage.grants
-    planned = _plan_stages(pipeline)
+    planned = plan_stages(pipeline)
     plans = _keep_paying(planned.plans, needs_binding=grants.adds_binding)
-    if not grants.uniforms and not grants.push:
-        # Only `--explain` comes this far without storage, and it runs on a clone.
-        for plan in plans:
-            advice = f"--bind or --push would let it save {plan.saving:.1f} in each invocation"
-            plan.stage.explain("preamble", None, advice)
-        return
     push = grants.push and usable_push_range([plan.stage for plan in plans], grants.push)
     uniforms = _room_in_uniforms(settings, grants) if grants.uniforms else range(0)
     while plans:
@@ -71,6 +65,8 @@ def run_steps(pipeline: PipelineContext) -> None:
             rows = lay_out_rows(slots, planned.row_index.name, uniforms.start) if planned.row_index else None
             for plan in plans:
                 explain_slots(plan, slots)
+            if pipeline.is_trial:
+                return
             pipeline.preambles = finish_preambles(pipeline, plans, planned.groups, translated, slots, rows)
             _rewrite(pipeline, plans, slots, rows)
             return
@@ -90,14 +86,14 @@ def _is_candidate(stage: Context) -> bool:
     return True
 
 
-def _plan_stages(pipeline: PipelineContext) -> _Planned:
+def plan_stages(pipeline: PipelineContext) -> Planned:
     """What each stage would store if there were room for all."""
     stages = list(filter(_is_candidate, pipeline.stages))
     if not stages:
-        return _Planned([], [])
+        return Planned([], [])
     if obstacle := grouping_obstacle(pipeline.stages):
         stages[0].explain("preamble", None, f"left alone: {obstacle}")
-        return _Planned([], [])
+        return Planned([], [])
     settings, is_linked = pipeline.settings, len(pipeline.stages) > 1
     follows_addresses = bool(settings.preamble_inputs and settings.preamble_inputs.addresses)
     for stage in pipeline.stages:
@@ -123,7 +119,7 @@ def _plan_stages(pipeline: PipelineContext) -> _Planned:
         plans.append(StagePlan(stage, tuple(map(_decide, analyses))))
         for analysis in analyses:
             explain_obstacles(analysis)
-    return _Planned(plans, groups, row_index)
+    return Planned(plans, groups, row_index)
 
 
 def _room_in_uniforms(settings: Settings, grants: Grants) -> range:
@@ -137,8 +133,7 @@ def _room_for_positions(pipeline: PipelineContext, stages: list[Context]) -> int
     if settings.prefer == "size":
         # Whether a module is left alone for its size depends on all of it.
         return 0
-    # Without any grant, this is only for what `--explain` says that one would save.
-    uniforms = _room_in_uniforms(settings, grants) if grants.uniforms or not grants.push else range(0)
+    uniforms = _room_in_uniforms(settings, grants) if grants.uniforms else range(0)
     if uniforms or not grants.push or not settings.preamble.fills_push_constants:
         # Whether there will be rows depends on the rest of the shader, so their range counts if there may be.
         return room_in(uniforms.start + ROW_RANGE_BYTES * bool(settings.rates.rows), uniforms.stop)

@@ -7,7 +7,6 @@ from predraw.analysis.memory import root_of
 from predraw.analysis.positions import feeding_positions
 from predraw.passes.cleanup.normalize import clean_up, normalize
 from predraw.passes.context import Context
-from predraw.passes.settings import Binding
 from predraw.passes.tables.buffer import Placement, TableBuffer
 from predraw.passes.tables.choice import Choice, Chooser
 from predraw.passes.tables.contents import Contents
@@ -66,8 +65,9 @@ def _decide(context: Context, tables: list[Table], buffer: TableBuffer | None) -
         is_merged = _merging_pays(choice, chooser) and can_merge(context.module, table, choice.lookups)
         if context.settings.explain:
             message = _describe(context, choice, chooser, buffer, is_merged=is_merged)
+            saving = choice.baseline.price - choice.price if choice.pays else None
             # The load itself may be named after the variable that it was assigned to.
-            context.explain(STEP, table.lookups[0].anchor.args[0], message, name=table.name)
+            context.explain(STEP, table.lookups[0].anchor.args[0], message, name=table.name, saving=saving)
         if choice.pays or is_merged:
             changes.choices.append(choice)
         for plan in choice.plans:
@@ -124,8 +124,7 @@ def _describe(
         return describe_done(choice)
     copies = len(copies_read(choice.table, choice.lookups)) if is_merged else 0
     if buffer is None:
-        # Choosing places nothing, so any binding will do.
-        return describe_left(choice, copies, chooser.choose(choice.table, TableBuffer(context, Binding(0, 0))), "")
+        return describe_left(choice, copies, "")
     if choice.table.data.size <= chooser.costs.move_above and not chooser.is_forced:
-        return describe_left(choice, copies, None, ", and is too small for a load to pay")
-    return describe_left(choice, copies, None, f", and does not fit in the buffer's {buffer.limit:,} bytes")
+        return describe_left(choice, copies, ", and is too small for a load to pay")
+    return describe_left(choice, copies, f", and does not fit in the buffer's {buffer.limit:,} bytes")

@@ -9,8 +9,7 @@ def describe_done(choice: Choice) -> str:
     return f"{_subject(choice)} {_methods(choice.plans)}: {_prices(choice)}"
 
 
-def describe_left(choice: Choice, merged_copies: int, with_storage: Choice | None, obstacle: str) -> str:
-    """`with_storage` is what a storage buffer would allow, if none was granted."""
+def describe_left(choice: Choice, merged_copies: int, obstacle: str) -> str:
     if merged_copies == 1:
         text = "is now filled before the loop that reads it"
     elif merged_copies:
@@ -23,8 +22,6 @@ def describe_left(choice: Choice, merged_copies: int, with_storage: Choice | Non
         text = f"left alone: it would gain too little if {_methods(choice.plans)}: {_prices(choice)}"
     else:
         text = f"left alone: it does not pack cheaply enough{obstacle}"
-    if with_storage is not None and with_storage.pays:
-        text += f"; with --bind it would be {_methods(with_storage.plans)}: {_prices(with_storage)}"
     return f"{_subject(choice)} {text}"
 
 

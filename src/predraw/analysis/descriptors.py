@@ -33,6 +33,13 @@ def surely_read(function: Function, position: Collection[Instruction] = ()) -> f
     For those that the `position` reads, only its own loads count, since another shader may have no others.
     """
     positional = {descriptor_at(value.args[0]) for value in position if value.op == Op.Load}
+    reads: dict[Block, frozenset[Descriptor]] = {}
+    for block in function.blocks:
+        loads = [(value, descriptor_at(value.args[0])) for value in block if value.op == Op.Load]
+        reads[block] = frozenset(read for load, read in loads if read and (load in position or read not in positional))
+    at_entry = reads[function.blocks[0]]
+    if all(read <= at_entry for read in reads.values()):
+        return at_entry
     structure = Structure(function)
     counts = {loop: count_trips(structure, loop) for loop in structure.headed_by.values() if loop.is_loop}
     # The first trip of such a loop passes its test.
@@ -46,9 +53,7 @@ def surely_read(function: Function, position: Collection[Instruction] = ()) -> f
             targets = [target for target in targets if loop.merge not in (target, *_only_successor(target))] or targets
         # After a back edge, nothing more is certain than what follows the loop.
         onward = [ahead[target if target in ahead else structure.headed_by[target].merge] for target in targets]
-        loads = ((value, descriptor_at(value.args[0])) for value in block if value.op == Op.Load)
-        read = (descriptor for load, descriptor in loads if load in position or descriptor not in positional)
-        ahead[block] = frozenset(filter(None, read)).union(frozenset.intersection(*onward) if onward else ())
+        ahead[block] = reads[block].union(frozenset.intersection(*onward) if onward else ())
     return ahead[structure.order[0]]
 
 

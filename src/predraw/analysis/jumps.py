@@ -70,10 +70,17 @@ def find_jumps(module: Module, structure: Structure, within: Collection[Instruct
     found = reachable(certain, memory.sources)
     # Only a sum can carry a rounding error across zero.
     possible += (value for value in reachable(with_edges, _before_sums) if value.op in SUMS)
-    sampled = reachable(coordinates, _Memory(structure, values).sources).keys()
-    # No program can count on an interpolated coordinate to land exactly on the edge of a texel.
-    sampled_exactly = sampled - _interpolated(values) if is_last_stage and not function.users else sampled
-    return Jumps(found, {*found, *sampled_exactly, *reachable(possible, _Memory(structure, values).sources)})
+    doubtful = {*found, *_beyond(found, possible, memory)}
+    sampled = _beyond(doubtful, coordinates, memory)
+    if sampled and is_last_stage and not function.users:
+        # No program can count on an interpolated coordinate to land exactly on the edge of a texel.
+        sampled -= _interpolated(values)
+    return Jumps(found, doubtful | sampled)
+
+
+def _beyond(walked: Collection[Instruction], roots: list[Instruction], memory: "_Memory") -> set[Instruction]:
+    """What feeds `roots`. The walk stops at what is `walked`, since all that feeds those is among them."""
+    return set(reachable(roots, lambda value: () if value in walked else memory.sources(value)))
 
 
 def _interpolated(values: list[Instruction]) -> set[Instruction]:
@@ -122,11 +129,15 @@ class _Memory:
         self._regions: dict[Instruction, object] = {}
         self._writes: dict[object, list[tuple[int, Instruction]]] = {}
         starts: dict[object, int] = {}
+        block = outermost = None
         for time, value in enumerate(values):
-            # Inside a loop, a write can come before any read of that loop.
-            *_, outermost = None, *structure.loops_around(value.block)
-            start = starts.setdefault(outermost, time) if outermost else time
+            if value.block is not block:
+                block = value.block
+                *_, outermost = None, *structure.loops_around(block)
+                starts.setdefault(outermost, time)
             if value.op in _WRITES:
+                # Inside a loop, a write can come before any read of that loop.
+                start = starts[outermost] if outermost else time
                 region = self._region_of(value.args[0]) if value.op == Op.Store else _ANY_IMAGE
                 self._writes.setdefault(region, []).append((start, value.args[_WRITES[value.op]]))
         for writes in self._writes.values():

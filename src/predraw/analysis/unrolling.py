@@ -31,6 +31,7 @@ class Unrolling:
         self._table_loads = table_loads
         self._trips: dict[Construct, int | None] = {}
         self._sizes: dict[Construct, float] = {}
+        self.will_unroll = functools.cache(self._will_unroll)
 
     def trips(self, loop: Construct) -> int | None:
         """A loop's trip count, with specialization constants at their defaults. None if it is not known."""
@@ -57,7 +58,7 @@ class Unrolling:
                 frequency *= weight
         return min(frequency, _MAX_FREQUENCY)
 
-    def will_unroll(self, loop: Construct, array_length: int = 0) -> bool:
+    def _will_unroll(self, loop: Construct, array_length: int = 0) -> bool:
         """`array_length` is that of a local array which the loop's counter indexes, if there is one."""
         control, limits = loop.header.tail.literals[0], self._target.tables
         if control & LoopControl.DontUnroll:

@@ -273,7 +273,7 @@ class Type(Instruction):
     @property
     def element(self) -> Type:
         """A vector's component, a matrix's column, an array's element, a pointer's target or an image's texel."""
-        return cast("Type", self.args[0])
+        return self.args[0]  # type: ignore[return-value]  # In the hottest accessors, `cast` is a call too many.
 
     @property
     def members(self) -> list[Type]:
@@ -310,7 +310,7 @@ class Type(Instruction):
     @property
     def width(self) -> int:
         """The bits in each scalar of a numeric type, 1 for booleans, and 0 for other types."""
-        scalar = self.scalar
+        scalar = self.args[0] if self.op == Op.TypeVector else self.scalar if self.args else self
         if scalar.op == Op.TypeFloat or scalar.op == Op.TypeInt:
             return scalar.literals[0]
         return int(scalar.op == Op.TypeBool)
@@ -375,7 +375,7 @@ class Block(Instruction):
     def merge_block(self) -> Block | None:
         """Where the construct that starts here ends."""
         candidate = self.prev.prev
-        return cast("Block", candidate.args[0]) if candidate.op in MERGES else None
+        return candidate.args[0] if candidate.op in MERGES else None  # type: ignore[return-value]
 
     @property
     def continue_target(self) -> Block | None:
@@ -403,8 +403,12 @@ class Block(Instruction):
         """The distinct blocks that the terminator branches to."""
         last = self.prev
         if last.op == Op.Branch:
-            return cast("list[Block]", last.args[:])
-        return cast("list[Block]", list(dict.fromkeys(last.args[1:]))) if last.op in BRANCHES else []
+            targets = last.args[:]
+        elif last.op == Op.BranchConditional and last.args[1] is not last.args[2]:
+            targets = last.args[1:]
+        else:
+            targets = list(dict.fromkeys(last.args[1:])) if last.op in BRANCHES else []
+        return targets  # type: ignore[return-value]
 
     @property
     def predecessors(self) -> list[Block]:

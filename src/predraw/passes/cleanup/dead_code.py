@@ -40,9 +40,11 @@ def _reads_shared_memory(instruction: Instruction) -> bool:
 def _sweep(module: Module, function: Function, liveness: Liveness) -> None:
     """Remove the instructions that are not live, and jump over the constructs that are not."""
     live = liveness.values
-    for instruction in function.instructions():
-        if instruction not in live and instruction.op not in _CONTROL_FLOW and instruction.op < DEBUG_BASE:
-            instruction.remove()
+    for block in function.blocks:
+        instruction: Instruction = block
+        while (instruction := instruction.next) is not block:
+            if instruction not in live and instruction.op not in _CONTROL_FLOW and instruction.op < DEBUG_BASE:
+                instruction.remove()
     dead = [construct for construct in liveness.structure.headed_by.values() if construct not in liveness.constructs]
     for construct in dead:
         construct.header.tail.remove()

@@ -81,6 +81,9 @@ class Prices:
 
     def weight(self, value: Instruction) -> float:
         """How many times an instruction's price counts in one invocation."""
+        around = self._uniformity.structure.around.get(value.block)
+        if around is None or around.loop is None:
+            return 1.0
         return self._unrolling.frequency(value.block, partial(self._varies_in, value), self._max_rolled_trips)
 
     def _varies_in(self, value: Instruction, loop: Construct) -> bool:

@@ -24,7 +24,7 @@ def assert_forms_equal(assert_equal):
 
     def check(original, result, name=None, **options):
         first, *_ = result.manifest.all_preambles
-        for form in ("spirv", "c"):
+        for form in ("spirv", "c", "bytecode"):
             if getattr(first, form):
                 assert_equal(original, result, name, **{"preamble": form, "input_sets": 4, **options})
 

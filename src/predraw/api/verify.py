@@ -95,7 +95,7 @@ def verify(
     seed: int = 0,
     input_sets: int = DEFAULT_INPUT_SETS,
     subgroup_size: int | None = None,
-    preamble: Literal["spirv", "c"] | None = None,
+    preamble: Literal["spirv", "c", "bytecode"] | None = None,
     buffers: Mapping[tuple[int, int] | Literal["push"], bytes | StrPath] | None = None,
     groups: tuple[int, int, int] | None = None,
     specialization: Mapping[int | str, bool | int | float] | None = None,

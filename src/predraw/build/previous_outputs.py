@@ -96,7 +96,7 @@ def _files_of(old: OldManifest) -> list[Path]:
     manifest = old.manifest
     listed: list[str | None] = [resource.data for resource in manifest.resources]
     for preamble in manifest.all_preambles:
-        listed += (preamble.spirv, preamble.c)
+        listed += (preamble.spirv, preamble.c, preamble.bytecode)
     if manifest.assumed:
         listed.append(manifest.assumed.c)
     files = []

@@ -14,7 +14,7 @@ from predraw.support.errors import PredrawError
 from predraw.support.text import counted, printable
 
 app = typer.Typer()
-_Form = Literal["spirv", "c"]
+_Form = Literal["spirv", "c", "bytecode"]
 
 
 @app.command("verify")

@@ -16,6 +16,7 @@ file's folder, which is the value for ``predraw_DIR``::
     [OPTIONS <flag>...] [DEPENDS <file or target>...] [EXCLUDE_FROM_ALL])
 
 This adds the target ``<name>``. ``PREDRAW_EXECUTABLE`` is the command it runs.
+Linking to ``predraw::bytecode`` gives a target ``predraw_bytecode.h``.
 #]=======================================================================]
 
 if(CMAKE_VERSION VERSION_LESS 3.20)
@@ -37,6 +38,12 @@ if(NOT PREDRAW_EXECUTABLE)
   set(${CMAKE_FIND_PACKAGE_NAME}_NOT_FOUND_MESSAGE "The predraw command was not found. Set PREDRAW_EXECUTABLE.")
 endif()
 
+if(NOT TARGET predraw::bytecode)
+  add_library(predraw::bytecode INTERFACE IMPORTED)
+  target_include_directories(predraw::bytecode INTERFACE "${CMAKE_CURRENT_LIST_DIR}/../include")
+  target_link_libraries(predraw::bytecode INTERFACE $<$<BOOL:${UNIX}>:m>)
+endif()
+
 # The name that `predraw opt` gives a source's module.
 function(_predraw_module_name variable source)
   string(TOLOWER "${source}" lowered)
@@ -53,7 +60,7 @@ endfunction()
 function(_predraw_manifest_files variable manifest format)
   string(REGEX REPLACE "(\\.spv)?(\\.inc)?\\.json$" "" stem "${manifest}")
   set(files "${manifest}" "${stem}.preamble.h")
-  foreach(suffix tables.bin uniforms.bin push.bin preamble.spv)
+  foreach(suffix tables.bin uniforms.bin push.bin preamble.spv preamble.bin)
     list(APPEND files "${stem}.${suffix}")
     if(NOT format STREQUAL "spirv")
       list(APPEND files "${stem}.${suffix}.inc")

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Annotated, Final, Literal, NamedTuple
 
+from predraw.spirv import float_to_bits
 from predraw.support.documents import parse_json, read_bounded
 from predraw.support.errors import PredrawError, errors_about
 from predraw.support.records import unpacks_to
@@ -105,6 +106,11 @@ class Specialization(NamedTuple):
     type: Annotated[str, one_of(SPECIALIZATION_TYPES)]
     default: Annotated[bool | int | float, _DEFAULT]
 
+    @property
+    def default_bits(self) -> int:
+        width = 32 if self.type == "bool" else int(self.type[1:])
+        return float_to_bits(float(self.default), width) if self.type[0] == "f" else int(self.default) % (1 << width)
+
 
 class Rows(NamedTuple):
     """The results that differ by instance or by draw. They follow the `uniforms` resource in its buffer."""
@@ -149,6 +155,7 @@ class Preamble(NamedTuple):
     """With `--per view:N`, the number of views that the uniforms have results for."""
     modules: tuple[Count, ...] = ()
     """For one of a manifest's `preambles`, the positions in `modules` of the entry points that it serves."""
+    bytecode: str | None = None
 
     def _variant_keys(self) -> dict[str, bool]:
         return {"inputs": True}
@@ -263,7 +270,9 @@ class Manifest(NamedTuple):
         has_new_input = any(entry.element or entry.descriptor in (ADDRESSES, ROWS) for entry in inputs)
         extends = any(resource.offset is not None and not resource.is_push for resource in self.resources)
         has_promise = self.assumed is not None and self.assumed.is_promise
-        return 2 if has_new_input or extends or self.preambles or has_promise else 1
+        # In format 1, every preamble has `spirv` or `c`, and a reader may take one with neither for nothing to run.
+        has_bytecode = self.preamble is not None and self.preamble.bytecode is not None
+        return 2 if has_new_input or extends or self.preambles or has_promise or has_bytecode else 1
 
 
 def read_manifest(path: str | os.PathLike[str]) -> Manifest:

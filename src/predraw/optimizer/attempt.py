@@ -113,10 +113,15 @@ def _preamble_code(context: PipelineContext, hoisted: Hoisted, initial: dict[str
         views=context.settings.rates.views or None,
         modules=tuple(sum(counts[:stage]) + entry for stage, entry in hoisted.entry_points),
     )
-    if not form.has_c_header:
-        return PreambleCode(description, hoisted.spirv)
+    code = PreambleCode(description, hoisted.spirv)
+    source = hoisted.module, description, initial.get("uniforms", b""), initial.get("push", b"")
     # Most runs have no preamble, and a build starts a process for each shader.
-    from predraw.host.c_header import c_header_pieces
+    if form.has_c_header:
+        from predraw.host.c_header import c_header_pieces
 
-    pieces = c_header_pieces(hoisted.module, description, initial.get("uniforms", b""), initial.get("push", b""))
-    return PreambleCode(description, hoisted.spirv, pieces)
+        code = code._replace(c_header=c_header_pieces(*source))
+    if form.has_bytecode:
+        from predraw.host.bytecode.encoding import encode_bytecode
+
+        code = code._replace(bytecode=encode_bytecode(*source))
+    return code

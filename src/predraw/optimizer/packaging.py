@@ -21,7 +21,7 @@ from predraw.passes.settings import Binding
 from predraw.spirv.specialization import number_of
 from predraw.spirv.stages import scan_entry_points
 
-SIDE_SUFFIXES = (".tables.bin", ".uniforms.bin", ".push.bin", ".preamble.spv", ".preamble.h")
+SIDE_SUFFIXES = (".tables.bin", ".uniforms.bin", ".push.bin", ".preamble.spv", ".preamble.h", ".preamble.bin")
 """Every file that can go with a manifest is named by its stem and one of these."""
 
 
@@ -57,6 +57,9 @@ def _package_preamble(code: PreambleCode, stem: str, files: dict[str, bytes]) ->
         symbol = c_symbol(stem.rpartition("/")[2])
         files[name := f"{stem}.preamble.h"] = symbol.join(code.c_header).encode()
         preamble = preamble._replace(c=name, symbol=symbol)
+    if code.bytecode:
+        files[name := f"{stem}.preamble.bin"] = code.bytecode
+        preamble = preamble._replace(bytecode=name)
     return preamble
 
 

@@ -48,6 +48,7 @@ class PreambleCode(NamedTuple):
     spirv: bytes
     c_header: tuple[str, ...] = ()
     """Cut wherever the function's name goes."""
+    bytecode: bytes = b""
 
 
 class Result(NamedTuple):

@@ -14,6 +14,7 @@ class Form(NamedTuple):
     runs_on_gpu: bool = False
     """It is a compute shader, which needs the `preamble-output` binding."""
     has_c_header: bool = False
+    has_bytecode: bool = False
 
     @property
     def fills_push_constants(self) -> bool:
@@ -30,5 +31,6 @@ FORMS = {
         Form("c", runs_on_cpu=True, has_c_header=True),
         Form("spirv", runs_on_gpu=True),
         Form("both", runs_on_cpu=True, runs_on_gpu=True, has_c_header=True),
+        Form("bytecode", runs_on_cpu=True, has_bytecode=True),
     )
 }

@@ -42,9 +42,9 @@ class Package(NamedTuple):
     files: Mapping[str, bytes]
     """The manifest's side files, by the names that it gives them."""
     preamble: str | None
-    """The form to run: `spirv`, `c`, or None where nothing was hoisted."""
+    """The form to run: `spirv`, `c`, `bytecode`, or None where nothing was hoisted."""
     library: str | None = None
-    """The path of the compiled `c` form."""
+    """The path of the compiled `c` form, or of the interpreter."""
     earlier: tuple[bytes, ...] = ()
     """The optimized forms of `InputSettings.earlier`."""
 

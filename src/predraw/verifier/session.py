@@ -208,8 +208,8 @@ def check_options(seed: int, input_sets: int, groups: tuple[int, int, int] | Non
         raise PredrawError(f"the number of input sets must be from 1 to {MAX_INPUT_SETS}, not {input_sets}")
     if groups is not None and not (len(groups) == 3 and all(1 <= count <= 65535 for count in groups)):
         raise PredrawError(f"a dispatch has three sizes, each from 1 to 65535, not {groups}")
-    if preamble not in (None, "spirv", "c"):
-        raise PredrawError(f"the preamble's form is spirv or c, not {preamble}")
+    if preamble not in (None, "spirv", "c", "bytecode"):
+        raise PredrawError(f"the preamble's form is spirv, c or bytecode, not {preamble}")
 
 
 def _step(name: str, *arguments: object) -> object:

@@ -1,16 +1,18 @@
-"""Calls a compiled C preamble. For workers only, since it runs a user's code."""
+"""Calls a compiled C preamble, or the compiled interpreter. For workers only, since it runs a user's code."""
 
 import ctypes
+import functools
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from predraw.host.manifest import ADDRESSES, ROWS, Preamble, PreambleInput, Resource, Specialization
-from predraw.spirv import float_to_bits
 from predraw.verifier.addresses import locate
-from predraw.verifier.application.packaging import ENTRY_SYMBOL
+from predraw.verifier.application.compiling import ENTRY_SYMBOL
+from predraw.verifier.application.interpreter import Interpreter
 from predraw.verifier.application.rows import row_bytes, row_range
 from predraw.verifier.job import Job
+from predraw.verifier.request import Package
 
 # The function must write every byte, so one that keeps this filler shows up as a difference.
 _UNWRITTEN = b"\xcd"
@@ -22,9 +24,10 @@ class _Resolver(ctypes.Structure):
 
 
 class NativePreamble:
-    def __init__(self, library: str, preamble: Preamble) -> None:
-        self._function = ctypes.CDLL(library)[ENTRY_SYMBOL]
-        self._function.restype = None
+    def __init__(self, package: Package, preamble: Preamble) -> None:
+        library, name = ctypes.CDLL(package.library), preamble.bytecode or ""
+        is_bytecode = package.preamble == "bytecode"
+        self._bind = Interpreter(library, preamble, package.files[name]).bind if is_bytecode else _binder(library)
         self._preamble = preamble
         self.seconds = 0.0
         """How long the last call took."""
@@ -41,15 +44,9 @@ class NativePreamble:
             if resource.role == "uniforms"
         }
         by_kind = {resource.is_push: output for resource, output in outputs.items()}
-        arguments = (
-            (ctypes.c_void_p * len(inputs))(*map(ctypes.addressof, inputs)),
-            (ctypes.c_size_t * len(inputs))(*map(ctypes.sizeof, inputs)),
-            (ctypes.c_uint64 * len(constants))(*constants),
-            by_kind.get(False),
-            by_kind.get(True),
-        )
+        call = self._bind(inputs, (ctypes.c_uint64 * len(constants))(*constants), by_kind.get(False), by_kind.get(True))
         start = time.perf_counter()
-        self._function(*arguments)
+        call()
         self.seconds = time.perf_counter() - start
         return {resource: output.raw for resource, output in outputs.items()}
 
@@ -63,6 +60,20 @@ class NativePreamble:
         else:
             data = job.push if wanted.set is None else _element(job, wanted, int(wanted.element))
         return ctypes.create_string_buffer(data, len(data))
+
+
+def _binder(library: ctypes.CDLL) -> Callable[..., Callable[[], None]]:
+    """As `Interpreter.bind`, for a generated function."""
+    function = library[ENTRY_SYMBOL]
+    function.restype = None
+
+    def bind(inputs: Sequence[Any], *others: object) -> Callable[[], None]:
+        pointers = (ctypes.c_void_p * len(inputs))(*map(ctypes.addressof, inputs))
+        return functools.partial(
+            function, pointers, (ctypes.c_size_t * len(inputs))(*map(ctypes.sizeof, inputs)), *others
+        )
+
+    return bind
 
 
 def _resolver(find: Callable[[int], tuple[bytes, int]]) -> _Resolver:
@@ -88,11 +99,5 @@ def _element(job: Job, wanted: PreambleInput, index: int) -> bytes:
 
 
 def _constant_bits(job: Job, constant: Specialization) -> int:
-    if constant.id in job.specialization:
-        return int.from_bytes(job.specialization[constant.id], "little")
-    width = 32 if constant.type == "bool" else int(constant.type[1:])
-    return (
-        float_to_bits(float(constant.default), width)
-        if constant.type[0] == "f"
-        else int(constant.default) % (1 << width)
-    )
+    given = job.specialization.get(constant.id)
+    return constant.default_bits if given is None else int.from_bytes(given, "little")

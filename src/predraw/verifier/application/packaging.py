@@ -1,10 +1,5 @@
 """Checks that a manifest's files are whole, and gets the chosen form of its preamble ready to run."""
 
-import os
-import re
-import shlex
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,16 +8,10 @@ from pathlib import Path
 from predraw.host.manifest import Manifest, Preamble
 from predraw.spirv import MalformedModule, decode
 from predraw.support.errors import PredrawError
-from predraw.verifier.request import Inconclusive, Package
+from predraw.verifier.application.compiling import compile_form
+from predraw.verifier.request import Package
 
-ENTRY_SYMBOL = "predraw_verify_entry"
 _MAX_BLOCK_BYTES = 1 << 16
-_COMPILE_TIME_LIMIT = 300
-_WRAPPER = """#include "preamble.h"
-void {entry}(const void *const *inputs, const size_t *sizes, const uint64_t *constants, void *uniforms, void *push) {{
-    {symbol}(inputs, sizes, constants, uniforms, push);
-}}
-"""
 
 
 def side_files(manifest: Manifest, form: str | None) -> list[str]:
@@ -65,9 +54,11 @@ def packaged(
     if manifest.preamble and (rows := manifest.preamble.rows) and rows.stride > _MAX_BLOCK_BYTES:
         raise PredrawError(f"the manifest's rows have {rows.stride} bytes each, which is past verify's limit")
     package = Package(spirv, manifest, dict(files), _choose_form(manifest, form))
-    if package.preamble == "c" and manifest.preamble:
+    if package.preamble in ("c", "bytecode") and manifest.preamble:
         with tempfile.TemporaryDirectory() as folder:
-            yield package._replace(library=str(_compile(manifest.preamble, files, Path(folder))))
+            library = Path(folder, "preamble.so")
+            library.write_bytes(compile_form(package.preamble, manifest.preamble, files))
+            yield package._replace(library=str(library))
         return
     if manifest.preamble and (module := manifest.preamble.spirv):
         try:
@@ -85,35 +76,12 @@ def _choose_form(manifest: Manifest, wanted: str | None) -> str | None:
         return None
     # Only the CPU can fill push constants.
     in_buffers = [not resource.is_push for resource in manifest.resources if resource.role == "uniforms"]
-    usable = {"spirv": preamble.spirv and preamble.output and any(in_buffers), "c": preamble.c and preamble.symbol}
+    usable = {
+        "spirv": preamble.spirv and preamble.output and any(in_buffers),
+        "c": preamble.c and preamble.symbol,
+        "bytecode": preamble.bytecode,
+    }
     form = wanted or next((name for name in usable if usable[name]), None)
     if form is None or not usable[form]:
         raise PredrawError(f"the manifest's preamble has no {wanted or 'usable'} form")
     return form
-
-
-def _compile(preamble: Preamble, files: Mapping[str, bytes], folder: Path) -> Path:
-    if not re.fullmatch(r"[A-Za-z_]\w*", preamble.symbol or "", re.ASCII):
-        raise PredrawError(f"the preamble's symbol {preamble.symbol!r:.60} is not a C identifier")
-    compiler = shlex.split(os.environ.get("CC", "")) or [next(filter(shutil.which, ("cc", "gcc", "clang")), "cc")]
-    if shutil.which(compiler[0]) is None:
-        raise Inconclusive(f"running the C preamble needs the compiler {compiler[0]}; set CC to name another")
-    (folder / "preamble.h").write_bytes(files[preamble.c or ""])
-    (folder / "entry.c").write_text(_WRAPPER.format(entry=ENTRY_SYMBOL, symbol=preamble.symbol))
-    command = [*compiler, "-O1", "-shared", "-fPIC", "-Werror=implicit-function-declaration"]
-    try:
-        done = subprocess.run(
-            [*command, "entry.c", "-o", "preamble.so", "-lm"],
-            cwd=folder,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_COMPILE_TIME_LIMIT,
-        )
-    except subprocess.TimeoutExpired:
-        raise Inconclusive(f"compiling {preamble.c} timed out") from None
-    if done.returncode != 0:
-        lines = done.stderr.splitlines() or [f"exit status {done.returncode}"]
-        cause = next((line for line in lines if "error" in line), lines[0])
-        raise PredrawError(f"{preamble.c} does not compile: {cause.strip()}")
-    return folder / "preamble.so"

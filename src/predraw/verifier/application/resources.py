@@ -29,7 +29,7 @@ class Application:
         self._written = next(buffers, None)
         self._preamble = package.manifest.preamble if package.manifest else None
         self._rows = self._preamble.rows if self._preamble else None
-        self.native = NativePreamble(package.library, self._preamble) if package.library and self._preamble else None
+        self.native = NativePreamble(package, self._preamble) if package.library and self._preamble else None
 
     @property
     def places(self) -> list[Place]:

@@ -1,0 +1,66 @@
+"""The series of steps that are one operation in the bytecode, because preambles are full of them.
+
+Each is recorded from a function on scalars, as a preamble's steps are, and stands only for exactly those steps. So it
+changes the time that a program takes and never a result.
+"""
+
+import functools
+import operator
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from predraw.host.program import Program, Step
+from predraw.semantics import float_formulas, integer_formulas
+from predraw.semantics.scalars import Scalar
+
+
+class Formula(NamedTuple):
+    """Its operands are the first registers, and its last step gives the result."""
+
+    name: str
+    operand_widths: tuple[int, ...]
+    program: Program
+    steps: Mapping[int, Step]
+    """By their results."""
+
+    @property
+    def root(self) -> Step:
+        return self.program.blocks[0].steps[-1]
+
+    @property
+    def width(self) -> int:
+        return self.program.widths[self.root.result]
+
+
+def _record(name: str, types: str, function: Callable[..., Scalar]) -> Formula:
+    """`types` has `f` for each operand that is a float of 32 bits, and `u` for an integer."""
+    program = Program(b"", b"")
+    program.start_block()
+    function(*[Scalar(program, program.new_register(32), 32, type == "f") for type in types])
+    return Formula(name, (32,) * len(types), program, {step.result: step for step in program.blocks[0].steps})
+
+
+def _dot(*factors: Scalar) -> Scalar:
+    return functools.reduce(operator.add, map(operator.mul, factors[::2], factors[1::2]))
+
+
+FORMULAS = (
+    _record("highest_bit", "u", integer_formulas.highest_bit),
+    _record("count_ones", "u", lambda x: integer_formulas.count_ones(x, 32)),
+    _record("to_signed", "f", lambda x: float_formulas.to_signed(x, 32)),
+    _record("to_unsigned", "f", lambda x: float_formulas.to_unsigned(x, 32)),
+    _record("from_signed", "u", lambda x: float_formulas.from_signed(x, 32)),
+    _record("clamp", "fff", float_formulas.clamp),
+    _record("minimum", "ff", float_formulas.minimum),
+    _record("maximum", "ff", float_formulas.maximum),
+    _record("high_product", "uu", lambda a, b: a.resize(64) * b.resize(64) >> 32),
+    *(_record(f"dot{length}", "ff" * length, _dot) for length in (4, 3, 2)),
+    _record("product_plus", "fff", lambda a, b, c: a * b + c),
+    _record("plus_product", "fff", lambda a, b, c: a + b * c),
+    _record("product_minus_product", "ffff", lambda a, b, c, d: a * b - c * d),
+    _record("select_flt", "ffuu", lambda a, b, yes, no: (a < b).choose(yes, no)),
+    _record("select_fle", "ffuu", lambda a, b, yes, no: (a <= b).choose(yes, no)),
+    _record("select_ult", "uuuu", lambda a, b, yes, no: (a < b).choose(yes, no)),
+    _record("select_eq", "uuuu", lambda a, b, yes, no: a.equals(b).choose(yes, no)),
+)
+"""Of two that fit, the first is taken."""

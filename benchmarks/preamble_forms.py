@@ -74,7 +74,9 @@ def _native(results: Sequence[predraw.Optimized], folder: Path) -> "np.typing.ND
     """For each result, the figures that preamble_forms.c prints."""
     headers, paths = [], []
     for number, result in enumerate(results):
-        assert result.manifest and (preamble := result.manifest.preamble) and preamble.program and preamble.bytecode
+        assert result.manifest and result.manifest.preamble
+        preamble = result.manifest.preamble
+        assert preamble.program and preamble.bytecode
         uniforms = next(result.files[part.data] for part in result.manifest.resources if part.role == "uniforms")
         module = decode(base64.b64decode(preamble.program))
         headers.append(f"shader{number}".join(c_header_pieces(module, preamble, uniforms, b"")))

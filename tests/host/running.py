@@ -1,11 +1,18 @@
-"""Runs a preamble's C and NumPy forms on rows of input bytes."""
+"""Runs a preamble's CPU forms on rows of input bytes."""
 
+import atexit
 import base64
+import functools
+import struct
 import subprocess
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
 from predraw.api.preamble import load_preamble
+from predraw.host.bytecode import INTERPRETER
+from predraw.host.bytecode.encoding import encode_bytecode
 from predraw.host.c_header import c_header_pieces
 from predraw.host.manifest import Manifest, Preamble, PreambleInput, Resource
 from predraw.optimizer.packaging import c_symbol
@@ -50,8 +57,8 @@ def run_tool(command, data=b""):
     return done.stdout
 
 
-def run_c(folder, spirv, inputs, uniforms, push=b"", *, preamble=ONE_BUFFER, values=(), compiler=SANITIZED):
-    """For each row of the inputs, the uniforms followed by the push constants."""
+def run_c(folder, spirv, inputs, uniforms, push=b"", *, preamble=ONE_BUFFER, values=(), compiler=SANITIZED, floats=()):
+    """For each row of the inputs, the uniforms followed by the push constants. The bytecode must give the same."""
     (folder / "preamble.h").write_text(c_header(decode(spirv), preamble, uniforms, push))
     details = {
         "sizes": "".join(f"{rows.shape[1]}," for rows in inputs),
@@ -62,7 +69,20 @@ def run_c(folder, spirv, inputs, uniforms, push=b"", *, preamble=ONE_BUFFER, val
     (folder / "main.c").write_text(_MAIN % details)
     run_tool([*compiler, *WARNINGS, folder / "main.c", "-o", folder / "main", "-lm"])
     output = run_tool(["env", "ASAN_OPTIONS=detect_leaks=0", folder / "main"], np.hstack(inputs).tobytes())
-    return np.frombuffer(output, np.uint8).reshape(len(inputs[0]), -1)
+    compiled = np.frombuffer(output, np.uint8).reshape(len(inputs[0]), -1)
+    interpreted = interpret(encode_bytecode(decode(spirv), preamble, uniforms, push), inputs, values)
+    assert_same(interpreted, compiled, floats)
+    return compiled
+
+
+def assert_same(found, expected, floats=()):
+    """Bit for bit, except that of two NaNs an operation may pass on either. `floats` has the offsets and widths."""
+    differs = found != expected
+    for offset, width in floats:
+        place = np.s_[..., offset : offset + width // 8]
+        first, second = (np.isnan(rows[place].copy().view(f"f{width // 8}")) for rows in (found, expected))
+        differs[place] &= ~(first & second)
+    assert not differs.any(), np.argwhere(differs)[:8]
 
 
 def manifest_for(spirv, uniforms, push=b"", preamble=ONE_BUFFER):
@@ -75,8 +95,34 @@ def manifest_for(spirv, uniforms, push=b"", preamble=ONE_BUFFER):
     return Manifest("generic", (), (), resources, embedded), {"uniforms.bin": uniforms, "push.bin": push}
 
 
-def run_numpy(spirv, inputs, uniforms, push=b"", *, preamble=ONE_BUFFER, specialization=None):
-    """As `run_c`."""
+def run_numpy(spirv, inputs, uniforms, push=b"", *, preamble=ONE_BUFFER, specialization=None, floats=()):
+    """As `run_c`. Each draw of a batch must give the same alone."""
     manifest, files = manifest_for(spirv, uniforms, push, preamble)
     loaded = load_preamble(manifest, files=files)
-    return np.hstack(loaded.run(dict(zip(loaded.inputs, inputs, strict=True)), specialization=specialization))
+
+    def run(inputs):
+        return np.hstack(loaded.run(dict(zip(loaded.inputs, inputs, strict=True)), specialization=specialization))
+
+    batch = run(inputs)
+    assert_same(np.array(list(map(run, zip(*inputs, strict=True)))), batch, floats)
+    return batch
+
+
+@functools.cache
+def interpreter():
+    """`interpreter.c`, under the sanitizers. It is in a folder that lasts as long as the process."""
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    source, program = Path(__file__).with_name("interpreter.c"), Path(folder.name, "interpreter")
+    run_tool([*SANITIZED, *WARNINGS, f"-I{INTERPRETER.parent}", source, "-o", program, "-lm"])
+    return ["env", "ASAN_OPTIONS=detect_leaks=0", program]
+
+
+def sized(*parts):
+    return b"".join(struct.pack("<I", len(part)) + bytes(part) for part in parts)
+
+
+def interpret(bytecode, inputs, values=()):
+    draws = (sized(*rows) for rows in zip(*inputs, strict=True))
+    output = run_tool([*interpreter(), "run"], sized(bytecode, np.array(values, np.uint64).tobytes()) + b"".join(draws))
+    return np.frombuffer(output, np.uint8).reshape(len(inputs[0]), -1)

@@ -145,7 +145,7 @@ def test_stale_files_go_and_the_users_own_stay(opt, shaders):
     assert list(tree("out")) == ["a.spv", "a.spv.json", "a.uniforms.bin"]
     opt("in/table.comp.spv", "-o", "out/a.spv", "--bind", "auto", "--fixed-outputs")
     assert [name for name, data in tree("out").items() if not data] == [
-        "a.preamble.h", "a.preamble.spv", "a.push.bin", "a.uniforms.bin"
+        "a.preamble.bin", "a.preamble.h", "a.preamble.spv", "a.push.bin", "a.uniforms.bin"
     ]  # fmt: skip
     opt("in/table.comp.spv", "-o", "out/a.spv")
     assert list(tree("out")) == ["a.spv"]

@@ -74,7 +74,13 @@ def run(name):
                 column(inputs, operands[0].child(at).child(at), as_float=True)[:TAME_ROWS] += 8
         if case.name == "GlslSmoothStep":
             column(inputs, operands[1], as_float=True)[:TAME_ROWS] += 4
-    return Run(shader, inputs, run_numpy(validate(shader.spirv), [inputs], bytes(shader.output_size)))
+    outputs = run_numpy(validate(shader.spirv), [inputs], bytes(shader.output_size), floats=floats_of(shader))
+    return Run(shader, inputs, outputs)
+
+
+def floats_of(shader):
+    results = (scalar for results in shader.results for scalar in scalars(results))
+    return [(scalar.offset, scalar.type.width) for scalar in results if scalar.type.is_float]
 
 
 @functools.cache
@@ -115,7 +121,9 @@ def test_the_cases_cover_the_table():
 )
 def test_c_matches_numpy(name, compiler, tmp_path):
     shader, inputs, expected = run(name)
-    got = run_c(tmp_path, shader.spirv, [inputs], bytes(shader.output_size), compiler=compiler)
+    got = run_c(
+        tmp_path, shader.spirv, [inputs], bytes(shader.output_size), compiler=compiler, floats=floats_of(shader)
+    )
     wrong = []
     for case, _, results in each_case(name):
         for scalar in scalars(results):

@@ -1,4 +1,4 @@
-"""Runs a shader's preamble on the CPU with NumPy, for one draw or for a batch."""
+"""Runs a shader's preamble on the CPU without a compiler, for one draw or for a batch."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from predraw.host.program import Program
+    from predraw.host.runner import Runner
 
 
 class PreambleOutput(NamedTuple):
@@ -36,12 +36,10 @@ class PreambleOutput(NamedTuple):
 class LoadedPreamble:
     """A preamble that has been read and translated once, to be run every frame. `load_preamble` makes one."""
 
-    def __init__(self, name: str, preamble: Preamble, program: Program) -> None:
-        from predraw.host.numpy_evaluator import Evaluator
-
+    def __init__(self, name: str, preamble: Preamble, runner: Runner) -> None:
         self._name = name
         self._preamble = preamble
-        self._evaluator = Evaluator(program)
+        self._runner = runner
 
     @property
     def inputs(self) -> tuple[InputKey, ...]:
@@ -52,13 +50,16 @@ class LoadedPreamble:
         self, inputs: Mapping[Any, InputValue], *, specialization: Mapping[int, bool | int | float] | None = None
     ) -> PreambleOutput:
         """Compute the outputs. The arguments are those of `run_preamble`."""
-        given = specialization or {}
-        with errors_about(self._name):
+        try:
             gathered, draws = gather_inputs(self._preamble, inputs)
             constants = enumerate(self._preamble.specialization)
+            given = specialization or {}
             bits = {position: _bits(entry, given[entry.id]) for position, entry in constants if entry.id in given}
-        uniforms, push = self._evaluator.run(gathered, bits, 1 if draws is None else draws)
-        return PreambleOutput(uniforms[0], push[0]) if draws is None else PreambleOutput(uniforms, push)
+        except PredrawError:
+            # Entering this for every draw would take as long as a small preamble does.
+            with errors_about(self._name):
+                raise
+        return PreambleOutput(*self._runner.run(gathered, bits, draws))
 
 
 def load_preamble(
@@ -82,11 +83,11 @@ def load_preamble(
             return (folder / path).read_bytes()
         if path not in files:
             raise PredrawError(f"{path!r} is not among the given files")
-        return files[path]
+        return bytes(files[path])
 
     with errors_about(name):
         manifest = manifest.for_entry_points(*entry_points)
-        return LoadedPreamble(name, manifest.preamble or Preamble(), _program(manifest, read))
+        return LoadedPreamble(name, manifest.preamble or Preamble(), _runner(manifest, read))
 
 
 def run_preamble(
@@ -109,10 +110,8 @@ def run_preamble(
     return load_preamble(manifest, files=files, entry_points=entry_points).run(inputs, specialization=specialization)
 
 
-def _program(manifest: Manifest, read: Callable[[str], bytes]) -> Program:
-    from predraw.host.lowering import lower
-    from predraw.host.program import Program
-    from predraw.spirv import decode
+def _runner(manifest: Manifest, read: Callable[[str], bytes]) -> Runner:
+    from predraw.host.runner import prepare
 
     initial = {False: b"", True: b""}
     for resource in manifest.resources:
@@ -121,15 +120,13 @@ def _program(manifest: Manifest, read: Callable[[str], bytes]) -> Program:
             if len(data) != resource.size:
                 raise PredrawError(f"{resource.data!r} has {len(data)} bytes, and should have {resource.size}")
     if (preamble := manifest.preamble) is None:
-        program = Program(initial[False], initial[True])
-        program.start_block()
-        return program
+        return prepare(None, Preamble(), initial[False], initial[True])
     for entry in preamble.inputs:
         if entry.descriptor in IMAGE_DESCRIPTORS:
             raise PredrawError(f"only the SPIR-V preamble can read the {entry.descriptor} at {key_of(entry)}")
     spirv, source = (read(preamble.spirv), preamble.spirv) if preamble.spirv else (_embedded(preamble), "program")
     try:
-        return lower(decode(spirv), preamble, initial[False], initial[True])
+        return prepare(spirv, preamble, initial[False], initial[True])
     except PredrawError as error:
         raise PredrawError(f"{source}: {error}") from None
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import functools
+import struct
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from predraw.host.numpy_evaluator import Resolver
+    from predraw.host.numpy_evaluator import Bytes, Resolver
     from predraw.host.numpy_primitives import Array
 
 InputKey: TypeAlias = tuple[int, int] | Literal["push", "addresses", "rows"]
@@ -22,6 +23,7 @@ InputData: TypeAlias = "bytes | bytearray | memoryview | NDArray[Any]"
 InputValue: TypeAlias = (
     "InputData | range | Sequence[InputData | None] | Mapping[int, InputData] | Callable[[int], InputData | None]"
 )
+_MAX_COPIED = 1 << 16
 
 
 def key_of(entry: PreambleInput) -> InputKey:
@@ -30,37 +32,46 @@ def key_of(entry: PreambleInput) -> InputKey:
     return "addresses" if entry.descriptor == ADDRESSES else "rows" if entry.descriptor == ROWS else "push"
 
 
-def gather_inputs(preamble: Preamble, given: Mapping[Any, InputValue]) -> tuple[list[Array | Resolver], int | None]:
+def gather_inputs(preamble: Preamble, given: Mapping[Any, InputValue]) -> tuple[list[Bytes | Resolver], int | None]:
     """What stands for each of the preamble's inputs, and the number of draws if they are a batch."""
-    if missing := [key for key in map(key_of, preamble.inputs) if key not in given]:
-        raise PredrawError(f"the preamble needs the input {missing[0]!r}")
-    gathered: list[Array | Resolver] = []
+    gathered: list[Bytes | Resolver] = []
     plain: list[Any] = list(given.values())
     for entry in preamble.inputs:
-        key = key_of(entry)
+        if (key := key_of(entry)) not in given:
+            raise PredrawError(f"the preamble needs the input {key!r}")
         value: Any = given[key]
         if key == "rows":
             gathered.append(_row_range(value))
         elif entry.needs_resolver:
             find = _address_finder(value) if key == "addresses" else _element_finder(value)
             gathered.append(functools.cache(functools.partial(_resolve, key, find)))
+        elif entry.element == 0 and (data := _as_they_lie(value)) is not None:
+            gathered.append(data)
         else:
-            if (data := _element_finder(value)(int(entry.element)) if entry.set is not None else value) is None:
+            if (element := _element_finder(value)(int(entry.element)) if entry.set is not None else value) is None:
                 raise PredrawError(f"the preamble needs element {entry.element} of the input {key!r}")
-            plain.append(data)
-            gathered.append(_rows(key, data))
-    batches = sorted({len(data) for data in plain if _is_batch(data)})
+            plain.append(element)
+            rows = _rows(key, element)
+            gathered.append(rows if _is_batch(element) else rows[0].data)
+    batches = {len(data) for data in plain if _is_batch(data)}
     if len(batches) > 1:
-        raise PredrawError(f"the inputs disagree on the number of draws: {batches[0]} and {batches[-1]}")
-    return gathered, batches[0] if batches else None
+        raise PredrawError(f"the inputs disagree on the number of draws: {min(batches)} and {max(batches)}")
+    return gathered, batches.pop() if batches else None
 
 
-def _row_range(rows: object) -> Array:
+def _as_they_lie(data: object) -> bytes | None:
+    """The bytes of the usual input of one draw, which is small, in the fewest steps."""
     import numpy as np
 
+    if type(data) is np.ndarray and data.ndim < 2 and data.nbytes <= _MAX_COPIED and not data.dtype.hasobject:
+        return data.tobytes()
+    return data if type(data) is bytes else None
+
+
+def _row_range(rows: object) -> bytes:
     if not isinstance(rows, range) or rows.step != 1 or not 0 <= rows.start <= rows.stop < 1 << 32:
         raise PredrawError("the input 'rows' must be a range of 32-bit indices, as in range(first, first + count)")
-    return np.array([[rows.start, len(rows)]], np.uint32).view(np.uint8)
+    return struct.pack("=II", rows.start, len(rows))
 
 
 def _element_finder(elements: Any) -> Callable[[int], Any]:

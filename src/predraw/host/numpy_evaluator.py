@@ -12,6 +12,8 @@ import numpy as np
 from predraw.host.numpy_primitives import BITS, Array, primitive
 from predraw.host.program import NOTHING, PUSH, UNIFORMS, Exit, Program, Step
 
+Bytes = bytes | memoryview | Array
+"""An input that serves every draw, or an array with a row for each."""
 Mask = Array | None
 """The draws that are running. None stands for all of them."""
 Resolver = Callable[[int], Array]
@@ -42,12 +44,16 @@ class Evaluator:
         self._written = stored | {UNIFORMS, PUSH}
 
     def run(
-        self, inputs: Sequence[Array | Resolver], specialization: Mapping[int, int], draws: int
+        self, given: Sequence[Bytes | Resolver], specialization: Mapping[int, int], draws: int
     ) -> tuple[Array, Array]:
         """The bytes of the uniforms and of the push constants, with a row for each draw.
 
-        Each input is bytes with one row or `draws` rows. `specialization` maps positions in the manifest to bits.
+        `specialization` maps positions in the manifest to bits.
         """
+        inputs = [
+            np.frombuffer(data, np.uint8)[np.newaxis] if isinstance(data, bytes | memoryview) else data
+            for data in given
+        ]
         if (rows := self._program.rows) is None:
             memories = self._run_batch(inputs, specialization, draws)
             return memories[UNIFORMS], memories[PUSH]

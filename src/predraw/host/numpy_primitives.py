@@ -12,7 +12,7 @@ from predraw.semantics.scalars import LIBRARY_PRIMITIVES
 Array = NDArray[Any]
 
 BITS: dict[int, Any] = {1: np.dtype(np.bool_)} | {width: np.dtype(f"u{width // 8}") for width in (8, 16, 32, 64)}
-_FLOATS: dict[int, Any] = {width: np.dtype(f"f{width // 8}") for width in (16, 32, 64)}
+FLOATS: dict[int, Any] = {width: np.dtype(f"f{width // 8}") for width in (16, 32, 64)}
 
 _ON_BITS: dict[str, Callable[..., Array]] = {
     "add": np.add,
@@ -33,11 +33,11 @@ _COMPARISONS = {"feq": np.equal, "flt": np.less, "fle": np.less_equal}
 _ARITHMETIC = {"fadd": np.add, "fsub": np.subtract, "fmul": np.multiply, "fdiv": np.divide}
 # NumPy before 2.0 knows these only by its own names.
 _RENAMED = {"pow": "power"} | {name: f"arc{name[1:]}" for name in LIBRARY_PRIMITIVES if name.startswith("a")}
-_IN_DOUBLES: dict[str, Callable[..., Array]] = {
+IN_DOUBLES: dict[str, Callable[..., Array]] = {
     **{name: getattr(np, _RENAMED.get(name, name)) for name in LIBRARY_PRIMITIVES},
     "sqrt": np.sqrt,
     "fresize": np.asarray,
-    "ldexp": lambda x, exponent: np.ldexp(x, exponent.astype(np.int32)),
+    "ldexp": lambda x, exponent: np.ldexp(x, np.int32(exponent)),
 }
 
 
@@ -50,8 +50,8 @@ def primitive(name: str, width: int, operand_width: int) -> Callable[..., Array]
     if name == "uresize":
         return lambda a: a.astype(bits)
     if name == "from_unsigned":
-        return lambda a: a.astype(_FLOATS[width]).view(bits)
-    floats = _FLOATS[operand_width]
+        return lambda a: a.astype(FLOATS[width]).view(bits)
+    floats = FLOATS[operand_width]
     if name == "fix":
         return lambda a: a.view(floats).astype(bits)
     if name in _COMPARISONS:
@@ -60,5 +60,5 @@ def primitive(name: str, width: int, operand_width: int) -> Callable[..., Array]
     if name in _ARITHMETIC:
         combine = _ARITHMETIC[name]
         return lambda a, b: combine(a.view(floats), b.view(floats)).view(bits)
-    function, result = _IN_DOUBLES[name], _FLOATS[width]
+    function, result = IN_DOUBLES[name], FLOATS[width]
     return lambda *operands: function(*[a.view(floats).astype(np.float64) for a in operands]).astype(result).view(bits)

@@ -1,6 +1,6 @@
 """The bytecode's instruction set. An opcode is a position in `OPERATIONS`, so any change there needs a new `VERSION`.
 
-No arithmetic is defined here: an operation is a primitive, which is a function of the generated C, or a formula of them.
+No arithmetic is defined here: an operation is one of the generated C's primitives, or a formula of those.
 
 An instruction is a word with the opcode and a count, its immediates, and that many groups of operands. Each letter of a
 signature stands for one word, and tells the interpreter's validator what to check:

@@ -97,11 +97,11 @@ def _python(result: predraw.Optimized) -> tuple[float, float, int]:
     preamble, random = predraw.load_preamble(result.manifest, files=result.files), np.random.default_rng(0)
     draw = {key: random.uniform(-2, 2, 4096).astype(np.float32) for key in preamble.inputs}
     # An input that the preamble does not read makes a batch too, and some read none.
-    batch = {**draw, "other": np.zeros((1, 1))}
+    batch = draw | {(99, 99): np.zeros((1, 1), np.float32)}
     runs = [functools.partial(preamble.run, inputs) for inputs in (draw, batch)]
     alone, in_batch = (run().uniforms.reshape(-1).view(np.uint32) for run in runs)
     first, second = (min(timeit.repeat(run, timer=time.process_time, number=3)) / 3e-6 for run in runs)
-    return first, second, np.count_nonzero(alone != in_batch)
+    return first, second, int(np.count_nonzero(alone != in_batch))
 
 
 if __name__ == "__main__":

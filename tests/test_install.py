@@ -83,6 +83,7 @@ def test_the_main_job_runs_where_it_was_installed(repository, tmp_path, source):
         assert predraw.read_manifest(tmp_path / "out" / f"{module.name}.json") == expected.manifest
     assert [line.split()[0] for line in command("targets").splitlines()] == list(predraw.list_targets())
     assert Path(command("--cmake-dir").strip(), "predraw-config.cmake").is_relative_to(site)
+    assert Path(command("--include-dir").strip(), "predraw_bytecode.h").is_file()
     assert files_under(site / "predraw") == files_under(repository / "src" / "predraw")
     assert all(name in command("--help") for name in ("stats", "report", "verify", "amdgpu", "drivers"))
 

@@ -93,3 +93,41 @@ def test_a_build_redoes_exactly_what_a_change_affects(installed, generator):
     assert rebuilt("fx/add one.comp", PLAIN_SOURCE) == [ADD, EMBEDDED]
     run(installed, "cmake", "--build", build, "--target", "clean")
     assert not [path for path in build.glob("*.out/**/*") if path.is_file()]
+
+
+BYTECODE_PROJECT = """
+cmake_minimum_required(VERSION 3.20)
+project(game C)
+find_package(predraw CONFIG REQUIRED)
+predraw_optimize(shaders SOURCES transform.vert BIND 1:0 FORMAT c TARGET amd-rdna2)
+add_executable(game main.c)
+add_dependencies(game shaders)
+target_include_directories(game PRIVATE "$<TARGET_PROPERTY:shaders,PREDRAW_OUTPUT_DIRECTORY>")
+target_link_libraries(game PRIVATE predraw::bytecode)
+"""
+BYTECODE_MAIN = """#include <predraw_bytecode.h>
+#include <stdio.h>
+static const uint32_t words[] =
+#include "transform.vert.preamble.bin.inc"
+;
+int main(void) {
+    static char scratch[8192], uniforms[1024];
+    const predraw_input inputs[4] = {{0}};
+    const predraw_call call = {inputs, 4, NULL, 0, uniforms, sizeof uniforms, NULL, 0, scratch, sizeof scratch};
+    predraw_bytecode program;
+    if (predraw_bytecode_open(&program, words, sizeof words) || predraw_bytecode_run(&program, &call)) return 1;
+    printf("%zu", program.uniforms_size);
+}
+"""
+
+
+def test_a_program_embeds_bytecode_and_finds_its_interpreter(installed):
+    Path("CMakeLists.txt").write_text(BYTECODE_PROJECT)
+    Path("main.c").write_text(BYTECODE_MAIN)
+    Path("predraw.toml").write_text("format = 1\nopt.preamble = 'bytecode'")
+    shutil.copy(SAMPLES / "transform.vert", ".")
+    module = predraw("--cmake-dir", env=installed).stdout.strip()
+    program = shutil.which("predraw", path=os.path.dirname(sys.executable))
+    run(installed, "cmake", "-B", "build", "-G", "Ninja", f"-Dpredraw_DIR={module}", f"-DPREDRAW_EXECUTABLE={program}")
+    run(installed, "cmake", "--build", "build")
+    assert int(run(installed, "build/game")) == Path("build/shaders.out/transform.vert.uniforms.bin").stat().st_size > 0

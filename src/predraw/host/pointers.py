@@ -100,10 +100,10 @@ def address_of(program: Program, pointer: Pointer) -> Scalar:
 def member(program: Program, preamble: Preamble, pointer: Pointer, index: int) -> Pointer:
     """A part at a constant index. The array that ends the uniforms is the rows, which have a memory of their own."""
     part = pointer.child(index)
-    if pointer.memory != UNIFORMS or part.placed.type.op != Op.TypeRuntimeArray:
+    if pointer.memory != UNIFORMS or preamble.rows is None or part.placed.type.op != Op.TypeRuntimeArray:
         return part
     rows = Placed(part.placed.type)
-    if preamble.rows is None or preamble.rows.stride != rows.stride:
+    if preamble.rows.stride != rows.stride:
         raise PredrawError("the preamble's rows are not those of the manifest")
     memory = Memory(input=_position_of(preamble, ROWS), access="rows", stride=rows.stride)
     return Pointer(program.number_of(memory), rows, False)

@@ -5,7 +5,6 @@ changes the time that a program takes and never a result.
 """
 
 import functools
-import operator
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -41,7 +40,7 @@ def _record(name: str, types: str, function: Callable[..., Scalar]) -> Formula:
 
 
 def _dot(*factors: Scalar) -> Scalar:
-    return functools.reduce(operator.add, map(operator.mul, factors[::2], factors[1::2]))
+    return functools.reduce(Scalar.__add__, map(Scalar.__mul__, factors[::2], factors[1::2]))
 
 
 FORMULAS = (

@@ -108,7 +108,7 @@ class Selector:
         if step.primitive == "size":
             return Item(Access("size", 64), inputs, (), step.result)
         base, distance = self._split_offset(step.operands[0])
-        operands = (base, Word(distance), *step.operands[1:])
+        operands: tuple[int | Word, ...] = (base, Word(distance), *step.operands[1:])
         if step.primitive == "store":
             width = program.widths[step.operands[1]]
             if place is None:

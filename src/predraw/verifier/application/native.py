@@ -52,9 +52,9 @@ class NativePreamble:
 
     def _input(self, job: Job, wanted: PreambleInput) -> "ctypes.Array[ctypes.c_char] | _Resolver":
         if wanted.descriptor == ADDRESSES:
-            return _resolver(lambda address: _addressed(job, address))
+            return resolver(lambda address: _addressed(job, address))
         if wanted.needs_resolver:
-            return _resolver(lambda index: (_element(job, wanted, index), 0))
+            return resolver(lambda index: (_element(job, wanted, index), 0))
         if wanted.descriptor == ROWS and self._preamble.rows:
             data = row_range(job, self._preamble.rows)
         else:
@@ -76,7 +76,7 @@ def _binder(library: ctypes.CDLL) -> Callable[..., Callable[[], None]]:
     return bind
 
 
-def _resolver(find: Callable[[int], tuple[bytes, int]]) -> _Resolver:
+def resolver(find: Callable[[int], tuple[bytes, int]]) -> _Resolver:
     """`find` gives bytes that outlive the call, and an offset into them."""
 
     def callback(_: object, key: int, size: Any) -> int | None:

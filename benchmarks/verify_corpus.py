@@ -77,13 +77,16 @@ def _check(verifier: Verifier, path: Path, arguments: argparse.Namespace) -> tup
     else:
         optimized = subprocess.run(["spirv-opt", "-O", path, "-o", "-"], capture_output=True, check=True).stdout
     start = verifier.cpu_seconds()
-    verdict = verifier.verify(path.read_bytes(), optimized, manifest=manifest, files=files, seed=arguments.seed)
+    verdict = verifier.verify(
+        path.read_bytes(), optimized, manifest=manifest, files=files, seed=arguments.seed, exact=arguments.exact
+    )
     return verdict, max(0, verifier.cpu_seconds() - start)
 
 
 def main() -> int:
     parser = arguments_parser(__doc__)
     parser.add_argument("--optimized", type=Path, metavar="FOLDER")
+    parser.add_argument("--exact", action="store_true", help="floats must match bit for bit")
     arguments = parser.parse_args()
     results = {}
     for path, result in each_shader(arguments, lambda verifier, path: _check(verifier, path, arguments)):

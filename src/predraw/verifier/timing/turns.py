@@ -9,7 +9,6 @@ from typing import NamedTuple
 from predraw.support.paired import block_minima, paired_ratio
 from predraw.verifier.judge.verdict import Judge
 from predraw.verifier.request import Timing
-from predraw.verifier.run.runner import Runner
 from predraw.verifier.timing.workload import Workload
 
 
@@ -34,9 +33,7 @@ _NEAR_EMPTY = 1.5
 
 def time_both(judge: Judge) -> Timing:
     runner = judge.runner
-    pace = _CPU if runner.device.adapter.kind == "cpu" else _GPU
-    workload = Workload(judge, pace.zoom)
-    doublings, seconds = _warm_up(runner, workload, pace)
+    workload, doublings, seconds = warm_up(judge)
     jobs, block = workload.jobs(doublings), _BLOCK if seconds < _LONG_RUN else 1
     commands: list[list[float]] = [[] for _ in jobs]
     preambles: list[float] = []
@@ -71,8 +68,11 @@ def time_both(judge: Judge) -> Timing:
     )
 
 
-def _warm_up(runner: Runner, workload: Workload, pace: _Pace) -> tuple[int, float]:
-    """Double the work until a run is long enough at the device's full speed. Returns how often, and its seconds."""
+def warm_up(judge: Judge) -> tuple[Workload, int, float]:
+    """Double a workload until a run is long enough at the device's full speed. Also returns how often, and its time."""
+    runner = judge.runner
+    pace = _CPU if runner.device.adapter.kind == "cpu" else _GPU
+    workload = Workload(judge, pace.zoom)
     doublings, jobs = 0, workload.jobs(0)
     for job in jobs:
         runner.time(job)
@@ -83,4 +83,4 @@ def _warm_up(runner: Runner, workload: Workload, pace: _Pace) -> tuple[int, floa
             doublings += 1
             jobs, end = workload.jobs(doublings), monotonic() + pace.warm_up
         elif monotonic() >= end:
-            return doublings, seconds
+            return workload, doublings, seconds

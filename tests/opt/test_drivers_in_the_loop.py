@@ -54,6 +54,17 @@ def test_with_several_targets_only_what_hurts_none_is_kept():
     assert json.loads(Path("m.json").read_text())["target"] == "apple-m1+nvidia-ampere"
 
 
+def test_the_original_is_judged_with_the_constants_that_are_given():
+    source = """#version 460
+        layout(constant_id = 0) const int N = 1; layout(binding = 0) buffer B { float x[]; };
+        layout(push_constant) uniform P { float a; };
+        void main() { for (int k = 0; k < N; k++) x[gl_GlobalInvocationID.x * 8 + k] *= sin(cos(a + k)); }"""
+    file = tuned(glsl(source), "intel-arc", spec="N=8", bind="0:4")
+    (original,) = stats("a.spv", target="intel-arc", specialization={"N": 8})
+    assert f"the original: Instructions {original.shaders['a.spv']['Instructions']}," in "".join(file.explanation)
+    assert "preamble" in file.passes
+
+
 ORIGINAL = {"Instructions": 100, "Cycles": 100, "Code size": 100, "Spills": 0, "SIMD width": 16}
 
 
@@ -61,7 +72,7 @@ def pretend(monkeypatch, original, candidate):
     """Give the search these outcomes in place of the driver's. Returns the modules that it compiles."""
     compiled = []
 
-    def compile(_, shaders, target):
+    def compile(_, shaders, target, specialization):
         compiled.extend(shaders.values())
         return {name: original if spirv == table_shader() else candidate for name, spirv in shaders.items()}
 

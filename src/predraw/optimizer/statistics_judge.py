@@ -11,6 +11,7 @@ from predraw.optimizer.options import CheckedOptions
 from predraw.optimizer.pipeline import Pipeline
 from predraw.optimizer.result import Result
 from predraw.optimizer.tuning import CannotJudge, Judge
+from predraw.passes.known import constants_of
 from predraw.report.judgement import find_harm, is_shown_harmless
 from predraw.report.loops import LoopChange
 from predraw.report.roles import assign_roles
@@ -29,7 +30,9 @@ class StatisticsJudge(Judge):
         self._options = options
         self._compiler = compiler
         self._measured: dict[tuple[int, bytes], Outcome] = {}
-        self._work = functools.cache(lambda spirv: executed_work(spirv, {}))
+        self._constants = constants_of(options.settings.constants)
+        """The original would ship with these too, so its cost at the defaults says nothing."""
+        self._work = functools.cache(lambda spirv: executed_work(spirv, self._constants))
 
     def score(self, name: str, result: Result) -> tuple[float, ...] | None:
         prefer = self._options.settings.prefer
@@ -71,7 +74,8 @@ class StatisticsJudge(Judge):
 
     def _measure(self, index: int, spirv: bytes) -> Outcome:
         if (index, spirv) not in self._measured:
-            self._measured[index, spirv] = self._compiler.compile({"": spirv}, self._options.tuned_for[index])[""]
+            target = self._options.tuned_for[index]
+            self._measured[index, spirv] = self._compiler.compile({"": spirv}, target, self._constants)[""]
             # A busy machine can be the cause. The compiler has its own cache for failures that are certain.
             self.is_repeatable &= self._measured[index, spirv].failure is None
         return self._measured[index, spirv]

@@ -83,8 +83,12 @@ def parse_number(text: str) -> bool | int | float | None:
 
 def parse_constants(given: str | Sequence[str] | None) -> dict[int | str, bool | int | float]:
     """The values of `--spec`, by id or name."""
+    return constants_of(parse_assignments("--spec", given))
+
+
+def constants_of(assignments: Sequence[Assignment]) -> dict[int | str, bool | int | float]:
     constants: dict[int | str, bool | int | float] = {}
-    for assignment in parse_assignments("--spec", given):
+    for assignment in assignments:
         if (number := parse_number(assignment.value)) is None:
             raise PredrawError(f"{assignment}: expected an id or a name, then =, then a number, true or false")
         name = assignment.name

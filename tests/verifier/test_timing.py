@@ -69,7 +69,8 @@ def test_a_bounds_check_does_not_hide_the_gain(timed, has_check):
     spirv = glsl(source if has_check else source.replace("return;", ";"))
     result = predraw.optimize(spirv, bind="auto")
     timing = timed(spirv, result.modules["shader.spv"], manifest=result.manifest, files=result.files)
-    assert timing.ratio < 0.1, timing.describe()
+    # About 0.09: what remains is the image's load and store. With invocations that leave at the check, it was 0.86.
+    assert timing.ratio < 0.15, timing.describe()
     saved = timing.original * (1 - timing.ratio) / timing.invocations
     assert timing.preamble > 0 and timing.break_even == pytest.approx(timing.preamble / saved, abs=1)
 

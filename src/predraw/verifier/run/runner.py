@@ -1,8 +1,10 @@
 """Executes jobs on a device. For workers only."""
 
 import functools
+import math
 from collections.abc import Hashable
 from contextlib import ExitStack
+from time import process_time
 from typing import Any
 
 from predraw.device.vulkan.binding import NULL, VulkanError, ffi, make, vk
@@ -55,12 +57,16 @@ class Runner:
         device.call("vkCmdWriteTimestamp", self._commands, _EVERY_STAGE, queries, 1)
         self._record_command(objects, job)
         device.call("vkCmdWriteTimestamp", self._commands, _EVERY_STAGE, queries, 2)
+        start = process_time()
         self._finish()
+        # A CPU's timestamps also count the turns of other processes. The whole submission's CPU time does not.
+        most = process_time() - start if device.adapter.kind == "cpu" else math.inf
         ticks = ffi.new("uint64_t[]", _TIMESTAMPS)
         flags = vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
         device.call("vkGetQueryPoolResults", device.handle, queries, 0, _TIMESTAMPS, ffi.sizeof(ticks), ticks, 8, flags)
         tick = device.limits.timestampPeriod * 1e-9
-        return Duration((ticks[1] - ticks[0]) * tick if job.preamble else 0.0, (ticks[2] - ticks[1]) * tick)
+        preamble, command = ((ticks[at + 1] - ticks[at]) * tick for at in (0, 1))
+        return Duration(preamble if job.preamble else 0.0, min(command, most))
 
     def release(self) -> None:
         """Destroy every resource and pipeline."""

@@ -127,14 +127,18 @@ class Workload:
         )
 
 
-def _worth(trial: Trial) -> tuple[bool, float]:
-    """Default specialization first. Then the inputs on which each invocation writes, reaches and loops most."""
+def _worth(trial: Trial) -> tuple[int, bool, float]:
+    """Guards that hold, then default specialization, then the most that an invocation writes, reaches and loops."""
     subject, input_set = trial.subject, trial.input_set
     constants = zip(subject.constant_knobs, input_set.knobs, strict=False)
     is_default = not subject.is_resized and all(value == knob.default for knob, value in constants)
     size = math.prod(input_set.groups[: 3 if subject.entry.stage == "compute" else 2])
     written = written_count(subject.outputs, trial.before, trial.after) / size
-    return is_default, written * trial.features.bit_count() * math.log2(2 + trial.most_loops)
+    return (
+        len(subject.settings.assumed),
+        is_default,
+        written * trial.features.bit_count() * math.log2(2 + trial.most_loops),
+    )
 
 
 def _draws_tickets(spirv: bytes) -> bool:

@@ -36,6 +36,8 @@ def measure(prober: Prober) -> dict[str, float]:
     shared = slope(lambda k: _division(k, 0)) - slope(lambda k: _multiplication(k, 0))
     return {
         "load": stored - plain,
+        "fused_product": slope(lambda k: _sum(k, f"{_uniform(k)} * {_literal(k)}"))
+        - slope(lambda k: _sum(k, _uniform(k))),
         "division": shared,
         "divisor": slope(lambda k: _division(k, k)) - slope(lambda k: _multiplication(k, k)) - shared,
         "per_constant": slope(lambda k: _multiply_add(k, _literal(k))) - plain,
@@ -59,6 +61,10 @@ def _slope(prober: Prober, statistic: str) -> _Slope:
 
 def _multiply_add(k: int, addend: str) -> str:
     return f"v[{k % 4}] = v[{k % 4}] * v[{(k + 1) % 4}] + {addend};"
+
+
+def _sum(k: int, addend: str) -> str:
+    return f"v[{k % 4}] = v[{k % 4}] * v[{(k + 1) % 4}] + v[{(k + 2) % 4}] * (v[{(k + 3) % 4}] + {addend});"
 
 
 def _bound(k: int, limit: str) -> str:

@@ -30,6 +30,7 @@ def test_the_samples_gain(sample, target, statistic, most, fast_math, drivers):
 
 
 FLOATS = "x = x * atan(u.f[0].x, u.f[0].y) + asin(u.f[1].x);"
+OFFSETS = "".join(f"x = abs(x) + u.f[0].x * {k}.25;" for k in range(1, 13))
 INTEGERS = "uint n = u.i[0].x;" + "n = n * n + u.i[0].y;" * 8 + "r ^= n;"
 LOOP = "float v = 0.0; for (uint k = 0u; k < u.i[0].x; k++) v = sin(v + u.f[0].x) * cos(v); x *= v;"
 
@@ -45,6 +46,8 @@ LOOP = "float v = 0.0; for (uint k = 0u; k < u.i[0].x; k++) v = sin(v + u.f[0].x
         (INTEGERS, "nvidia-ampere", True),
         (INTEGERS, "amd-rdna2", False),
         ("x *= u.f[0].x + 1.0;", "nvidia-ampere", False),
+        (OFFSETS, "nvidia-ampere", True),
+        (OFFSETS, "amd-rdna2", False),
     ],
 )
 def test_only_what_the_driver_leaves_is_hoisted(body, target, pays):

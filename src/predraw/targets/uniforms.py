@@ -22,6 +22,8 @@ class PreambleCosts(NamedTuple):
     """On top of that, for a value that is stored for each trip of a loop which the driver may leave rolled."""
     source_load: float = 0.25
     """What it saves to no longer read 32 bits of the application's uniforms."""
+    fused_product: float = 0.0
+    """For a product of uniforms or constants inside a multiply-add, where that can hold only one such operand."""
     register: float = 0.1
     """For each 32 bits of a stored value that stay in registers across blocks."""
     branch: float = 1.0

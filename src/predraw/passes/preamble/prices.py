@@ -8,7 +8,7 @@ from predraw.analysis.structure import Construct
 from predraw.analysis.uniformity import BY_INSTANCE, BY_VIEW, UNIFORM, Uniformity
 from predraw.analysis.unrolling import Unrolling
 from predraw.passes.settings import Settings
-from predraw.semantics import DIVISIONS
+from predraw.semantics import DIVISIONS, PRODUCTS
 from predraw.spirv import Instruction, Op, Type
 from predraw.spirv.ir import CONSTANTS
 
@@ -53,6 +53,8 @@ class Prices:
             price = prices.costs.select * value.type.components + self.storage.branch if is_choice else 0.0
         elif value.op in DIVISIONS and value.args[1].op not in CONSTANTS and self.defaults.is_constant(value.args[1]):
             price = (prices.costs.multiply_high + prices.costs.shift) * value.type.components
+        elif value.op in PRODUCTS:
+            price = prices.of(value) or self.storage.fused_product * value.type.components
         else:
             price = prices.of(value)
         return price and price * self.weight(value)

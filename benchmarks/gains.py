@@ -1,6 +1,6 @@
-"""Every set of a corpus against every target: predraw in three modes and `spirv-opt -O`, each against the original.
+"""The compilers' static estimates for every set of a corpus, after predraw or `spirv-opt -O`, against the original.
 
-python benchmarks/gains.py CORPUS [--target T]... [--mode M]... [--chart FILE.svg]
+python benchmarks/gains.py CORPUS [--target T]... [--mode M]...
 
 A set is a folder of the corpus. Markdown goes to standard output. Results are cached, so a second run is quick.
 """
@@ -10,72 +10,62 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
-
-from gains_chart import chart
 
 import predraw
-from predraw.targets import target_names
+from predraw.targets import load_target, target_names
 
-MODES = ("drop-in", "storage", "tuned", "generic", "spirv-opt -O")
-TOLERANCE = 0.01
-
-Ratios = Mapping[str, float]
-"""Each shader's cost after, over its cost before."""
+MODES = ("storage", "drop-in", "generic", "tuned", "spirv-opt -O")
+COST_TOLERANCE, CYCLE_TOLERANCE = 0.01, 0.05
 
 
-class Summary(NamedTuple):
-    change: float
-    """Of the geometric mean, in percent."""
-    helped: int
-    hurt: int
-
-    def __str__(self) -> str:
-        return f"{self.change:+.1f}% ({self.helped}/{self.hurt})"
-
-
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--target", action="append", metavar="T", help="default: every GPU")
     parser.add_argument("--mode", action="append", choices=MODES, help="default: all")
-    parser.add_argument("--chart", type=Path, metavar="FILE.svg")
     arguments = parser.parse_args()
-    corpus, modes = arguments.corpus, arguments.mode or MODES
-    targets = arguments.target or [name for name in target_names() if name != "generic"]
+    corpus = arguments.corpus
+    targets = arguments.target or [name for name in target_names() if load_target(name).driver.icd]
+    sets = sorted(path.name for path in corpus.iterdir() if path.is_dir())
+    titles = ["Target", "Statistic", *sets, "All", "Hurt", "Loops changed", "Lost a width"]
     with tempfile.TemporaryDirectory() as scratch:
-        results = {target: measure(corpus, target, modes, Path(scratch)) for target in targets}
-    print(
-        "These are the compilers' static estimates: the change in the geometric mean of each target's cost statistic,"
-    )
-    print(f"and in brackets the shaders helped and hurt by more than {TOLERANCE:.0%}.")
-    for mode in modes:
-        print_table(mode, {target: ratios[mode] for target, ratios in results.items()})
-    if arguments.chart:
-        changes = {target: {mode: summarize(each[mode]).change for mode in modes} for target, each in results.items()}
-        arguments.chart.write_text(chart(changes), encoding="utf-8")
-    return 0
+        for mode in arguments.mode or MODES:
+            print(f"\n### {mode}\n\n| {' | '.join(titles)} |\n|{'---|' * len(titles)}")
+            for target in targets:
+                print_rows(corpus, optimized(corpus, target, mode, Path(scratch)), target, sets)
 
 
-def measure(corpus: Path, target: str, modes: Sequence[str], scratch: Path) -> dict[str, Ratios]:
-    (before,) = predraw.stats(corpus, target=target)
-    cost = before.headline[0]
-    found: dict[str, Ratios] = {}
-    for mode in modes:
-        print(f"{target}: {mode}", file=sys.stderr)
-        (after,) = predraw.stats(optimized(corpus, target, mode, scratch), target=target)
-        for name in before.shaders.keys() & after.failed.keys():
-            print(f"{target}: {mode}: {name} no longer compiles: {after.failed[name]}", file=sys.stderr)
-        both = sorted(before.shaders.keys() & after.shaders.keys())
+def print_rows(corpus: Path, folder: Path, target: str, sets: list[str]) -> None:
+    """The cost and the estimate in cycles. A shader whose loops changed is in no mean, but it can count as hurt."""
+    (before,), (after,) = (predraw.stats(shaders, target=target) for shaders in (corpus, folder))
+    for name in before.shaders.keys() & after.failed.keys():
+        print(f"{target}: {name} no longer compiles: {after.failed[name]}", file=sys.stderr)
+    report, names = predraw.compare_statistics(before, after), load_target(target).statistics
+    notes = [target, str(len(report.loops_changed)), str(len(report.lost_widths))]
+    for statistic, tolerance in ((names.cost, COST_TOLERANCE), (names.latency, CYCLE_TOLERANCE)):
+        if not statistic:
+            continue
         # A shader that does nothing can have a cost of 0.
-        found[mode] = {name: max(after.shaders[name][cost], 1) / max(before.shaders[name][cost], 1) for name in both}
-    return found
+        ratios = {
+            name: max(after.shaders[name][statistic], 1) / max(before.shaders[name][statistic], 1)
+            for name in before.shaders.keys() & after.shaders.keys()
+        }
+        comparable = {name: ratio for name, ratio in ratios.items() if name not in report.loops_changed}
+        means = [_change(comparable, prefix) for prefix in (*(f"{name}/" for name in sets), "")]
+        hurt = sum(ratio > 1 + tolerance for ratio in ratios.values())
+        print(f"| {' | '.join([notes[0], statistic, *means, str(hurt), *notes[1:]])} |", flush=True)
+        notes = [""] * len(notes)
+
+
+def _change(ratios: Mapping[str, float], prefix: str) -> str:
+    mean = statistics.geometric_mean([ratio for name, ratio in ratios.items() if name.startswith(prefix)] or [1])
+    return f"{mean - 1:+z.1%}"
 
 
 def optimized(corpus: Path, target: str, mode: str, scratch: Path) -> Path:
-    folder = scratch / mode / ("" if mode in ("generic", "spirv-opt -O") else target)
+    folder = scratch / mode / ("" if mode in ("generic", "spirv-opt -O") else Path(target).name)
     if folder.exists():
         return folder
     folder.mkdir(parents=True)
@@ -91,19 +81,5 @@ def optimized(corpus: Path, target: str, mode: str, scratch: Path) -> Path:
     return folder
 
 
-def summarize(ratios: Ratios) -> Summary:
-    values = ratios.values()
-    helped, hurt = sum(each < 1 - TOLERANCE for each in values), sum(each > 1 + TOLERANCE for each in values)
-    return Summary(100 * (statistics.geometric_mean(values or [1]) - 1), helped, hurt)
-
-
-def print_table(mode: str, results: Mapping[str, Ratios]) -> None:
-    sets = sorted({name.partition("/")[0] for ratios in results.values() for name in ratios if "/" in name})
-    print(f"\n### {mode}\n\n| Target | {' | '.join([*sets, 'All'])} |\n|{'---|' * (len(sets) + 2)}")
-    for target, ratios in results.items():
-        parts = [{name: ratio for name, ratio in ratios.items() if name.startswith(f"{each}/")} for each in sets]
-        print(f"| {target} | {' | '.join(str(summarize(part)) for part in (*parts, ratios))} |")
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

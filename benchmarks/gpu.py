@@ -19,16 +19,24 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gpu_layer import commands_of
+
 import predraw
 from predraw.build.sources import find_shaders, read_shader
 from predraw.layer.building import layer_environment
 from predraw.semantics import DIVISIONS
 from predraw.spirv import decode
+from predraw.spirv.reflection import reflect
 from predraw.spirv.stages import scan_entry_points
+from predraw.support.worker import Worker
+from predraw.verifier.fields import block_fields
+from predraw.verifier.run.launch import LAVAPIPE, device_launch
 
 _HERE = Path(__file__).parent
 _OWN = _HERE.parent / "tests" / "shaders"
-_SCRIPTS = {"gpu_run.py": "__main__.py"} | {name: name for name in ("gpu_layer.py", "run_times.py", "verify_corpus.py")}
+_SCRIPTS = {"gpu_run.py": "__main__.py"} | {
+    name: name for name in ("gpu_layer.py", "run_times.py", "times_chart.py", "verify_corpus.py")
+}
 _PYTHONS = ("3.11", "3.12", "3.13", "3.14")
 # Machines for compute seldom have the loader, nor the EGL and X libraries that NVIDIA's driver always opens.
 _LIBRARIES = "libvulkan-loader libglvnd libegl xorg-libx11 xorg-libxext libxcb xorg-libxau xorg-libxdmcp"
@@ -43,6 +51,7 @@ class Experiment(NamedTuple):
     forced: str
     shaders: int
     suits: Callable[[bytes], bool]
+    assumed: Callable[[bytes], list[str]] = lambda _: []
 
 
 def _stage(spirv: bytes) -> str:
@@ -58,12 +67,26 @@ def _divides(spirv: bytes) -> bool:
     return _stage(spirv) == "compute" and any(division.args[1].integer is None for division in divisions)
 
 
+def _pushed_integers(spirv: bytes) -> list[str]:
+    """`--assume` for the sizes and strides, at values on which the verifier found that the kernel does real work."""
+    if (block := reflect(decode(spirv)).entry_points[0].push_constants) is None:
+        return []
+    try:
+        with Worker(device_launch()) as worker:
+            job, _ = worker.call(commands_of, spirv, LAVAPIPE)
+    except predraw.PredrawError:
+        return []
+    integers = (field for field in block_fields(block, len(job.push)) if field.dtype[0] in "iu" and not field.shape)
+    return [f"push+{field.offset}={field.view(job.push)}" for field in integers]
+
+
 EXPERIMENTS = (
     Experiment("tables", "tables", 32, _is_not_vertex),
     Experiment("divisions", "preamble", 32, _divides),
     Experiment("preamble", "preamble", 16, lambda spirv: _stage(spirv) == "fragment"),
     Experiment("promote", "promote", 8, _is_not_vertex),
     Experiment("fetches", "fetches", 8, _is_not_vertex),
+    Experiment("specialize", "specialize", 12, _divides, _pushed_integers),
 )
 
 
@@ -81,9 +104,11 @@ def pack_shaders(corpus: Path, folder: Path, target: str, first: str) -> None:
     for experiment in EXPERIMENTS:
         forced = options | {"passes": experiment.forced}
         ranked = sorted(names, key=lambda name: (experiment.forced not in paid[name], not name.startswith(f"{first}/")))
-        fired = (name for name in ranked if experiment.suits(shaders[name]) and _passes(shaders[name], forced))
-        for name in itertools.islice(fired, experiment.shaders):
-            _add(folder / "times", f"{experiment.name}/{name}", shaders[name], forced)
+        suited = (name for name in ranked if experiment.suits(shaders[name]))
+        flagged = ((name, forced | {"assume": experiment.assumed(shaders[name])}) for name in suited)
+        fired = ((name, flags) for name, flags in flagged if _passes(shaders[name], flags))
+        for name, flags in itertools.islice(fired, experiment.shaders):
+            _add(folder / "times", f"{experiment.name}/{name}", shaders[name], flags)
     (folder / "layer").mkdir()
     for stage in ("compute", "fragment"):
         for name in [name for name in changed if _stage(shaders[name]) == stage][:_UNDER_THE_LAYER]:

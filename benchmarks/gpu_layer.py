@@ -29,9 +29,9 @@ _CHECKED_FRAMES, _TIMED_FRAMES = 20, 150
 _PASSES = "tables,preamble"
 
 
-def commands_of(shader: Path, device: str) -> tuple[Job, Job]:
+def commands_of(spirv: bytes, device: str) -> tuple[Job, Job]:
     """One that is free of races, and one that is long enough to time."""
-    spirv, runner = shader.read_bytes(), open_runner(device)
+    runner = open_runner(device)
     with np.errstate(all="ignore"):
         study = study_original(spirv, 0, InputSettings(device, 0, _INPUT_SETS, {}, None, {}), runner)
         workload, doublings, _ = warm_up(Judge(study, Package(spirv, None, {}, None), 0, FloatLevel.EXACT, runner))
@@ -52,7 +52,7 @@ def check(shaders: Path, output: Path, device: str, scratch: Path) -> bool:
     commands = {}
     for shader in sorted(shaders.glob("*.spv")):
         try:
-            commands[shader.name] = commands_of(shader, device)
+            commands[shader.name] = commands_of(shader.read_bytes(), device)
         except predraw.PredrawError as error:
             print(f"{shader.name} is left out: {error}\n")
     recording, hashes, plan = scratch / "recording", scratch / "hashes", scratch / "plan"

@@ -32,7 +32,7 @@ class Parts:
         print(f"{title}, for at most {seconds:.0f} s", flush=True)
         with (self._output / "report.md").open("a") as report, (self._output / "log.txt").open("a") as log:
             print(f"\n## {title}\n", file=report, flush=True)
-            command = [sys.executable, "-u", _HERE / script, *map(str, arguments)]
+            command = [sys.executable, "-u", str(_HERE / script), *map(str, arguments)]
             process = subprocess.Popen(command, env=self._environment, stdout=report, stderr=log, process_group=0)
             try:
                 if process.wait(seconds):

@@ -1,7 +1,7 @@
 """The measured time of every shader that `predraw opt` changed, as a Markdown table by set.
 
 predraw opt CORPUS -o OUT --bind auto
-python benchmarks/run_times.py CORPUS OUT --results times.jsonl [--device gpu] [--every N] [--seconds S]
+python benchmarks/run_times.py CORPUS OUT --results times.jsonl [--device gpu] [--every N] [--seconds S] [--chart SVG]
 
 Each result is appended to the file at once. A second run measures only what is missing there, or has changed.
 """
@@ -19,6 +19,7 @@ from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
+from times_chart import chart
 from verify_corpus import read_beside
 
 from predraw import PredrawError, Timing, Verdict
@@ -117,6 +118,10 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="lavapipe")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth shader")
     parser.add_argument("--seconds", type=float, default=math.inf, help="start no more shaders after this long")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg")
     given = parser.parse_args()
     rows = measure(given.corpus, given.optimized, given.results, given.device, given.every, given.seconds)
+    if given.chart:
+        ratios = {row.name: row.timing.ratio for row in rows if row.timing and row.timing.is_conclusive}
+        given.chart.write_text(chart(ratios, given.device), encoding="utf-8")
     sys.exit(any(row.outcome == "differs" for row in rows))

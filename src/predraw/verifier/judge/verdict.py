@@ -26,6 +26,8 @@ from predraw.verifier.run.runner import Runner
 _ROUNDS = (4, 16, 48, 128, 512)
 """After how many shaken runs to see whether the difference is explained."""
 _ENOUGH_RUNS = 48
+_HOPELESS = 8
+"""So many times more values than chance accounts for will not be explained by further runs."""
 _THOROUGH_TRIALS = 2
 """How many input sets go through all the rounds before chance may excuse anything."""
 _REPEATS = 4
@@ -176,7 +178,9 @@ class Judge:
                 controls = shake_controls(comparison.runs, mirror, exact=is_exact, is_salted=_is_hostile(trial))
                 comparison.add_run(self._run(trial, False, "shaken", controls))
             left, allowance = comparison.unexplained(), comparison.allowance()
-            if runs >= _ENOUGH_RUNS and left == before > allowance:
+            # What is due to chance thins out as fast as the runs grow, and they grow about threefold in a round.
+            is_hopeless = left > max(before / 2, _HOPELESS * max(allowance, 2))
+            if runs >= _ENOUGH_RUNS and (left == before > allowance or is_hopeless):
                 return False
             if runs >= _ENOUGH_RUNS and left <= allowance and self._thorough >= _THOROUGH_TRIALS:
                 return True

@@ -72,13 +72,22 @@ def test_a_point_far_from_the_origin_stays_put_in_a_compute_shader():
         ("u.f[0].y + (u.f[0].x + t)", -1),
         ("(vec2(t, r) + u.f[0].xz + u.f[0].yw).x", -1),
         ("age(t) - u.f[0].y", 1),
+        ("fma(t, u.f[1].x, 0.0) + u.f[0].x + u.f[0].y", -1),
+        ("dot(vec2(t, 0), u.f[1].xy) + u.f[0].x + u.f[0].y", -1),
     ],
 )
 def test_a_sum_that_cancels_keeps_its_digits(expression, sign):
     spirv = kernel(f"float t = uintBitsToFloat(r); x = {expression};", "float age(float t) { return t - u.f[0].x; }")
-    inputs = [sign * 1e7, -sign * 0.125], 1e7 + np.arange(128)
+    inputs = [sign * 1e7, -sign * 0.125, 0, 0, 1], 1e7 + np.arange(128)
     assert list(results_of(spirv, *inputs)) == list(np.arange(128) + 0.125)
     assert list(results_of(spirv, *inputs, fast_math=True)) != list(np.arange(128) + 0.125)
+
+
+def test_a_uniform_that_hides_a_rounding_error_from_the_driver_is_not_folded():
+    spirv = kernel("float a = uintBitsToFloat(r), b = u.f[0].y, s = a + b; x = b - (s * u.f[0].x - a);")
+    inputs = [1, 0.125], [1e7] * 128
+    assert set(results_of(spirv, *inputs, assume="u.f[0].x=1", forced=())) == {0.125}
+    assert set(results_of(spirv, *inputs, assume="u.f[0].x=1", forced=(), fast_math=True)) == {0}
 
 
 def test_a_sprite_sheet_of_any_width_gives_the_right_cell():
@@ -163,6 +172,7 @@ void main() { result = vec2(0); %s }"""
     ("stage", "body", "stays"),
     [
         ("vert", "gl_Position = vec4(0); result = flatly / c;", True),
+        ("vert", "gl_Position = vec4(0); result.x = mix(flatly.x / c, tan(c), exp(c));", True),
         ("frag", "gl_FragDepth = flatly.x / c;", True),
         ("frag", "result = texture(image, flatly / c).xy;", True),
         ("frag", "result = texture(image, gl_FragCoord.xy / c).xy;", True),
@@ -213,3 +223,27 @@ def test_close_sheets_keep_their_order_in_depth(change, device):
 
     assert swapped(hoist(spirv)) == 0
     assert swapped(hoist(spirv, fast_math=True)) > 0
+
+
+PROJECTING = """#version 450
+layout(binding = 0) uniform U { mat4 P, V, T; };
+layout(binding = 1) uniform sampler2D image;
+layout(location = 0) in vec4 p;
+layout(location = 0) out vec4 result;
+void main() { vec4 clip = P * (V * p); %s }"""
+
+
+@pytest.mark.parametrize(
+    ("stage", "body", "is_merged"),
+    [
+        ("vert", "gl_Position = T * clip;", True),
+        ("vert", "gl_Position = T * vec4(clip.xyz / clip.w, 1);", False),
+        ("frag", "result = T * (clip / clip.w);", False),
+        ("frag", "result = T * textureProj(image, clip);", False),
+        ("frag", "result = vec4(clip.xy / clip.z, 0, 1);", False),
+        ("frag", "result = vec4(clip.xyz, 1);", True),
+    ],
+)
+def test_a_matrix_before_a_perspective_division_is_not_merged(stage, body, is_merged):
+    result = hoist(glsl(PROJECTING % body, stage))
+    assert ("multiplied the uniform matrices" in str(result.explanation)) == is_merged

@@ -1,14 +1,18 @@
 """Equal position code gives equal positions, and invariance reaches back through the stages."""
 
+import subprocess
+
 import numpy as np
 import pytest
 
 import predraw
+from predraw.analysis.positions import position_expression, position_outputs
 from predraw.host.manifest import read_manifest
+from predraw.spirv import Op, decode
 from predraw.verifier.instrument.stages import VERTICES
 from tests.floats.scenes import PRECISION, attributes, packed, perspective, rigid
 from tests.preamble.running import hoist, operations
-from tests.support.tools import glsl, glsl_file, validate
+from tests.support.tools import glsl, glsl_file, spirv_opt, validate
 from tools.fuzzing.drawing import draw_positions
 
 
@@ -100,6 +104,51 @@ def test_a_small_push_range_goes_to_the_position_first(device):
     results = [hoist(glsl(SHADER % ("", body), "vert"), forced=(), bind=None, push="0:64") for body in bodies]
     assert all(result.manifest.preamble for result in results)
     assert_same_positions(device, results)
+
+
+@pytest.mark.parametrize(("extend", "moves"), [("0:0:1024", True), ("0:1:32", False)])
+def test_a_position_moves_only_to_a_block_that_it_reads(extend, moves):
+    # Unlike glslang, other front ends drop the block that only the colour pass uses.
+    modules = (spirv_opt(glsl(SHADER % ("", body), "vert"), "-O") for body in (CHAIN, f"other = tan(wind); {CHAIN}"))
+    for spirv in modules:
+        result = hoist(spirv, forced=(), bind=None, extend=extend, preamble="c")
+        assert (operations(result.spirv).count("OpMatrixTimesVector") < 3) == moves
+
+
+@pytest.mark.parametrize(("push", "left"), [("0:64", 3), ("0:128", 1)])
+def test_entry_points_of_one_module_are_treated_alike(push, left, tmp_path):
+    for name, body in (("prepass", CHAIN), ("colour", f"other = p.xyzz; {CHAIN}")):
+        (tmp_path / name).write_bytes(glsl(SHADER % ("", body), "vert", "-e", name, "--source-entrypoint", "main"))
+    command = ["spirv-link", "--target-env", "vulkan1.1", "prepass", "colour", "-o", "both"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    result = hoist((tmp_path / "both").read_bytes(), forced=(), bind=None, push=push, preamble="c")
+    functions = decode(result.spirv).functions
+    assert [len(function.find_all(Op.MatrixTimesVector)) for function in functions] == [left, left]
+
+
+LATER_STAGES = {
+    "tese": ("layout(triangles) in; layout(location = 0) in vec4 q[];", "gl_Position = @(q[0] * gl_TessCoord.x); #"),
+    "geom": (
+        "layout(points) in; layout(points, max_vertices = 2) out; layout(location = 0) in vec4 q[];",
+        "for (int k = 0; k < 2; k++) { gl_Position = @(q[0] + k); # EmitVertex(); }",
+    ),
+    "mesh": (
+        "#extension GL_EXT_mesh_shader : require\nlayout(points, max_vertices = 1, max_primitives = 1) out;",
+        "SetMeshOutputsEXT(1, 1); gl_MeshVerticesEXT[0].gl_Position = @(vec4(gl_WorkGroupID, 1)); #",
+    ),
+}
+
+
+@pytest.mark.parametrize("stage", LATER_STAGES)
+def test_later_stages_treat_their_positions_alike(stage):
+    declarations, body = LATER_STAGES[stage]
+    head = f"{declarations}\nlayout(location = 0) out vec4 colour[1]; vec4 w; vec4 at(vec4 v) {{ return w = M * v; }}"
+    body = body.replace("@", "P * (V * at").replace("; #", "); #")
+    for rest in ("", "colour[0] = inverse(P) * floor(V * w) + inverse(V) * w * tan(a);"):
+        spirv = glsl(STAGE % f"{head} void main() {{ {body.replace('#', rest)} }}", stage, environment="vulkan1.2")
+        module = decode(hoist(spirv, forced=(), bind=None, push="0:64", preamble="c").spirv)
+        position = position_expression(module, position_outputs(module))
+        assert sum(value.op == Op.MatrixTimesVector for value in position) == 1
 
 
 @pytest.mark.usefixtures("drivers")

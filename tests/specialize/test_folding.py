@@ -67,6 +67,7 @@ KEPT = {
     "sign of zero": ("color = vec4(atan(u.weight * v.x, -1.0));", "u.weight=0", {}),
     "whole quotient": ("color = floor(v / u.weight);", "u.weight=41", {}),
     "long sum": ("color = vec4(v.x + u.weight + v.y + u.last);", "u.weight=1e7,u.last=-1e7", {}),
+    "rounding error": ("color = vec4(v.y - (v.x + v.y + u.weight - v.x));", "u.weight=0", {}),
     "unread": ("color = v;", "u.mode=1", {}),
     "varying index": ("color = vec4(u.light[int(v.x) & 3].kind);", "u.light[0].kind=1", {}),
 }

@@ -9,6 +9,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from predraw.analysis.liveness import Liveness, effects
+from predraw.analysis.memory import root_of
 from predraw.analysis.positions import OutputRoles, position_expression
 from predraw.analysis.specialization import specialize
 from predraw.analysis.uniformity import BY_VIEW, INEXACT, UNIFORM, Uniformity
@@ -22,8 +23,10 @@ from predraw.passes.preamble.regroup import regroup
 from predraw.passes.preamble.series import SeriesFinder
 from predraw.passes.preamble.storage.slots import slot_extent
 from predraw.semantics import PRODUCTS, SUMS, work
-from predraw.spirv import Instruction, Op
+from predraw.spirv import Instruction, Module, Op
+from predraw.spirv.interface import place_of
 from predraw.spirv.layout import align
+from predraw.spirv.module import EntryPoint
 from predraw.support.graphs import reachable
 
 
@@ -32,6 +35,8 @@ class PositionPlanner:
 
     def __init__(self, room: int) -> None:
         self._room = room
+        self._shares: dict[Module, int] = {}
+        """What each entry point of a module may take, so that none is treated worse for coming later."""
 
     def settle(self, stage: Context, mobility: Mobility, roles: OutputRoles, uniformity: Uniformity) -> Position:
         """Regroups the position's expression, if that and hoisting from it pay."""
@@ -41,8 +46,10 @@ class PositionPlanner:
         expression = position_expression(module, roles.positions)
         writes = [value for value in effects(function) if value in expression]
         is_visible = not function.users and not any(value.op == Op.FunctionCall for value in writes)
-        if not writes or not is_visible or not may_hoist:
+        if not writes or not is_visible or not may_hoist or not _brings_its_storage(stage, expression):
             return Position({}, _rounded(expression))
+        rivals = {entry.function for entry in module.entry_points if stage.is_picked(entry) and _places(entry, roles)}
+        self._shares.setdefault(module, self._room // max(len(rivals), 1))
         prices = _ExpressionPrices(stage, uniformity, expression)
         regroupings = regroup(stage, uniformity, mobility, prices, only=expression)
         analysis = Analysis(stage, uniformity, mobility, SeriesFinder(uniformity), prices, regroupings, effects=writes)
@@ -68,11 +75,23 @@ class PositionPlanner:
         views = stage.settings.rates.views
         counts = {value: views if uniformity.rate(value) & BY_VIEW else 1 for value in choice.stored}
         size = sum(align(*slot_extent(stage.module, value.type, count)) for value, count in counts.items())
-        if size > self._room:
+        if size > self._shares[stage.module]:
             stage.explain("preamble", None, f"the position stays as it is: no room for all of its {size} bytes")
             return False
         self._room -= size
         return True
+
+
+def _places(entry: EntryPoint, roles: OutputRoles) -> bool:
+    return not roles.positions.keys().isdisjoint(entry.interface)
+
+
+def _brings_its_storage(stage: Context, expression: Collection[Instruction]) -> bool:
+    """With `--extend`, another shader with this position is sure to have the block only if the position reads it."""
+    grants = stage.storage.grants
+    if grants.extends_at is None or grants.uniforms is None:
+        return True
+    return any(value.op == Op.Load and place_of(root_of(value.args[0])) == grants.uniforms[:2] for value in expression)
 
 
 def _may_round(uniformity: Uniformity, value: Instruction) -> bool:

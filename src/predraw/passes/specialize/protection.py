@@ -14,7 +14,7 @@ from predraw.analysis.structure import Structure
 from predraw.passes.context import Context
 from predraw.semantics import MOVES, PRODUCTS, PURE, SUMS, FloatLevel
 from predraw.semantics.scalars import MANTISSA_BITS
-from predraw.spirv import NO_BLOCK, Decoration, Function, Instruction, Op
+from predraw.spirv import NO_BLOCK, Decoration, Function, Instruction, Op, float_to_bits
 from predraw.support.graphs import reachable
 
 _CHOICES = MOVES | {Op.Phi, Op.Select}
@@ -56,6 +56,10 @@ class Protection:
         # Either of two constants in a sum may be there to cancel a term.
         if user.op in SUMS and any(magnitudes) and _is_in_longer_sum(user):
             return "a driver would regroup the long sum that it is in"
+        is_one = all(number == float_to_bits(1, type.width) for number in magnitudes)
+        vanishes = (is_one and user.op in PRODUCTS) or (not any(magnitudes) and user.op in SUMS)
+        if vanishes and _hides_rounding_error(user, operand):
+            return "it keeps a driver from cancelling the terms that find a sum's rounding error"
         is_divisor = user.op == Op.FDiv and user.args[1] is operand and user in self._jumping
         if is_divisor and any(number % (1 << MANTISSA_BITS[type.width]) for number in bits):
             return "a driver would multiply by its reciprocal, and the quotient reaches a step"
@@ -108,3 +112,24 @@ def _is_in_longer_sum(total: Instruction) -> bool:
     operands = reachable(total.args, lambda value: value.args if value.op in MOVES else ())
     users = reachable(total.users, lambda value: value.users if value.op in MOVES else ())
     return any(value.op in SUMS for value in (*operands, *users))
+
+
+def _hides_rounding_error(identity: Instruction, known: Instruction) -> bool:
+    """Whether one term is both added and subtracted around an operation that would vanish: `(a + b) * one - a`.
+
+    That is how two floats are made to hold one number, and the uniform is there so that no compiler sees through it.
+    """
+
+    def operands(value: Instruction) -> list[Instruction]:
+        is_transparent = value.op in SUMS or value.op == Op.FNegate or (value.op in PRODUCTS and known in value.args)
+        return [arg for arg in value.args if arg is not known] if is_transparent else []
+
+    def later(value: Instruction) -> list[Instruction]:
+        return [user for user in value.users if value in operands(user)]
+
+    for total in (value for value in reachable([identity], later) if not later(value)):
+        terms = [term for value in reachable([total], operands) for term in operands(value)]
+        # A driver merges two loads of one input, as we do not.
+        if len({term.args[0] if term.op == Op.Load else term for term in terms}) < len(terms):
+            return True
+    return False

@@ -102,6 +102,8 @@ def _may_project(code: Regrouper, product: Instruction) -> bool:
     """
     if not code.is_careful:
         return False
+    if product in code.divided:
+        return True
     if code.position is None and (product.type.components < 4 or 3 not in used_components(product)):
         return False
     return product in code.last_products

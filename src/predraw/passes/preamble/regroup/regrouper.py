@@ -13,12 +13,13 @@ from predraw.passes.preamble.exposure import emit_by_lanes, has_mixed_lanes
 from predraw.passes.preamble.mobility import Mobility
 from predraw.passes.preamble.prices import Prices, words_of
 from predraw.rewrite import Proposal, Rewriter, Rule, RuleIndex, Search
-from predraw.semantics import LANEWISE, MOVES, FloatLevel
+from predraw.semantics import IMAGE_READS, LANEWISE, MOVES, FloatLevel
 from predraw.spirv import Instruction, Op, Type
 from predraw.support.graphs import reachable
 
 MATRIX_PRODUCTS = {Op.MatrixTimesVector: 0, Op.VectorTimesMatrix: 1}
 """Which operand is the matrix."""
+_BY_LANE = LANEWISE | MOVES | {Op.Phi, Op.Select}
 
 
 class Regrouper(Rewriter):
@@ -66,15 +67,25 @@ class Regrouper(Rewriter):
 
     @cached_property
     def last_products(self) -> Collection[Instruction]:
-        """All that reaches an effect without another matrix. A constant one, such as a flip, does not count."""
+        """All that reaches an effect or a sampler with no other matrix than a constant one, such as a flip."""
 
         def operands(value: Instruction) -> list[Instruction]:
             matrix = value.args[MATRIX_PRODUCTS[value.op]] if value.op in MATRIX_PRODUCTS else None
             is_last = matrix is not None and self.uniformity.states.get(matrix, UNIFORM) & UNIFORM
             return [] if is_last or value.op == Op.Label else value.args
 
-        ends = effects(self.uniformity.function)
-        return reachable((end for end in ends if self.position is None or end in self.position), operands)
+        function = self.uniformity.function
+        return reachable(self._own([*effects(function), *function.find_all(*IMAGE_READS)]), operands)
+
+    @cached_property
+    def divided(self) -> Collection[Instruction]:
+        """All that reaches a division by a varying value lane by lane, as in `clip.z / clip.w`."""
+        divisions = self._own(self.uniformity.function.find_all(Op.FDiv))
+        by_varying = (division for division in divisions if not self.is_per_draw(division.args[1]))
+        return reachable(by_varying, lambda value: value.args if value.op in _BY_LANE else ())
+
+    def _own(self, values: Iterable[Instruction]) -> list[Instruction]:
+        return [value for value in values if self.position is None or value in self.position]
 
     @cached_property
     def _jumps(self) -> Jumps:

@@ -48,7 +48,7 @@ spirv_instruction(id = 140) float frem(float x, float y);"""
 
 @pytest.fixture
 def kept_rules(monkeypatch):
-    """Gives the names of the rules that were applied, and not taken back."""
+    """Gives the names of the rules that were applied, and not taken back. Explaining would try others on a copy."""
     regroupers, run = [], Regrouper.run
 
     def record(regrouper):
@@ -66,7 +66,7 @@ def test_every_rule_has_an_example():
 @pytest.mark.parametrize("body", REGROUPED)
 def test_regrouped_forms_agree(body, assert_equal, kept_rules):
     spirv = kernel(body, FREM)
-    result = hoist(spirv, fast_math=True)
+    result = hoist(spirv, fast_math=True, explain=False)
     assert REGROUPED[body] in kept_rules()
     assert_equal(spirv, result)
 
@@ -74,7 +74,7 @@ def test_regrouped_forms_agree(body, assert_equal, kept_rules):
 @pytest.mark.parametrize("body", REGROUPED)
 def test_exact_applies_only_the_rules_that_keep_every_bit(body, kept_rules):
     spirv, rule = kernel(body, FREM), REGROUPED[body]
-    result = hoist(spirv, exact=True)
+    result = hoist(spirv, exact=True, explain=False)
     assert kept_rules() == ({rule} if LEVELS[rule] == FloatLevel.EXACT else set())
     assert_same_bits(spirv, result, seeds=1)
 
@@ -82,9 +82,9 @@ def test_exact_applies_only_the_rules_that_keep_every_bit(body, kept_rules):
 @pytest.mark.parametrize("body", REGROUPED)
 def test_the_default_applies_no_rule_for_fast_math_and_no_float_rule_before_a_jump(body, kept_rules):
     rule = REGROUPED[body]
-    hoist(kernel(f"{body} x = floor(x);", FREM))
+    hoist(kernel(f"{body} x = floor(x);", FREM), explain=False)
     assert kept_rules() == ({rule} if LEVELS[rule] == FloatLevel.EXACT else set())
-    hoist(kernel(body, FREM))
+    hoist(kernel(body, FREM), explain=False)
     if rule != "matrix-chain":
         assert (rule in kept_rules()) == (LEVELS[rule] <= FloatLevel.DEFAULT)
 
@@ -94,7 +94,7 @@ def test_explain_says_what_a_rule_did():
 
 
 def test_a_product_with_another_use_stays_outside_exp(kept_rules):
-    hoist(kernel("float y = x * u.f[0].x; x = exp(y) + y;"))
+    hoist(kernel("float y = x * u.f[0].x; x = exp(y) + y;"), explain=False)
     assert not kept_rules()
 
 
@@ -181,4 +181,4 @@ def test_a_zero_divisor_under_a_guard_does_no_harm():
     spirv = kernel(
         "if (id < u.i[0].x) r /= u.i[0].x; if (u.i[0].y != 0u) r = uvec2(ivec2(r, id) / ivec2(u.i[0].yy)).x;"
     )
-    assert_same_bits(spirv, hoist(spirv, exact=True), make_buffers=zeros)
+    assert_same_bits(spirv, hoist(spirv, exact=True, explain=False), make_buffers=zeros)

@@ -1,7 +1,8 @@
 """The eight programs that `install.sh` installs: how to start each, and how to read what it made."""
 
 import os
-from collections.abc import Callable, Mapping
+import shlex
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,12 +12,8 @@ _HDR = "setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc
 _SDR = "color_primaries=bt709:color_trc=bt709:colorspace=bt709:format=yuv420p"
 _LLAMA = {"GGML_VK_VISIBLE_DEVICES": "0", "GGML_VK_DISABLE_COOPMAT": "1", "GGML_VK_DISABLE_COOPMAT2": "1"}
 _ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
-_GLMARK_SCENES = (
-    "shading:shading=phong",
-    "bump:bump-render=normals",
-    "effect2d:kernel=0,1,0;1,-4,1;0,1,0;",
-    "function:fragment-complexity=medium:fragment-steps=5",
-)
+_TURNING_SCENES = ("shading:shading=phong", "bump:bump-render=normals")
+_STILL_SCENES = ("effect2d:kernel=0,1,0;1,-4,1;0,1,0;", "function:fragment-complexity=medium:fragment-steps=5")
 OUTPUT = "output.bin"
 
 
@@ -44,13 +41,25 @@ def _ffmpeg(source: str, filters: str) -> Callable[[int], list[str]]:
     return lambda frames: [*inputs, "-frames:v", str(frames), "-f", "rawvideo", OUTPUT]
 
 
-def _glmark(options: str) -> list[str]:
-    scenes = (word for scene in _GLMARK_SCENES for word in ("-b", f"{scene}:{options}"))
-    return ["glmark2", "--off-screen", *scenes]
+def _glmark(scenes: Sequence[str], frames: int, *flags: str) -> list[str]:
+    return ["glmark2", "--size", "640x480", *flags, *(f"--benchmark={scene}:nframes={frames}" for scene in scenes)]
 
+
+def _last_frames(*commands: str) -> list[str]:
+    return ["python/bin/python", str(HERE / "last_frame.py"), OUTPUT, *commands]
+
+
+# Scenes that turn go by the clock, so no two runs show the same. glmark2 checks those itself.
+_GLMARK_CHECK = _last_frames(
+    *(shlex.join(_glmark([scene], 6)) for scene in _STILL_SCENES),
+    shlex.join(_glmark(_TURNING_SCENES, 1, "--off-screen", "--validate")) + " | grep -c Success | grep -x 2",
+)
+_PERPLEXITY = f"llama/bin/llama-perplexity -m tiny.gguf -ngl 99 -c 32 -b 32 -ub 1 -p {'abcdefg' * 10}"
 
 PROGRAMS = {
-    "vkcube": Program("vkcube", lambda frames: ["vkcube", "--c", str(frames)], 600),
+    "vkcube": Program(
+        "vkcube", lambda frames: ["vkcube", "--c", str(frames)], 600, "u1", check=_last_frames("vkcube --c 6")
+    ),
     "quick3d": Program(
         "Qt Quick3D",
         _script("quick3d.py", str(HERE / "scene.qml")),
@@ -64,19 +73,7 @@ PROGRAMS = {
         lambda tokens: f"llama/bin/llama-bench -m tiny.gguf -ngl 99 -p 0 -r 1 -n {tokens}".split(),
         200,
         environment=_LLAMA,
-        check=[
-            "llama/bin/llama-perplexity",
-            "-m",
-            "tiny.gguf",
-            "-ngl",
-            "99",
-            "-c",
-            "32",
-            "-b",
-            "32",
-            "-p",
-            "abcdefg" * 10,
-        ],
+        check=_PERPLEXITY.split(),
     ),
     "ncnn": Program("ncnn", _script("ncnn_net.py"), 120, "f4"),
     "libplacebo": Program(
@@ -93,10 +90,11 @@ PROGRAMS = {
     ),
     "glmark2": Program(
         "glmark2 on Zink",
-        lambda frames: _glmark(f"nframes={frames}"),
+        lambda frames: _glmark(_TURNING_SCENES + _STILL_SCENES, frames, "--off-screen"),
         100,
-        environment=_ZINK | {"LD_LIBRARY_PATH": "lavapipe/lib"},
-        check=[*_glmark("nframes=1"), "--validate"],
+        "u1",
+        _ZINK | {"LD_LIBRARY_PATH": "lavapipe/lib"},
+        _GLMARK_CHECK,
     ),
 }
 

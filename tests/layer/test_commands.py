@@ -189,9 +189,19 @@ def test_try_keeps_only_what_it_measured_to_gain(program, expected, tmp_path):
 
 
 def test_try_drops_what_ran_too_briefly_to_be_timed(program, tmp_path):
-    result = predraw.try_program(program(3), tmp_path, passes="preamble")
-    assert (result.kept, read_plan(result.plan).active, len(result.run.marked)) == ((), [], 2)
-    assert "too few turns" in result.run.warnings[0]
+    done = command("try", "-o", tmp_path, "--passes", "preamble", "--", *program(3))
+    assert [one.skipped for one in read_plan(tmp_path / "plan").pipelines if one.variants] == [
+        "swapped too rarely to be timed"
+    ] * 2
+    assert "warning: too few turns" in done.stderr
+    assert "too short to tell what pays" in done.stderr
+
+
+def test_try_keeps_nothing_if_the_program_fails_only_with_the_variants(program, tmp_path):
+    script = f'{subprocess.list2cmdline(program())}; test "$PREDRAW_LAYER_MODE" = capture'
+    result = predraw.try_program(["sh", "-c", script], tmp_path, passes="preamble")
+    assert (result.run.status, result.kept, read_plan(result.plan).active) == (1, (), [])
+    assert "status 1 in the comparison, and 0 in the capture" in result.run.warnings[-1]
 
 
 def test_a_crash_leaves_a_capture_of_every_process(program, tmp_path):

@@ -1,16 +1,17 @@
 """Judging turns, merging summaries, and the page, on figures whose truth is known."""
 
+import json
 import random
 import struct
 
 import pytest
 
-from predraw import GuardCount, PipelineReport, Ratio
+from predraw import GuardCount, PipelineReport, Ratio, RunResult
 from predraw.layer.comparison import compare_turns
-from predraw.layer.page import render_page
 from predraw.layer.records import Pair
 from predraw.layer.run_report import unpaid
 from predraw.layer.values import BufferValues, PushSet, PushValues, constant_words, merge_buffers, merge_push
+from tests.support.tools import ROOT
 
 
 def turns(work, count, pipelines, generator=None, prologue=0):
@@ -75,13 +76,25 @@ def test_a_word_is_constant_only_if_every_process_saw_the_same():
     assert merge_push(summaries) == PushValues(5, one, "1", (PushSet(one, 4, 40), PushSet(two, 1, 35)))
 
 
-def test_the_page_shows_time_before_and_after_and_keeps_text_as_text():
+def compared_run(device, reason):
     ratio, guard = Ratio(0.5, 0.4, 0.6), GuardCount(1, "push", 8, 6)
-    pipelines = [
-        PipelineReport("a", ("compute",), 8, 6, {"<i>": 2}, ("preamble",), (guard,), 0.8, ratio),
-        PipelineReport("b", ("compute",), 8, share=0.2, left_alone="it is cold"),
-    ]
-    page = render_page("<script>GPU", pipelines, Ratio(0.6, 0.5, 0.7))
+    pipelines = (
+        PipelineReport("a" * 64, ("compute",), 8, 6, {reason: 2}, ("preamble",), (guard,), 0.8, ratio),
+        PipelineReport("b" * 64, ("compute",), 8, share=0.2, ratio=Ratio(1.0, 0.9, 1.1), left_alone="it is cold"),
+    )
+    return RunResult(0, False, device, pipelines, was_compared=True, ratio=Ratio(0.6, 0.5, 0.7))
+
+
+def test_a_report_keeps_every_member_of_its_first_format():
+    stored = json.loads((ROOT / "tests/formats/run-report-1.json").read_text())
+    written = json.loads(compared_run("GPU", "input-written").to_json())
+    for old, new in zip(stored.pop("pipelines"), written["pipelines"], strict=True):
+        assert old.items() <= new.items()
+    assert stored.items() <= written.items()
+
+
+def test_the_page_shows_time_before_and_after_and_keeps_text_as_text():
+    page = compared_run("<script>GPU", "<i>").to_html()
     assert "<script>" not in page
     assert "<i>" not in page
     for text in ('"before" style="width:100.0%', '"helped" style="width:50.0%', "-40.0%", "held in 6 of 8", "is cold"):

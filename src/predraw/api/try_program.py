@@ -81,7 +81,8 @@ def try_program(
             break
         announce(f"Comparing {counted(len(plan.active), 'pipeline')} with the originals")
         rewind_input()
-        result = _without_unproven(run(plan_folder, command, compare=True), plan_folder, number == _MOST_COMPARISONS)
+        compared = run(plan_folder, command, compare=True)
+        result = _without_unproven(compared, plan_folder, captured.status, number == _MOST_COMPARISONS)
         warnings += result.warnings
         plan = read_plan(plan_folder)
     result = replace(result, status=result.status or captured.status, warnings=tuple(dict.fromkeys(warnings)))
@@ -90,14 +91,19 @@ def try_program(
     return TryResult(result, kept, capture_folder, None if captured.was_interrupted else plan_folder, page)
 
 
-def _without_unproven(result: RunResult, plan_folder: Path, is_last: bool) -> RunResult:
-    """`run` leaves in the plan what it could not time, but `try` promises that nothing is slower."""
+def _without_unproven(result: RunResult, plan_folder: Path, usual_status: int, is_last: bool) -> RunResult:
+    """`run` leaves in the plan what it could not time, but `try` promises that nothing is worse."""
     loaded = load_plan(plan_folder)
+    remaining = [pipeline.id for pipeline in loaded.active]
+    if result.status not in (0, usual_status) and not result.was_interrupted:
+        finding = f"the command ended with status {result.status} in the comparison, and {usual_status} in the capture"
+        result = replace(result, warnings=(*result.warnings, f"{finding}; no variant is kept"))
+        return mark(result, plan_folder, loaded, dict.fromkeys(remaining, finding))
     if is_last and result.ratio and result.ratio.is_loss:
         finding = f"did not pay: the whole frame took {describe_ratio(result.ratio)}"
-        return mark(result, plan_folder, loaded, dict.fromkeys((one.id for one in loaded.active), finding))
+        return mark(result, plan_folder, loaded, dict.fromkeys(remaining, finding))
     timed = {pipeline.id for pipeline in result.pipelines if pipeline.swapped and pipeline.ratio}
-    untimed = [pipeline.id for pipeline in loaded.active if pipeline.id not in timed]
+    untimed = [key for key in remaining if key not in timed]
     return mark(result, plan_folder, loaded, dict.fromkeys(untimed, "swapped too rarely to be timed"))
 
 

@@ -75,6 +75,9 @@ def _summary(result: TryResult, command: list[str]) -> Iterator[str]:
         else:
             yield f"{faster}, but too little to show in the whole frame's time: {describe_ratio(frame)}."
         following = f"predraw run {shlex.quote(str(result.plan))} -- {shlex.join(command)}"
+    elif result.run.was_compared and frame is None:
+        yield "The comparison was too short to tell what pays. Let the program run for longer."
+        following = f"predraw try -o {shlex.quote(str(result.capture.parent))} -- {shlex.join(command)}"
     else:
         yield f"Nothing here pays on {result.run.device}."
         following = f"predraw opt {capture} -o {shlex.quote(str(result.plan))} --explain"

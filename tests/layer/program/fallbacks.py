@@ -1,10 +1,12 @@
 """Every reason for a draw to keep its original. Where a write is the reason, swapping would give a wrong result."""
 
+import functools
+import mmap
 import os
 
 from predraw.device.vulkan.binding import NULL, ffi, make, vk
 from tests.layer.program.commands import EVERY_STAGE, GENERAL, Commands, execute, secondary
-from tests.layer.program.gpu import UNIFORM, Buffer
+from tests.layer.program.gpu import UNIFORM, Buffer, output
 from tests.layer.program.moments import store
 from tests.layer.program.pipelines import (
     COMPUTE,
@@ -64,6 +66,18 @@ def copied_to_from_an_image(gpu):
 
 
 @scenario
+def copied_to_from_an_image_by_copy_2(gpu):
+    def write(commands):
+        image, view = commands.new_target()
+        commands.begin_rendering(view).EndRendering()
+        region = make("VkBufferImageCopy2", imageSubresource=(1, 0, 0, 1), imageExtent=(1, 1, 1))
+        ends = {"srcImage": image, "srcImageLayout": GENERAL, "dstBuffer": gpu.uniforms.handle}
+        commands.barrier().CopyImageToBuffer2(make("VkCopyImageToBufferInfo2", regionCount=1, pRegions=region, **ends))
+
+    around_a_write(gpu, write, 0)
+
+
+@scenario
 def given_the_result_of_a_query(gpu):
     def write(commands):
         pool = gpu.create("QueryPool", queryType=vk.VK_QUERY_TYPE_OCCLUSION, queryCount=1)
@@ -112,6 +126,24 @@ def written_through_a_sparse_name(gpu):
     around_a_write(gpu, lambda commands: commands.FillBuffer(alias.handle, 0, 4, 2))
 
 
+@scenario(extensions=["VK_EXT_external_memory_host"])
+def written_through_another_import(gpu):
+    page, kind = mmap.mmap(-1, 1 << 16), vk.VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
+    source = make("VkImportMemoryHostPointerInfoEXT", handleType=kind, pHostPointer=ffi.from_buffer(page))
+    info = make("VkMemoryAllocateInfo", pNext=source, allocationSize=len(page))
+    usage = vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
+    external = make("VkExternalMemoryBufferCreateInfo", handleTypes=kind)
+    read, written = (gpu.create("Buffer", pNext=external, size=16, usage=usage) for _ in range(2))
+    for buffer in (read, written):
+        memory = output("VkDeviceMemory", functools.partial(gpu.call, "vkAllocateMemory", gpu.handle, info, NULL))
+        gpu.callback(gpu.call, "vkFreeMemory", gpu.handle, memory, NULL)
+        gpu.call("vkBindBufferMemory", gpu.handle, buffer, memory, 0)
+    commands = computing(gpu, uniform=make("VkDescriptorBufferInfo", buffer=read, range=16))
+    commands.FillBuffer(written, 0, 4, 2)
+    gpu.submit(commands.barrier().dispatch())
+    gpu.expect((2, "input-written"))
+
+
 @scenario
 def in_memory_that_an_image_shares(gpu):
     shape = {"imageType": 1, "extent": (1, 1, 1), "mipLevels": 1, "arrayLayers": 1, "samples": 1}
@@ -133,6 +165,18 @@ def during_and_after_transform_feedback(gpu):
         commands.draw().EndTransformFeedbackEXT(0, 0, NULL, NULL)
     gpu.submit(computing(gpu, commands, gpu.uniforms.range(256)).dispatch())
     gpu.expect((1, "transform-feedback"), (2, "input-written"))
+
+
+@scenario
+def given_the_count_of_transform_feedback(gpu):
+    gpu.uniforms = Buffer(gpu, usage=vk.VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT).put(1)
+    vertices = Buffer(gpu, usage=vk.VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT)
+    with drawing(gpu, vertex="feedback-vertex").rendering() as commands:
+        commands.BindTransformFeedbackBuffersEXT(0, 1, [vertices.handle], [0], [256])
+        commands.BeginTransformFeedbackEXT(0, 0, NULL, NULL)
+        commands.EndTransformFeedbackEXT(0, 1, [gpu.uniforms.handle], [0])
+    gpu.submit(computing(gpu, commands).dispatch())
+    gpu.expect((0, "input-written"))
 
 
 @scenario
@@ -171,6 +215,17 @@ def after_waiting_for_an_event(gpu):
     gpu.call("vkSetEvent", gpu.handle, event := gpu.create("Event"))
     stages = vk.VK_PIPELINE_STAGE_HOST_BIT, EVERY_STAGE
     around_a_write(gpu, lambda commands: commands.WaitEvents(1, [event], *stages, 0, NULL, 0, NULL, 0, NULL), 1)
+
+
+@scenario
+def after_waiting_for_an_event_by_wait_2(gpu):
+    def write(commands):
+        barrier = make("VkMemoryBarrier2", srcStageMask=EVERY_STAGE, dstStageMask=EVERY_STAGE)
+        event, info = gpu.create("Event"), make("VkDependencyInfo", memoryBarrierCount=1, pMemoryBarriers=barrier)
+        commands.SetEvent2(event, info)
+        commands.WaitEvents2(1, [event], info)
+
+    around_a_write(gpu, write, 1)
 
 
 @scenario

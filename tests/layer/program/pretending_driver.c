@@ -10,6 +10,8 @@ static PFN_vkGetPhysicalDeviceQueueFamilyProperties2 get_families_2;
 static PFN_vkGetPhysicalDeviceProperties get_properties;
 static PFN_vkCreateDevice create_device;
 static PFN_vkCreateShaderModule create_module;
+static PFN_vkCreateBuffer create_buffer;
+static PFN_vkGetDeviceBufferMemoryRequirements get_needs;
 
 static int pretends(const char *what) { return getenv("PRETENCE") && strcmp(getenv("PRETENCE"), what) == 0; }
 static void *real(const char *name) { return dlsym(dlopen(DRIVER, RTLD_NOW | RTLD_NODELETE), name); }
@@ -51,6 +53,22 @@ static VkResult CreateModule(VkDevice device, const VkShaderModuleCreateInfo *in
     return pretends("no-more-modules") ? VK_ERROR_OUT_OF_HOST_MEMORY : create_module(device, info, allocator, module);
 }
 
+static VkBufferCreateInfo padded(VkBufferCreateInfo info) {
+    if (pretends("padded-sources") && (info.usage & VK_BUFFER_USAGE_TRANSFER_SRC_BIT)) info.size += 4096;
+    return info;
+}
+
+static VkResult CreateBuffer(VkDevice device, const VkBufferCreateInfo *given, const VkAllocationCallbacks *allocator,
+                             VkBuffer *buffer) {
+    const VkBufferCreateInfo info = padded(*given);
+    return create_buffer(device, &info, allocator, buffer);
+}
+
+static void GetNeeds(VkDevice device, const VkDeviceBufferMemoryRequirements *given, VkMemoryRequirements2 *needs) {
+    const VkBufferCreateInfo info = padded(*given->pCreateInfo);
+    get_needs(device, &(VkDeviceBufferMemoryRequirements){given->sType, given->pNext, &info}, needs);
+}
+
 static PFN_vkVoidFunction FindOnDevice(VkDevice device, const char *name);
 
 static PFN_vkVoidFunction wrapped(PFN_vkVoidFunction found, const char *name) {
@@ -62,6 +80,8 @@ static PFN_vkVoidFunction wrapped(PFN_vkVoidFunction found, const char *name) {
     WRAP("vkGetPhysicalDeviceProperties", get_properties, GetProperties);
     WRAP("vkCreateDevice", create_device, CreateDevice);
     WRAP("vkCreateShaderModule", create_module, CreateModule);
+    WRAP("vkCreateBuffer", create_buffer, CreateBuffer);
+    WRAP("vkGetDeviceBufferMemoryRequirements", get_needs, GetNeeds);
     return found;
 }
 

@@ -169,6 +169,18 @@ def a_command_buffer_that_is_freed_without_a_submission(gpu):
     gpu.expect(1)
 
 
+@scenario(pretence="padded-sources")
+def memory_that_is_allocated_before_its_buffer_exists(gpu):
+    """Validation tells if it is too small for the buffer as a capture makes it."""
+    fields = {"size": 64, "usage": vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT}
+    question = make("VkDeviceBufferMemoryRequirements", pCreateInfo=make("VkBufferCreateInfo", **fields))
+    gpu.call("vkGetDeviceBufferMemoryRequirements", gpu.handle, question, needs := make("VkMemoryRequirements2"))
+    memory = gpu.allocate(needs.memoryRequirements)
+    gpu.call("vkBindBufferMemory", gpu.handle, gpu.create("Buffer", **fields), memory, 0)
+    gpu.submit(computing(gpu).dispatch(1))
+    gpu.expect(1)
+
+
 @scenario
 def several_threads(gpu):
     def work(thread):

@@ -62,6 +62,18 @@ VKAPI_ATTR VkResult VKAPI_CALL CreateBuffer(VkDevice handle, const VkBufferCreat
     return VK_SUCCESS;
 }
 
+// A program may allocate before it has the buffer, and the usage that sampling adds may change what that needs.
+VKAPI_ATTR void VKAPI_CALL GetDeviceBufferMemoryRequirements(VkDevice handle,
+                                                             const VkDeviceBufferMemoryRequirements *given,
+                                                             VkMemoryRequirements2 *needs) {
+    const Device &device = device_of(handle);
+    VkBufferCreateInfo info = *given->pCreateInfo;
+    ChainEditor editor;
+    if (device.samples_buffers) allow_sampling(info, editor);
+    const VkDeviceBufferMemoryRequirements question{given->sType, given->pNext, &info};
+    device.vk.GetDeviceBufferMemoryRequirements(handle, &question, needs);
+}
+
 VKAPI_ATTR void VKAPI_CALL DestroyBuffer(VkDevice handle, VkBuffer destroyed, const VkAllocationCallbacks *allocator) {
     Device &device = device_of(handle);
     if (const auto buffer = device.buffers.take(destroyed)) buffer->is_destroyed = true;
@@ -137,10 +149,19 @@ BufferRange range_of(const Device &device, VkBuffer buffer, VkDeviceSize offset,
 }
 
 Hooks buffer_hooks() {
-    return {PREDRAW_HOOK(AllocateMemory),   PREDRAW_HOOK(FreeMemory),        PREDRAW_HOOK(CreateBuffer),
-            PREDRAW_HOOK(DestroyBuffer),    PREDRAW_HOOK(BindBufferMemory),  PREDRAW_HOOK(BindBufferMemory2),
-            PREDRAW_HOOK(CreateBufferView), PREDRAW_HOOK(DestroyBufferView), PREDRAW_HOOK(CreateImage),
-            PREDRAW_HOOK(DestroyImage),     PREDRAW_HOOK(BindImageMemory),   PREDRAW_HOOK(BindImageMemory2)};
+    return {PREDRAW_HOOK(AllocateMemory),
+            PREDRAW_HOOK(FreeMemory),
+            PREDRAW_HOOK(CreateBuffer),
+            PREDRAW_HOOK(DestroyBuffer),
+            PREDRAW_HOOK(BindBufferMemory),
+            PREDRAW_HOOK(BindBufferMemory2),
+            PREDRAW_HOOK(CreateBufferView),
+            PREDRAW_HOOK(DestroyBufferView),
+            PREDRAW_HOOK(CreateImage),
+            PREDRAW_HOOK(DestroyImage),
+            PREDRAW_HOOK(BindImageMemory),
+            PREDRAW_HOOK(BindImageMemory2),
+            PREDRAW_HOOK(GetDeviceBufferMemoryRequirements)};
 }
 
 } // namespace predraw

@@ -12,8 +12,9 @@
     X(DestroyDescriptorSetLayout, ) X(CreatePipelineLayout, ) X(DestroyPipelineLayout, ) \
     X(CreateGraphicsPipelines, ) X(CreateComputePipelines, ) X(DestroyPipeline, ) NEWER(CreateShaders) \
     NEWER(DestroyShader) X(AllocateMemory, ) X(FreeMemory, ) X(MapMemory, ) X(CreateBuffer, ) X(DestroyBuffer, ) \
-    X(GetBufferMemoryRequirements, ) X(BindBufferMemory, ) X(BindBufferMemory2, ) X(CreateBufferView, ) \
-    X(DestroyBufferView, ) X(CreateImage, ) X(DestroyImage, ) X(BindImageMemory, ) X(BindImageMemory2, ) \
+    X(GetBufferMemoryRequirements, ) X(GetDeviceBufferMemoryRequirements, ) X(BindBufferMemory, ) \
+    X(BindBufferMemory2, ) X(CreateBufferView, ) X(DestroyBufferView, ) X(CreateImage, ) X(DestroyImage, ) \
+    X(BindImageMemory, ) X(BindImageMemory2, ) \
     X(CreateDescriptorPool, ) X(DestroyDescriptorPool, ) X(ResetDescriptorPool, ) X(AllocateDescriptorSets, ) \
     X(FreeDescriptorSets, ) X(UpdateDescriptorSets, ) X(CreateDescriptorUpdateTemplate, ) \
     X(DestroyDescriptorUpdateTemplate, ) X(UpdateDescriptorSetWithTemplate, ) X(CreateRenderPass, ) \

@@ -201,7 +201,7 @@ def test_try_keeps_nothing_if_the_program_fails_only_with_the_variants(program, 
     script = f'{subprocess.list2cmdline(program())}; test "$PREDRAW_LAYER_MODE" = capture'
     result = predraw.try_program(["sh", "-c", script], tmp_path, passes="preamble")
     assert (result.run.status, result.kept, read_plan(result.plan).active) == (1, (), [])
-    assert "status 1 in the comparison, and 0 in the capture" in result.run.warnings[-1]
+    assert "status 1 when compared, and 0 before; no variant is kept" in " ".join(result.run.warnings)
 
 
 def test_a_crash_leaves_a_capture_of_every_process(program, tmp_path):

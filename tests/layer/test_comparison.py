@@ -55,6 +55,18 @@ def test_rare_kinds_of_work_are_judged_together_and_too_few_turns_not_at_all():
     assert compare_turns([], ()).frame.ratio is None
 
 
+def test_an_earlier_run_sharpens_only_the_ratios_of_what_is_still_swapped():
+    generator = random.Random(1)
+    first = list(turns("x", 40, {"kept": (100, 95), "dropped": (100, 150)}, generator))
+    second = list(turns("y", 40, {"kept": (100, 95), "dropped": (100, 100)}, generator))
+    alone = compare_turns(second, ())
+    both = alone.with_ratios_of(compare_turns(first + second, ()), {"kept"})
+    assert (both.frame, both.pipelines["dropped"]) == (alone.frame, alone.pipelines["dropped"])
+    (time, wide), (same_time, narrow) = alone.pipelines["kept"], both.pipelines["kept"]
+    assert time == same_time
+    assert narrow.high - narrow.low < wide.high - wide.low
+
+
 def test_only_a_shown_gain_pays():
     gain, unclear, loss = Ratio(0.9, 0.8, 0.99), Ratio(0.9, 0.8, 1.01), Ratio(1.2, 1.1, 1.3)
     ratios = {"gain": gain, "unclear": unclear, "loss": loss, "untimed": None}

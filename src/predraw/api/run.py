@@ -13,7 +13,7 @@ from predraw.layer.loading import LoadedPlan, load_plan
 from predraw.layer.page import render_page
 from predraw.layer.plan_format import mark_skipped
 from predraw.layer.recording import merge_records
-from predraw.layer.records import Records
+from predraw.layer.records import Pair, Records
 from predraw.layer.run_report import PipelineReport, run_pipelines, unpaid
 from predraw.layer.watching import check_command, watch
 from predraw.support.errors import PredrawError, describe
@@ -71,18 +71,33 @@ def run(
     reports = [_report_path(path) for path in ([report] if isinstance(report, str | os.PathLike) else report)]
     check_command(command)
     loaded = load_plan(folder)
+    result, _ = observe(folder, loaded, command, compare, on_step)
+    result = mark(result, folder, loaded, unpaid(result.pipelines, result.ratio))
+    write_reports(result, reports)
+    return result
+
+
+def observe(
+    folder: Path,
+    loaded: LoadedPlan,
+    command: Sequence[StrPath],
+    compare: bool,
+    on_step: Callable[[str], None] | None,
+    earlier: Sequence[Pair] = (),
+) -> tuple[RunResult, list[Pair]]:
+    """A run that marks nothing, and its turns. `earlier` turns sharpen the ratios of what is still swapped."""
     with watch(command, "compare" if compare else "run", loaded.encoded, on_step) as (ending, records, _):
         devices = merge_records(records).devices
     with_preamble = {one.id for one in loaded.active if any(variant.has_preamble for variant in one.variants)}
-    pairs = (pair for device in records.devices for pair in device.pairs)
+    pairs = [pair for device in records.devices for pair in device.pairs]
     comparison = compare_turns(pairs, with_preamble) if compare else None
+    if comparison and earlier:
+        both = compare_turns([*earlier, *pairs], with_preamble)
+        comparison = comparison.with_ratios_of(both, {pipeline.id for pipeline in loaded.active})
     pipelines = run_pipelines(records, loaded.plan, comparison)
     warnings = (*loaded.warnings, *device_warnings(devices), *_mismatches(folder, command, loaded, records))
     result = RunResult(*ending, device_names(devices), pipelines, tuple(dict.fromkeys(warnings)))
-    if comparison:
-        result = _judged(replace(result, was_compared=True, ratio=comparison.frame.ratio), folder, loaded)
-    write_reports(result, reports)
-    return result
+    return _compared(result, comparison.frame.ratio) if comparison else result, pairs
 
 
 def write_reports(result: RunResult, paths: Sequence[Path]) -> None:
@@ -102,13 +117,13 @@ def mark(result: RunResult, folder: Path, loaded: LoadedPlan, findings: Mapping[
     return replace(result, pipelines=pipelines, marked=(*result.marked, *findings))
 
 
-def _judged(result: RunResult, folder: Path, loaded: LoadedPlan) -> RunResult:
+def _compared(result: RunResult, frame: Ratio | None) -> RunResult:
     untimed = sum(pipeline.ratio is None for pipeline in result.pipelines)
-    if result.pipelines and (untimed or result.ratio is None):
-        subject = counted(untimed, "pipeline") if result.ratio else "the frame"
+    if result.pipelines and (untimed or frame is None):
+        subject = counted(untimed, "pipeline") if frame else "the frame"
         warning = f"too few turns to time {subject}; the program must submit the same work a dozen times or more"
         result = replace(result, warnings=(*result.warnings, warning))
-    return mark(result, folder, loaded, unpaid(result.pipelines, result.ratio))
+    return replace(result, was_compared=True, ratio=frame)
 
 
 def _report_path(report: StrPath) -> Path:

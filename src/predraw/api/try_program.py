@@ -9,14 +9,15 @@ from typing import Unpack
 
 from predraw.api.capture import capture
 from predraw.api.opt import optimize_files
-from predraw.api.run import RunResult, mark, run, write_reports
+from predraw.api.run import RunResult, mark, observe, write_reports
 from predraw.build.paths import named_path
 from predraw.build.settings_file import load_project
 from predraw.layer.documents import check_folder
 from predraw.layer.index_names import PLAN_INDEX
-from predraw.layer.loading import load_plan
+from predraw.layer.loading import LoadedPlan, load_plan
 from predraw.layer.plan_format import Plan, read_plan
-from predraw.layer.run_report import describe_ratio, with_plan
+from predraw.layer.records import Pair
+from predraw.layer.run_report import describe_ratio, unpaid, with_plan
 from predraw.layer.watching import check_command
 from predraw.optimizer.options import Options, check_options
 from predraw.support.files import StrPath
@@ -75,36 +76,44 @@ def try_program(
         warnings += [*batch.warnings, *batch.errors]
         plan = read_plan(plan_folder)
         result = replace(result, pipelines=with_plan(result.pipelines, plan))
-    # The first comparison's frame includes variants that it went on to drop, so the rest are timed again without them.
-    for number in range(1, _MOST_COMPARISONS + 1):
-        if not plan.active or result.was_interrupted or (result.was_compared and not result.marked):
-            break
+    turns: list[Pair] = []
+    for number in range(1, _MOST_COMPARISONS + 1) if plan.active else ():
         announce(f"Comparing {counted(len(plan.active), 'pipeline')} with the originals")
         rewind_input()
-        compared = run(plan_folder, command, compare=True)
-        result = _without_unproven(compared, plan_folder, captured.status, number == _MOST_COMPARISONS)
+        loaded = load_plan(plan_folder)
+        result, turns = observe(plan_folder, loaded, command, True, None, turns)
+        if result.status not in (0, captured.status) and not result.was_interrupted:
+            failure = f"the command ended with status {result.status} when compared, and {captured.status} before"
+            warnings.append(f"{failure}; no variant is kept")
+            findings = dict.fromkeys((pipeline.id for pipeline in loaded.active), failure)
+        else:
+            findings = _unproven(result, loaded, number == _MOST_COMPARISONS or result.was_interrupted)
+        result = mark(result, plan_folder, loaded, findings)
         warnings += result.warnings
         plan = read_plan(plan_folder)
+        # The frame's time includes the variants that were just dropped, so the rest are timed again without them.
+        if not plan.active or result.was_interrupted or not (findings or _doubtful(result)):
+            break
     result = replace(result, status=result.status or captured.status, warnings=tuple(dict.fromkeys(warnings)))
     write_reports(result, [page, page.with_suffix(".json")])
     kept = tuple(dict.fromkeys(pipeline.id for pipeline in plan.active))
     return TryResult(result, kept, capture_folder, None if captured.was_interrupted else plan_folder, page)
 
 
-def _without_unproven(result: RunResult, plan_folder: Path, usual_status: int, is_last: bool) -> RunResult:
-    """`run` leaves in the plan what it could not time, but `try` promises that nothing is worse."""
-    loaded = load_plan(plan_folder)
-    remaining = [pipeline.id for pipeline in loaded.active]
-    if result.status not in (0, usual_status) and not result.was_interrupted:
-        finding = f"the command ended with status {result.status} in the comparison, and {usual_status} in the capture"
-        result = replace(result, warnings=(*result.warnings, f"{finding}; no variant is kept"))
-        return mark(result, plan_folder, loaded, dict.fromkeys(remaining, finding))
-    if is_last and result.ratio and result.ratio.is_loss:
-        finding = f"did not pay: the whole frame took {describe_ratio(result.ratio)}"
-        return mark(result, plan_folder, loaded, dict.fromkeys(remaining, finding))
+def _unproven(result: RunResult, loaded: LoadedPlan, is_last: bool) -> dict[str, str]:
+    """What to drop, and why. `run` keeps what it could not time, but `try` promises that nothing is slower."""
     timed = {pipeline.id for pipeline in result.pipelines if pipeline.swapped and pipeline.ratio}
-    untimed = [key for key in remaining if key not in timed]
-    return mark(result, plan_folder, loaded, dict.fromkeys(untimed, "swapped too rarely to be timed"))
+    findings = {one.id: "swapped too rarely to be timed" for one in loaded.active if one.id not in timed}
+    if is_last and result.ratio and result.ratio.is_loss:
+        findings |= dict.fromkeys(timed, f"did not pay: the whole frame took {describe_ratio(result.ratio)}")
+    findings |= unpaid(result.pipelines, result.ratio)
+    spared = () if is_last else _doubtful(result)
+    return {key: finding for key, finding in findings.items() if key not in spared}
+
+
+def _doubtful(result: RunResult) -> set[str]:
+    """The pipelines that seem faster, but need more turns to show it."""
+    return {one.id for one in result.pipelines if one.swapped and one.ratio and one.ratio.mean < 1 <= one.ratio.high}
 
 
 def _input_rewinder() -> Callable[[], object]:

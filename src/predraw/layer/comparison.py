@@ -27,6 +27,14 @@ class Comparison(NamedTuple):
     frame: Estimate
     pipelines: dict[str, Estimate]
 
+    def with_ratios_of(self, other: "Comparison", keys: Collection[str]) -> "Comparison":
+        """The times stay, so that the pipelines' shares still add up."""
+        pipelines = {
+            key: estimate._replace(ratio=other.pipelines[key].ratio) if key in keys else estimate
+            for key, estimate in self.pipelines.items()
+        }
+        return Comparison(self.frame, pipelines)
+
 
 def compare_turns(pairs: Iterable[Pair], with_preamble: Collection[str]) -> Comparison:
     """The pipelines in `with_preamble` are charged for the prologues that ran them."""

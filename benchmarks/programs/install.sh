@@ -18,7 +18,7 @@ conda_prefix() {
 
 as_root apt-get update -qq
 as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
-    xvfb xauth valgrind vulkan-tools glmark2-x11 libgl1-mesa-dri libegl1 libopengl0 libxkbcommon-x11-0 \
+    xvfb xauth valgrind faketime vulkan-tools glmark2-x11 libgl1-mesa-dri libegl1 libopengl0 libxkbcommon-x11-0 \
     python3-venv libxcb-{cursor0,icccm4,keysyms1,shape0,image0,render-util0} fontconfig fonts-dejavu-core
 # Debian 12's lavapipe lacks the shader objects that FFmpeg uses.
 conda_prefix lavapipe mesa-lavapipe libvulkan-loader

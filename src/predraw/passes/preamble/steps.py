@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from predraw.analysis.positions import may_place_vertices, output_roles, pipeline_order
 from predraw.passes.cleanup.normalize import normalize
+from predraw.passes.cleanup.short_loops import simplify_loops
 from predraw.passes.context import Context, PipelineContext
 from predraw.passes.hoisted import RowLayout
 from predraw.passes.preamble.addresses import Addresses
@@ -108,6 +109,7 @@ def plan_stages(pipeline: PipelineContext) -> Planned:
         stages.sort(key=lambda stage: pipeline_order(stage.module))
     for stage in stages:
         isolate_position(stage, roles[stage])
+        simplify_loops(stage, roles[stage])
     groups, addresses = entry_groups(pipeline.stages), Addresses(modules) if follows_addresses else None
     row_index = choose_row_index([(stage.module, roles[stage]) for stage in stages], settings.rates)
     planner, plans = PositionPlanner(_room_for_positions(pipeline, stages)), []

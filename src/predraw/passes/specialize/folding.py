@@ -1,7 +1,6 @@
 """Follows known values through a function, or through one side of its guard, until nothing more folds."""
 
 from collections.abc import Callable
-from typing import cast
 
 from predraw.analysis.dominance import Dominance
 from predraw.analysis.positions import OutputRoles
@@ -11,10 +10,11 @@ from predraw.passes.cleanup.dead_code import remove_dead_code
 from predraw.passes.cleanup.normalize import clean_up_function
 from predraw.passes.cleanup.replacing import is_plain
 from predraw.passes.cleanup.ssa import is_promotable_type, promote_variables
+from predraw.passes.cleanup.trips import run_loop
 from predraw.passes.cleanup.unroll import Shape, unroll_loop
 from predraw.passes.context import Context
 from predraw.passes.specialize.branches import follow_switches, join_blocks
-from predraw.passes.specialize.loops import pays_to_unroll, run_loop
+from predraw.passes.specialize.loops import pays_to_unroll
 from predraw.passes.specialize.memory import KnownMemory, Location
 from predraw.passes.specialize.narrowing import narrow
 from predraw.passes.specialize.protection import Protection
@@ -35,7 +35,7 @@ def counted_loops(function: Function) -> set[Block]:
 
 
 def _shape(structure: Structure, loop: Construct) -> Shape | None:
-    return run_loop(structure, loop, lambda value: cast("int | None", constant_bits(value)))[1]
+    return run_loop(structure, loop)[1]
 
 
 class Folding:

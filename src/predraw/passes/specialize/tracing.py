@@ -12,17 +12,18 @@ from typing import NamedTuple
 from predraw.analysis.liveness import effects
 from predraw.analysis.loops import most_trips
 from predraw.analysis.structure import Construct, Structure
+from predraw.passes.cleanup.trips import run_loop
 from predraw.passes.cleanup.unroll import Shape
 from predraw.passes.context import Context
 from predraw.passes.specialize.branches import switch_target
 from predraw.passes.specialize.circuit import VARYING, Circuit
 from predraw.passes.specialize.evaluation import Evaluation
-from predraw.passes.specialize.loops import pays_to_unroll, run_loop
+from predraw.passes.specialize.loops import pays_to_unroll
 from predraw.passes.specialize.memory import KnownMemory
 from predraw.passes.specialize.protection import Protection
 from predraw.semantics import PURE
 from predraw.semantics.scalars import Scalar, Value, flatten
-from predraw.spirv import DEBUG_BASE, Block, Function, Instruction, Op
+from predraw.spirv import DEBUG_BASE, Bits, Block, Function, Instruction, Op, constant_bits
 from predraw.spirv.ir import BRANCHES, CONSTANTS, MERGES
 from predraw.support.graphs import reachable
 
@@ -131,9 +132,10 @@ class _Tracer(Evaluation):
             if bits is not None:
                 taken = switch_target(branch, bits) if branch.op == Op.Switch else branch.args[2 - bits]
             decision = circuit.add(self.nodes(branch.args[:1]), bits, price=self._costs.branch * weight)
-            if (shape := self._loops[-1].shape if self._loops else None) and branch is shape.test:
+            loop = self._loops[-1] if self._loops else None
+            if loop and loop.shape and (decided := loop.shape.target_of(branch, loop.trip)) is not None:
                 circuit.roots.append(decision)
-                targets = [shape.stay if self._loops[-1].trip < shape.trips else shape.leave]
+                targets = [decided]
             else:
                 paths = [
                     (*path, circuit.add((decision,), None if taken is None else int(target is taken)))
@@ -164,13 +166,15 @@ class _Tracer(Evaluation):
     def _start_loop(self, construct: Construct, path: _Path) -> None:
         inputs: list[Instruction] = []
 
-        def number_of(value: Instruction) -> int | None:
-            if (bits := self._invariant_bits(value, construct)) is not None and value.op not in CONSTANTS:
+        def bits_of(value: Instruction) -> "Bits | None":
+            if value.op in CONSTANTS or not value.type.is_scalar:
+                return constant_bits(value)
+            if (bits := self._invariant_bits(value, construct)) is not None:
                 inputs.append(value)
             return bits
 
         structure, settings, frozen = self._structure, self._stage.settings, self._protection.frozen
-        trips, shape = run_loop(structure, construct, number_of)
+        trips, shape = run_loop(structure, construct, bits_of)
         shape = shape if len(self.circuit.values) < _MAX_NODES else None
         if shape and not pays_to_unroll(
             structure, construct, shape, settings, self._memory, frozen, is_newly_counted=bool(inputs)

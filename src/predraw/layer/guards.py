@@ -9,8 +9,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from predraw.layer.capture_format import CapturedPipeline
+from predraw.layer.payoff import busy_stages
 from predraw.layer.values import PushSet, constant_words
-from predraw.layer.variants import Guarded, GuardWord, Optimize, Subject, Variant
+from predraw.layer.variants import Guarded, GuardWord, Optimize, Subject, Variant, without_preamble
 from predraw.optimizer.result import Message, Result
 from predraw.passes.known import KnownValue, Tester
 from predraw.passes.specialize.numbers import number_text
@@ -27,10 +28,11 @@ def guarded_variants(subject: Subject, optimize: Optimize) -> Guarded:
     captured = subject.captured
     # A late descriptor may be missing, or be another by the time that the draw runs.
     late = {(at, one.binding) for at, layout in enumerate(captured.sets) for one in layout.bindings if one.late}
+    busy = busy_stages(subject)
     buffers = [
-        _word((buffer.set, buffer.binding), offset, bits, "shader")._replace(element=buffer.element)
+        _word((buffer.set, buffer.binding), offset, bits, "shader")._replace(element=buffer.element, stages=busy)
         for buffer in captured.buffers
-        if buffer[:2] not in late
+        if busy and buffer[:2] not in late
         for offset, bits in constant_words(buffer)
     ]
     variants: list[Variant] = []
@@ -38,7 +40,11 @@ def guarded_variants(subject: Subject, optimize: Optimize) -> Guarded:
     warnings: list[Message] = []
 
     def add(pushed: Sequence[KnownValue]) -> None:
-        result = optimize(subject.pipeline._replace(values=(*pushed, *buffers)), subject.options)
+        pipeline = subject.pipeline._replace(values=(*pushed, *buffers))
+        result = optimize(pipeline, subject.options)
+        if result.preamble is None and _guard_words(result, "shader"):
+            # The words were chosen for a test that the preamble makes. The shader's own must be shorter.
+            result = optimize(pipeline, without_preamble(subject.options))
         warnings.extend([result.error] if result.error else result.warnings)
         variant = Variant(result, _guard_words(result, "host"), _guard_words(result, "shader"))
         is_useful = variant.push_guard if pushed else variant.checks

@@ -10,6 +10,7 @@ from predraw.spirv.reflection import reflect
 
 COLD_SHARE = 0.02
 """The coldest pipelines are left alone, for as long as they take no more than this part of the time together."""
+_LEAST_STAGE_SHARE = 0.005
 
 
 def cold_pipelines(shares: Mapping[str, float]) -> set[str]:
@@ -19,6 +20,16 @@ def cold_pipelines(shares: Mapping[str, float]) -> set[str]:
             break
         cold.add(name)
     return cold
+
+
+def busy_stages(subject: Subject) -> tuple[int, ...]:
+    """The positions of the stages that do enough of the program's work for a guard, going by their sizes."""
+    stages = subject.pipeline.stages
+    counts = [_stage_invocations(subject, position) for position in range(len(stages))]
+    work = [(count or 0) * len(stage.spirv) for count, stage in zip(counts, stages, strict=True)]
+    if None in counts or subject.options.settings.forced:
+        return tuple(range(len(stages)))
+    return tuple(at for at, own in enumerate(work) if subject.share * own >= _LEAST_STAGE_SHARE * sum(work))
 
 
 def shortfall(result: Result, subject: Subject) -> str | None:

@@ -9,7 +9,7 @@ from predraw.layer.grants import obstacle
 from predraw.layer.guards import guarded_variants
 from predraw.layer.payoff import least_work, shortfall
 from predraw.layer.plan_format import MANIFEST_STEM, PlannedPipeline, PlannedVariant
-from predraw.layer.variants import Guarded, Optimize, Subject, Variant
+from predraw.layer.variants import Guarded, Optimize, Subject, Variant, without_preamble
 from predraw.optimizer.options import CheckedOptions
 from predraw.optimizer.packaging import package
 from predraw.optimizer.pipeline import Pipeline
@@ -61,8 +61,7 @@ def _within_means(
 ) -> Result:
     """Optimize, and if what comes out cannot run or would not pay, again without a preamble, then without storage."""
     settings = options.settings
-    others = tuple(name for name in settings.enabled if name != "preamble")
-    plain = options._replace(settings=settings._replace(enabled=others, forced=others if settings.forced else ()))
+    plain = without_preamble(options)
     result, lines = optimize(pipeline, options), []
     for loss, lesser in (("the preamble", plain), ("storage", plain._replace(offer=Offer()))):
         if reason := obstacle(result, subject.captured, device) or shortfall(result, subject):

@@ -50,3 +50,9 @@ class Guarded(NamedTuple):
     explanation: tuple[tuple[int, str], ...] = ()
     """Lines for `--explain`, each with the position of the stage that it is about."""
     warnings: tuple[Message, ...] = ()
+
+
+def without_preamble(options: CheckedOptions) -> CheckedOptions:
+    settings = options.settings
+    others = tuple(name for name in settings.enabled if name != "preamble")
+    return options._replace(settings=settings._replace(enabled=others, forced=others if settings.forced else ()))

@@ -24,6 +24,8 @@ class KnownValue(NamedTuple):
     """A value that is only likely needs a test, and is used only if it pays for that."""
     held: float = 1.0
     """The share of the observed work in which it had these bytes."""
+    stages: tuple[int, ...] | None = None
+    """The positions of the stages in which it may be tested. None stands for all."""
     name: str = ""
     type: str = ""
     """As in `u32`. The pass gives this and the name to each scalar that it relies on."""

@@ -18,6 +18,8 @@ class SpecializeCosts(NamedTuple):
     """The part of its price that code counts for if the known values skip it, as it only takes up room."""
     min_saving: float = 0.02
     """The least share of a shader's cost that is worth a guard."""
+    min_variant_saving: float = 0.001
+    """The same for a pipeline that is picked by its push constants, whose test costs the device nothing."""
     max_loss: float = 0.03
     """The most that a guard which fails may cost, as a share of the shader's cost."""
     unroll_size: int = 8192

@@ -18,7 +18,7 @@ class Shape(NamedTuple):
     leave: Block
     idle: Mapping[Instruction, Block]
     """Other tests that could leave it and never do, each with where it goes."""
-    skips: Mapping[Block, Block]
+    skips: dict[Block, Block]
     """For each `if (...) continue;` in order, its header and the block that jumps."""
 
     def target_of(self, branch: Instruction, trip: int) -> Block | None:
@@ -97,7 +97,7 @@ def _skips(structure: Structure, loop: Construct, tests: Sequence[Instruction]) 
     return skips
 
 
-def _remove_skips(module: Module, header: Block, skips: Mapping[Block, Block]) -> list[Block]:
+def _remove_skips(module: Module, header: Block, skips: dict[Block, Block]) -> list[Block]:
     """Makes the rest of the trip the `else` of each `continue`. Gives the loop's blocks."""
     function, target = header.function, cast("Block", header.continue_target)
     (last,) = (block for block in target.predecessors if block not in skips.values())

@@ -1,5 +1,6 @@
 """Decides which likely values are worth a test, and what a guard in the shader encloses."""
 
+import math
 from typing import NamedTuple
 
 from predraw.analysis.descriptors import surely_read
@@ -28,7 +29,7 @@ def choose_for_host(stage: Context, function: Function, memory: KnownMemory, pro
     """The words that are worth a pipeline of their own, or why none is. Their test costs the device nothing."""
     circuit = trace(stage, function, memory, protection)
     choice = choose_words(circuit, dict.fromkeys(circuit.words, 0), doubt_about(circuit.words, memory))
-    least = 0 if "specialize" in stage.settings.forced else stage.settings.target.specialize.min_saving
+    least = 0 if "specialize" in stage.settings.forced else stage.settings.target.specialize.min_variant_saving
     return choice if choice.saving > least * choice.before else f"they would save {choice}"
 
 
@@ -47,12 +48,12 @@ def plan_guard(
     is_hoisted = _can_preamble_test(stage, words)
     # The preamble tests all the words, and the shader reads its one answer.
     each, fixed = (0, costs.branch + costs.load) if is_hoisted else (costs.load + costs.test, costs.branch)
-    prices = dict.fromkeys(words, 0 if is_forced else each)
-    if is_observed and each and not is_forced:
-        most = int((costs.max_loss * circuit.costs([()])[0] - fixed) / each)
-        choice = choose_words(circuit, prices, doubt_about(circuit.words, memory), max(most, 0))
-    else:
-        choice = choose_words(circuit, prices, doubt_about(circuit.words, memory) if is_observed else {})
+    doubts = doubt_about(circuit.words, memory) if is_observed else {}
+    allowance = costs.max_loss * circuit.costs([()])[0] - fixed if is_observed else math.inf
+    most = int(min(allowance / each, len(words))) if each else len(words) * (allowance >= 0)
+    choice = choose_words(circuit, dict.fromkeys(words, each), doubts, max(most, 0))
+    if is_forced and not (is_observed and choice.worth):
+        choice = choose_words(circuit, dict.fromkeys(words, 0), doubts)
     if not choice.worth or not (changed := _changed(circuit, choice, with_reads=is_forced) - protection.frozen):
         return "no value saves more than its test costs"
     if (region := find_region(stage.module, function, changed, protection.frozen)) is None:

@@ -32,13 +32,16 @@ def run_steps(pipeline: PipelineContext) -> None:
         # The driver will know these too, so fixing them gains nothing. But every later decision is better for it.
         fixed = fix_constants(stage.module, dict(stage.specialization))
         stage.reliance = Reliance(constants=tuple(fixed))
-    wanted = [stage for stage in stages if constants or _is_read(stage, KnownMemory(values))]
+    own = {stage: [one for one in values if one.stages is None or at in one.stages] for at, stage in enumerate(stages)}
+    wanted = [stage for stage in stages if constants or _is_read(stage, KnownMemory(own[stage]))]
     # What a stage's outputs are for is read from the stages after it.
     for stage in stages if any(may_place_vertices(stage.module) for stage in wanted) else wanted:
         normalize(stage)
     for stage, roles in zip(stages, output_roles(modules, settings.is_on("invariant_position")), strict=True):
-        if stage in wanted and _Specializer(stage, roles, values).run(constants):
+        if stage in wanted and _Specializer(stage, roles, own[stage]).run(constants):
             pipeline.commit(stage, "specialize")
+            # The inlining is paid for, so later passes need not weigh it.
+            stage.size_before_copies = 0
 
 
 def _is_read(stage: Context, memory: KnownMemory) -> bool:

@@ -5,8 +5,7 @@ xvfb-run python benchmarks/layer_programs.py FOLDER [NAME...] [--install]
 `--install` first installs the programs in FOLDER, which takes about 2.5 GB. For each program, this script
 
 1. captures it, forces every pass, and compares its output under that plan with its output without the layer;
-2. compares originals against themselves, with an empty plan;
-3. runs `predraw try`. With the plan that this left, it compares again in a run that decides nothing, checks the output,
+2. runs `predraw try`. With the plan that this left, it compares again in a run that decides nothing, checks the output,
    and takes the CPU time of whole runs, which includes the layer's own and the creation of the variants.
 """
 
@@ -27,7 +26,7 @@ from programs.catalog import HERE, OUTPUT, PROGRAMS, Program, environment
 
 from predraw.layer.building import layer_environment
 from predraw.layer.loading import load_plan
-from predraw.layer.plan_format import Plan, read_plan, write_plan
+from predraw.layer.plan_format import read_plan
 from predraw.passes.order import PASS_NAMES
 
 _CHECKED_FRAMES = 6
@@ -50,10 +49,6 @@ class Bench:
         pipelines = _read(plan.with_suffix(".json"))["pipelines"]
         swapped, draws = (sum(pipeline[key] for pipeline in pipelines) for key in ("swapped", "draws"))
         return [str(len(pipelines)), f"{swapped:,} of {draws:,}", difference]
-
-    def against_itself(self) -> list[str]:
-        write_plan(plan := self.results / "empty", Plan(), {})
-        return [self._compare(plan)]
 
     def tried(self) -> list[str]:
         self._predraw("try", "-o", self.results / "try", "--", *self.timed)
@@ -121,10 +116,9 @@ def _difference(program: Program, expected: bytes, actual: bytes) -> str:
 
 
 def main() -> None:
-    steps = {"forced": Bench.forced, "itself": Bench.against_itself, "try": Bench.tried}
+    steps = {"forced": Bench.forced, "try": Bench.tried}
     titles = {
         "forced": ["Pipelines", "Forced: draws swapped", "Forced: output"],
-        "itself": ["Originals against themselves"],
         "try": ["Kept by `try`", "Its frame", "Its CPU time", "Its output"],
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -47,6 +47,8 @@ def test_storage_goes_in_the_set_after_the_layouts_last_though_the_shader_uses_f
         ({"extra_set": False}, DEVICE, "left alone: no pass pays"),
         ({"invocations": 2}, DEVICE, "invocations, and a draw has 2"),
         ({"late": True}, DEVICE, "left alone: no pass pays"),
+        ({"unreadable": {"0:0": 6}}, DEVICE, "left alone: no pass pays"),
+        ({"without_prologue": 6}, DEVICE, "most draws are where no prologue can run"),
         ({}, DEVICE._replace(limits={"maxUniformBufferRange": 8}), "past the device's maxUniformBufferRange"),
         ({}, DEVICE._replace(unreviewed=("VK_NEW_thing",)), "does not know VK_NEW_thing"),
     ],
@@ -56,6 +58,13 @@ def test_a_preamble_that_cannot_run_or_pay_is_left_out(tmp_path, fields, device,
     batch, (entry,) = planned(tmp_path, captured("a", compute(body), **fields), device=device, explain=True)
     assert not any(variant.has_preamble for variant in entry.variants)
     assert reason in "\n".join(batch.files[0].explanation)
+
+
+@pytest.mark.parametrize(("draws", "passes"), [(5, None), (10, "preamble")])
+def test_a_preamble_stays_if_it_is_forced_or_half_of_the_draws_can_have_it(tmp_path, draws, passes):
+    pipeline = captured("a", compute(HOT), without_prologue=draws, unreadable={"0:0": draws})
+    (file,) = planned(tmp_path, pipeline, passes=passes)[0].files
+    assert (0, 0) in [(source.set, source.binding) for source in predraw.read_manifest(file.manifest).preamble.inputs]
 
 
 def test_workgroups_stand_in_where_the_device_counts_no_invocations(tmp_path):

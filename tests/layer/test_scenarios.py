@@ -175,6 +175,15 @@ def test_a_capture_has_the_values_that_the_draws_read(captured):
         assert value in [buffer.words[0] for pipeline in capture.pipelines for buffer in pipeline.buffers]
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("before_recording", (0, {})), ("in_a_secondary", (1, {})), ("filled", (0, {"0:0": 1}))],
+)
+def test_a_capture_counts_the_draws_that_a_preamble_would_be_kept_from(captured, name, expected):
+    (pipeline,) = merge_records(Records(True, captured.devices(name))).pipelines
+    assert (pipeline.without_prologue, pipeline.unreadable) == expected
+
+
 @pytest.mark.parametrize("damage", ["truncated", "flipped", "missing"])
 def test_the_layer_takes_nothing_from_a_damaged_plan(launcher, sanitized_layer, plan, tmp_path, damage):
     data = plan.read_bytes()

@@ -109,6 +109,13 @@ class CapturedPipeline(NamedTuple):
     gpu_ns: Count = 0
     buffers: tuple[BufferValues, ...] = ()
     push: PushValues = PushValues()
+    without_prologue: Count = 0
+    """The draws that no preamble could have run for, such as those in secondary command buffers."""
+    unreadable: Mapping[str, Count] = {}
+    """By `SET:BINDING`, the draws whose uniform buffer a preamble could not have read, as after a write to it."""
+
+    def is_most(self, draws: int) -> bool:
+        return 2 * draws > self.draws
 
     def path_of(self, stage: CapturedStage) -> str:
         return f"{self.name}/{stage.name}.spv"

@@ -34,12 +34,12 @@ def granted_options(pipeline: CapturedPipeline, device: Device, asked: dict[str,
     }
     if _has_subgroups(pipeline, device):
         options["allow"].append("subgroups")
-    uniforms = _bindings(pipeline, "uniform-buffer")
+    uniforms = {f"{set}:{number}": late for (set, number), late in _bindings(pipeline, "uniform-buffer").items()}
+    if asked.get("passes") is None:
+        # A draw keeps its original if one input cannot be read, and then gains nothing from the rest.
+        uniforms |= {place: True for place, draws in pipeline.unreadable.items() if pipeline.is_most(draws)}
     if asked.get("preamble_inputs") is None and any(uniforms.values()):
-        options["preamble_inputs"] = [
-            "push",
-            *(f"{set}:{number}" for (set, number), late in uniforms.items() if not late),
-        ]
+        options["preamble_inputs"] = ["push", *(place for place, is_barred in uniforms.items() if not is_barred)]
     return options
 
 

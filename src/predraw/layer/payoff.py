@@ -36,6 +36,8 @@ def shortfall(result: Result, subject: Subject) -> str | None:
     """Why the average draw would not earn the result's preamble."""
     if result.preamble is None or "preamble" in subject.options.settings.forced:
         return None
+    if subject.captured.is_most(subject.captured.without_prologue):
+        return "most draws are where no prologue can run, such as in secondary command buffers"
     if (break_even := result.preamble.description.break_even) is None:
         return "it never breaks even"
     invocations = _invocations(result, subject)

@@ -62,4 +62,6 @@ def _with_totals(pipeline: CapturedPipeline, totals: Sequence[PipelineTotals]) -
         gpu_ns=sum(counts.for_all_draws(counts.gpu_ns) for counts in totals),
         buffers=merge_buffers([buffer for counts in totals for buffer in counts.buffers]),
         push=merge_push([counts.push for counts in totals]),
+        without_prologue=sum(counts.without_prologue for counts in totals),
+        unreadable=dict(sum((Counter(counts.unreadable) for counts in totals), Counter[str]())),
     )

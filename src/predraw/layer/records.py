@@ -24,6 +24,8 @@ class PipelineTotals(NamedTuple):
     """The time and the invocations are those of only this many draws."""
     gpu_ns: Count = 0
     invocations: Mapping[str, Count] = {}
+    without_prologue: Count = 0
+    unreadable: Mapping[str, Count] = {}
     swapped: Count = 0
     not_swapped: Mapping[str, Count] = {}
     variants: tuple[VariantTotals, ...] = ()

@@ -44,6 +44,7 @@ void count_draw(CommandBuffer &buffer, const BindPoint &bound, Pipeline &pipelin
     Recording &recording = *buffer.recording;
     PipelineUse &use = recording.uses[&pipeline.totals()];
     if (buffer.device.mode == Mode::capture) {
+        count_obstacles(recording, bound.sets, pipeline, use.counts);
         note_push_values(use, buffer.bound.push, *pipeline.layout, work);
         if (recording.is_sampled && is_picked(use.counts.draws, draw_sampling_period, recording.serial))
             recording.tracks.back().samples.ask_for_values(pipeline, bound.sets, recording.writes.now());

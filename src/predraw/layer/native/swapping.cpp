@@ -94,4 +94,15 @@ Choice choose_variant(CommandBuffer &buffer, const BindPoint &bound, const Pipel
     return {reason};
 }
 
+void count_obstacles(const Recording &recording, const BoundSets &sets, const Pipeline &pipeline, Counts &counts) {
+    if (prologue_obstacle(recording) != Reason::none) ++counts.without_prologue;
+    for (const Place &place : pipeline.uniform_buffers) {
+        // An array's first element stands for all.
+        const std::optional<BufferRange> range = place.element ? std::nullopt : sets.resolve(*pipeline.layout, place);
+        if (!range || !range->buffer) continue;
+        if (input_obstacle(recording.writes, *range, {place, 0, {{0, open_ended}}}) != Reason::none)
+            ++counts.unreadable[std::to_string(place.set) + ":" + std::to_string(place.binding)];
+    }
+}
+
 } // namespace predraw

@@ -24,4 +24,7 @@ struct Choice {
 // already.
 Choice choose_variant(CommandBuffer &buffer, const BindPoint &bound, const Pipeline &pipeline, Work work);
 
+// Counts what would keep a preamble from this draw, so that a plan can do without one.
+void count_obstacles(const Recording &recording, const BoundSets &sets, const Pipeline &pipeline, Counts &counts);
+
 } // namespace predraw

@@ -11,6 +11,8 @@ void Counts::add(const Counts &other) {
     draws += other.draws;
     vertices += other.vertices;
     workgroups += other.workgroups;
+    without_prologue += other.without_prologue;
+    for (const auto &[binding, count] : other.unreadable) unreadable[binding] += count;
     for (size_t i = 0; i < reason_count; ++i) by_reason[i] += other.by_reason[i];
     for (size_t i = 0; i < other.variants.size(); ++i) {
         VariantCounts &variant = of_variant(i);
@@ -53,12 +55,15 @@ Json Totals::describe() const {
                            .number("set", place.set)
                            .number("binding", place.binding)
                            .number("element", place.element));
+    Json unreadable = Json::object();
+    for (const auto &[binding, count] : counts.unreadable) unreadable.number(binding, count);
 
     Json totals = Json::object();
     totals.number("draws", counts.draws).number("vertices", counts.vertices).number("workgroups", counts.workgroups);
     totals.number("measured_draws", measured.draws).number("gpu_ns", measured.nanoseconds);
     totals.child("invocations", invocations).number("swapped", counts.by_reason[static_cast<size_t>(Reason::none)]);
     totals.child("not_swapped", reasons).child("variants", variants);
+    totals.number("without_prologue", counts.without_prologue).child("unreadable", unreadable);
     return totals.child("buffers", sampled).child("push", push.describe());
 }
 

@@ -20,6 +20,10 @@ struct Counts {
     uint64_t draws = 0, vertices = 0, workgroups = 0;
     std::array<uint64_t, reason_count> by_reason{};
     std::vector<VariantCounts> variants;
+    // Only a capture has these: the draws that could have no prologue, and by "set:binding" those whose uniform buffer
+    // it could not read.
+    uint64_t without_prologue = 0;
+    std::map<std::string, uint64_t> unreadable;
 
     VariantCounts &of_variant(size_t index);
     void add(const Counts &other);

@@ -12,6 +12,7 @@ from predraw.advice.waste import Waste
 from predraw.passes.cleanup.debug_info import detach_debug_info
 from predraw.passes.context import Context, PipelineContext
 from predraw.passes.preamble.blockers import Blocker
+from predraw.passes.preamble.explaining import TRACE_COST
 from predraw.spirv import Line, Module
 
 MIN_SHARE = 0.02
@@ -33,6 +34,7 @@ class StageAdvice(NamedTuple):
     small: tuple[float, ...] = ()
     """The shares of the others."""
     cost: float = 0.0
+    promotable: float = 0.0
 
 
 def mark_origins(module: Module) -> None:
@@ -65,11 +67,17 @@ def advise_stages(
                     continue
                 blockers = outcomes.blockers(position, waste)
                 taken = outcomes.share_taken(position, waste) if blockers else 0.0
-                finding = _finding(waste, copies, entry.cost, own, _blocked(blockers, taken))
+                storage = ["--bind auto"] * waste.lacks_storage(pipeline.storage.grants)
+                finding = _finding(waste, copies, entry.cost, own)
+                if blockers:
+                    finding = finding._replace(blocked=_blocked(blockers, storage, taken))
+                else:
+                    finding = finding._replace(cure=f"{finding.cure}, or let `{' '.join(['opt', *storage])}` do that")
                 # Entry points can share a function.
                 listed.setdefault((waste.kind, waste.origin), Advised(finding, waste))
         ranked = sorted(listed.values(), key=lambda advised: -advised.finding.saving)
-        advice.append(StageAdvice(tuple(ranked), tuple(small), sum(entry.cost for entry in entries)))
+        cost, promotable = sum(entry.cost for entry in entries), sum(entry.promotable for entry in entries)
+        advice.append(StageAdvice(tuple(ranked), tuple(small), cost, promotable))
     return advice
 
 
@@ -106,9 +114,8 @@ def _joined(wastes: list[Waste]) -> Waste:
     )
 
 
-def _finding(waste: Waste, copies: list[int], total: float, places: Places, blocked: str | None) -> Finding:
+def _finding(waste: Waste, copies: list[int], total: float, places: Places) -> Finding:
     place, saving = places.of(waste.origin), min(waste.saving, total)
-    by_flag = f", or let {waste.by_flag} do that" if not blocked else ""
     return Finding(
         place.file,
         place.line,
@@ -117,10 +124,9 @@ def _finding(waste: Waste, copies: list[int], total: float, places: Places, bloc
         round(saving, 2),
         round(saving / total, 4),
         waste.message,
-        waste.by_hand + by_flag,
-        blocked,
-        round(saving, 2),
-        round(total, 2),
+        waste.by_hand,
+        cost=round(saving, 2),
+        shader_cost=round(total, 2),
         notes=tuple(_notes(waste, copies, total, place, places)),
         column=place.column,
         end_line=place.end_line,
@@ -129,14 +135,13 @@ def _finding(waste: Waste, copies: list[int], total: float, places: Places, bloc
     )
 
 
-def _blocked(blockers: list[Blocker], taken: float) -> str | None:
-    if not blockers:
-        return None
+def _blocked(blockers: list[Blocker], storage: list[str], taken: float) -> str:
     reasons = ", and ".join(dict.fromkeys(blocker.reason for blocker in blockers))
     start = f"opt takes only {percent(taken)} of it" if taken >= 0.05 else "opt leaves it"
     if not all(blocker.cure for blocker in blockers):
         return f"{start}, since {reasons}; only an edit can cure it"
-    return f"{start}, since {reasons}; {' '.join(dict.fromkeys(blocker.cure for blocker in blockers))} would allow it"
+    flags = " ".join(dict.fromkeys([*storage, *(blocker.cure for blocker in blockers)]))
+    return f"{start}, since {reasons}; add `{flags}`"
 
 
 def _notes(waste: Waste, copies: list[int], total: float, place: Place, places: Places) -> Iterable[str]:
@@ -146,7 +151,7 @@ def _notes(waste: Waste, copies: list[int], total: float, place: Place, places: 
     if len(copies) > 1:
         lines = _lines(copies, place, places)
         yield f"that counts {len(copies) - 1} more like it{f', on {lines}' * bool(lines)}"
-    elif lines := _lines((origin for origin, cost in waste.parts.items() if cost > 0), place, places):
+    elif lines := _lines((origin for origin, cost in waste.parts.items() if cost > 100 * TRACE_COST), place, places):
         yield f"that counts the work on {lines}"
     if waste.reach >= _WIDE_REACH * total:
         yield f"it steers {percent(min(waste.reach / total, 1))} of the shader's code, which may cost registers too"

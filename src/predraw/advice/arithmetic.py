@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from predraw.advice.waste import Scope, Waste
+from predraw.analysis.memory import path_of, root_of
 from predraw.analysis.uniformity import UNIFORM
 from predraw.passes.preamble.blockers import Blocker, grants_needed
 from predraw.passes.preamble.regroup.regrouper import MATRIX_PRODUCTS
@@ -10,30 +11,43 @@ from predraw.semantics import DIVISIONS
 from predraw.spirv import NO_BLOCK, Instruction, Op
 from predraw.support.graphs import reachable
 
-_LEFT_BY_TARGET = Blocker("some GPUs divide in hardware and no --target says which this is", "--passes preamble")
+_LEFT_BY_TARGET = Blocker("a few GPUs divide in hardware, and the generic target allows for them", "--target GPU")
 _NO_UNIFORM = Blocker("none of the matrices is a uniform")
 
 
+def repeated_divisions(scope: Scope) -> list[Instruction]:
+    """A quotient and the remainder of the same operands are one division to a compiler, so these do not count."""
+    firsts: dict[tuple[object, ...], Instruction] = {}
+
+    def operands(division: Instruction) -> Iterator[object]:
+        for arg in division.args:
+            value = scope.prices.defaults.equals.get(arg, arg)
+            # Each branch that a specialization constant picks has a load of its own.
+            is_read = value.op == Op.Load and scope.uniformity.is_uniform(value)
+            yield (root_of(value.args[0]), *path_of(value.args[0])) if is_read else value
+
+    divisions = (value for value in scope.varying if value.op in DIVISIONS and scope.prices.in_shader(value))
+    return [value for value in divisions if firsts.setdefault((*operands(value),), value) is not value]
+
+
 def find_divisions(scope: Scope) -> Iterator[Waste]:
-    """A quotient and the remainder of the same operands are one division to a compiler, so only the first counts."""
     target, states = scope.settings.target, scope.uniformity.states
     costs, storage = target.costs, target.preamble
     # A target that stands for no one GPU leaves divisions alone, though most GPUs gain.
     is_left = storage.division <= 0 and not target.driver.icd
     multiplying = costs.multiply_high + 2 * (costs.shift + costs.integer)
     each, once = (costs.divide - multiplying, 0.0) if is_left else (storage.division, max(storage.divisor, 0))
-    pairs: set[tuple[Instruction, ...]] = set()
+    repeats = set(repeated_divisions(scope))
     divisors: set[Instruction] = set()
     for value in scope.varying:
         if value.op not in DIVISIONS or value.type.width != 32 or not states.get(value.args[1], 0) & UNIFORM:
             continue
         is_paying = each > 0 and (storage.signed_division or value.op in (Op.UDiv, Op.UMod))
-        if not is_paying or (*value.args,) in pairs or not scope.prices.in_shader(value):
+        if not is_paying or value in repeats or not scope.prices.in_shader(value):
             continue
         if scope.prices.defaults.is_constant(divisor := value.args[1]):
             continue
         saving = (each + once * (divisor not in divisors)) * value.type.components * scope.prices.weight(value)
-        pairs.add((*value.args,))
         divisors.add(divisor)
         sources = reachable([divisor], lambda part: () if part.block is NO_BLOCK else scope.uniformity.inputs(part))
         grants = (need for source in sources for need in grants_needed(source, scope.uniformity, scope.settings))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from predraw.advice.source.spelling import type_name
-from predraw.advice.waste import WITH_STORAGE, Waste
+from predraw.advice.waste import Waste
 from predraw.analysis.memory import accesses_of, path_of
 from predraw.passes.cleanup.normalize import clean_up
 from predraw.passes.context import Context
@@ -22,8 +22,9 @@ from predraw.spirv.constants import scalar_count
 from predraw.spirv.layout import Rule, size_of
 
 _PACK, _MOVE = "pack it into the bits of a few integers", "move it to a uniform or storage buffer"
-_TOO_SMALL = Blocker("it neither packs cheaply nor is large enough to move", "--passes tables")
-_NOT_CONSTANT = Blocker("it only rewrites arrays of constants")
+_DEPENDS_ON_DRIVER = "that is with a driver that has no table pass, such as Apple's; --target picks another"
+_TOO_SMALL = Blocker("a table this small does not gain on this target for certain", "--passes tables")
+_NOT_CONSTANT = Blocker("it is not a table of constants that `opt` can rewrite")
 
 
 class ArrayCost(NamedTuple):
@@ -82,11 +83,11 @@ def _table(stage: Context, chooser: Chooser, table: Table) -> Iterator[ArrayCost
         {pointer.origin: saving / len(pointers) for pointer in pointers},
         message,
         _PACK if packed.pays else _MOVE if choice.pays else f"{_PACK}, or {_MOVE}",
-        "`opt`" if packed.pays else WITH_STORAGE,
         "tables",
-        () if choice.pays else (_TOO_SMALL,),
+        needs_storage=choice.pays and not packed.pays,
+        needs=() if choice.pays else (_TOO_SMALL,),
         is_one_rewrite=True,
-        note="" if stage.settings.target.driver.icd else "some drivers spare it that, and --target knows which",
+        note="" if stage.settings.target.driver.icd else _DEPENDS_ON_DRIVER,
     )
     yield ArrayCost(
         pointers[0].block.function, baseline.price, waste if saving > 0 and not baseline.is_packed else None

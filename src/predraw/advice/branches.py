@@ -44,6 +44,7 @@ def find_picking_uniforms(scope: Scope) -> Iterator[Waste]:
             message,
             "make it a specialization constant, or compile a variant for each value",
             step="",
+            needs_storage=False,
             needs=(Blocker("its value is not known", f"--assume {unambiguous_name(member, scope.module)}=VALUE"),),
             reach=sum(reach for _, reach in selections) + sum(_cost(scope, loop) for loop in dict.fromkeys(loops)),
         )

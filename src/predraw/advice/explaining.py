@@ -35,13 +35,17 @@ def explain_stage(advice: StageAdvice, stage: Context, places: Places) -> list[s
     if advice.small and not stage.settings.forced and not any(decision.saving for decision in about_values):
         share = percent(sum(advice.small))
         lines.append(Decision("advice", f"{counted(len(advice.small), 'smaller finding')} could save {share} in all"))
+    grants = stage.storage.grants
+    if advice.promotable >= 1 and "promote" in stage.settings.enabled and not (grants.uniforms or grants.push):
+        saving = amount(advice.promotable)
+        lines.append(Decision("promote", f"--bind or --push would let it read constants, and save about {saving}"))
     lines += (decision for decision in rest if decision.step != "preamble" or not decision.origin)
-    return list(map(str, lines))
+    return list(map(str, lines or [Decision("advice", "found no work that could move")] * (not stage.paid)))
 
 
 def _finding_line(advised: Advised, decisions: list[Decision], stage: Context) -> Decision:
     finding, waste = advised
-    grants, gain = stage.storage.grants, f"about {amount(finding.cost)} ({percent(finding.share)})"
+    gain = f"about {amount(finding.cost)} ({percent(finding.share)})"
     # The words of the `tables` pass have figures of their own, also where it did nothing.
     outcomes = _joined(
         decision.message for decision in decisions if decision.saving is not None or waste.step == "tables"
@@ -50,11 +54,13 @@ def _finding_line(advised: Advised, decisions: list[Decision], stage: Context) -
         outcomes.append(f"curing it would save {gain}, but {finding.blocked}")
     elif taken(waste, stage):
         outcomes = [*(outcomes or ["moves to the preamble"]), f"saves {gain}"]
-    elif grants.tables if waste.step == "tables" else grants.uniforms or grants.push:
+    elif not waste.lacks_storage(stage.storage.grants):
         outcomes.append(f"curing it would save {gain}")
     else:
         outcomes.append(f"--bind{' or --push' * (waste.step == 'preamble')} would let it save {gain}")
-    message = f"{finding.sentence}: {'; '.join(outcomes)}"
+    # For a table, they also say what it is.
+    subject = finding.quoted if decisions and waste.step == "tables" else finding.sentence
+    message = f"{subject}: {'; '.join(outcomes)}"
     return Decision(waste.step or "advice", message, "", finding.file, finding.line or 0)
 
 
@@ -72,11 +78,17 @@ def _joined(messages: Iterable[str]) -> list[str]:
 
 def _summed_up(decisions: list[Decision], places: Places) -> Iterator[Decision]:
     """The few largest moves by name and the others as a sum, and each other remark once."""
-    moves = sorted((decision for decision in decisions if decision.saving), key=lambda move: -(move.saving or 0))
-    for move in moves[:_MAX_NAMED]:
-        yield _named(move, f"{move.message}; saves about {amount(move.saving or 0)}", places)
-    if smaller := moves[_MAX_NAMED:]:
-        saving = amount(sum(move.saving or 0 for move in smaller))
+    # The columns of a matrix move one by one.
+    by_statement: dict[object, list[Decision]] = {}
+    for decision in decisions:
+        if decision.saving:
+            by_statement.setdefault((decision.file, decision.line or -decision.origin), []).append(decision)
+    moves = sorted(by_statement.values(), key=lambda group: -_saving(group))
+    for group in moves[:_MAX_NAMED]:
+        message = "; ".join([*_joined(move.message for move in group), f"saves about {amount(_saving(group))}"])
+        yield _named(max(group, key=lambda move: move.saving or 0), message, places)
+    if smaller := [move for group in moves[_MAX_NAMED:] for move in group]:
+        saving = amount(_saving(smaller))
         yield Decision("preamble", f"moved {counted(len(smaller), 'smaller value')} too, saving about {saving}")
     remarks: dict[str, list[Decision]] = {}
     for decision in decisions:
@@ -84,6 +96,10 @@ def _summed_up(decisions: list[Decision], places: Places) -> Iterator[Decision]:
             remarks.setdefault(decision.message, []).append(decision)
     for message, (first, *more) in remarks.items():
         yield _named(first, message + f" (and {len(more)} more like it)" * bool(more), places)
+
+
+def _saving(moves: list[Decision]) -> float:
+    return sum(move.saving or 0 for move in moves)
 
 
 def _named(decision: Decision, message: str, places: Places) -> Decision:

@@ -47,16 +47,22 @@ class Finding(NamedTuple):
     """The source from `line` to `end_line`."""
 
     @property
+    def quoted(self) -> str:
+        return f"`{shortened(self.expression, _MAX_QUOTED)}`"
+
+    @property
     def sentence(self) -> str:
-        return f"`{shortened(self.expression, _MAX_QUOTED)}` {self.message}"
+        return f"{self.quoted} {self.message}"
 
 
 def shortened(text: str, length: int) -> str:
     """With its middle left out if it is too long, from space to space where there are any."""
     if len(text) <= length:
         return text
-    start, end = text[: length * 2 // 3], text[-length // 3 + 5 :]
-    return f"{start.rpartition(' ')[0] or start} ... {end.partition(' ')[2] or end}"
+    start = text[: length * 2 // 3]
+    start = start.rpartition(" ")[0] or start
+    end = text[len(start) + 5 - length :]
+    return f"{start} ... {end.partition(' ')[2]}".rstrip()
 
 
 def percent(share: float) -> str:

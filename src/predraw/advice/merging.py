@@ -8,6 +8,9 @@ from typing import NamedTuple
 from predraw.advice.adviser import StageAdvice
 from predraw.advice.findings import Finding
 
+_OF_THE_TIME = 1 / 20
+"""A program spreads its time over many shaders, so in a capture this part of the least share is enough."""
+
 
 class ShaderAdvice(NamedTuple):
     label: str
@@ -16,12 +19,17 @@ class ShaderAdvice(NamedTuple):
     """Its share of a capture's time."""
 
 
-def merge(shaders: Iterable[ShaderAdvice]) -> list[Finding]:
-    """Each has the figures of the shader that it is the largest share of. Savings in a capture's time add up."""
+def merge(shaders: Iterable[ShaderAdvice], min_share: float) -> tuple[list[Finding], list[float]]:
+    """The findings, and the shares of the small ones: of their shader, or of a capture's time.
+
+    Each finding has the figures of the shader that it is the largest share of. Savings in a capture's time add up.
+    """
     groups: dict[object, list[Finding]] = {}
+    small: list[float] = []
     is_timed = False
     for label, advice, time in shaders:
         is_timed = time is not None
+        small += (share * (1 if time is None else time) for share in advice.small)
         for finding, _ in advice.listed:
             saving = finding.saving if time is None else 100 * time * finding.share
             file = _as_given(finding.file, label)
@@ -33,9 +41,12 @@ def merge(shaders: Iterable[ShaderAdvice]) -> list[Finding]:
         # A gate must see the shader that is hurt the most.
         worst = max(group, key=lambda finding: finding.share)
         saving = round(sum(finding.saving for finding in group), 4) if is_timed else worst.saving
+        if is_timed and saving / 100 < min_share * _OF_THE_TIME:
+            small.append(saving / 100)
+            continue
         labels = dict.fromkeys(finding.shaders[0] for finding in (worst, *group))
         merged.append(worst._replace(saving=saving, shaders=tuple(labels)))
-    return sorted(merged, key=lambda finding: (-finding.saving, -finding.share))
+    return sorted(merged, key=lambda finding: (-finding.saving, -finding.share)), small
 
 
 def _as_given(file: str, label: str) -> str:

@@ -1,8 +1,10 @@
-"""Says how much of each waste the real passes take with the user's flags, and what blocks the rest."""
+"""Says how much of each waste the real passes take with the user's flags, and what blocks the rest.
 
-from collections.abc import Sequence
+A flag is named as the cure only after the pass has been tried with it, and has taken the waste.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from predraw.advice.survey import with_grants
 from predraw.advice.waste import Waste
@@ -15,13 +17,18 @@ from predraw.semantics import FloatLevel
 
 _NEARLY_ALL = 0.75
 _UNUSED_SET = 1 << 16
+_GRANTS = "every input and rate"
+_INEXACT, _FAST, _BOUND, _FORCED = "--no-exact", "--fast-math", "--fully-bound", "--passes preamble"
 
 
 class Outcomes:
     def __init__(self, pipeline: PipelineContext, real_run: Sequence[Context] | None = None) -> None:
         """`pipeline` is normalized. `real_run` has the stages that the passes have been through, if they have."""
         self._pipeline = pipeline
-        self._real_run = real_run
+        grants = pipeline.storage.grants
+        self._runs: dict[frozenset[str], Sequence[Context]] = {}
+        if real_run and (grants.uniforms or grants.push):
+            self._runs[frozenset()] = real_run
 
     def blockers(self, position: int, waste: Waste) -> list[Blocker]:
         """Nothing if `opt` takes it once it has storage."""
@@ -30,20 +37,24 @@ class Outcomes:
             return [Blocker("its pass is not among --passes", f"--passes {','.join([*settings.enabled, waste.step])}")]
         if waste.step != "preamble":
             return list(waste.needs)
-        if taken(waste, self._as_asked[position]) >= _NEARLY_ALL:
+        if self.share_taken(position, waste) >= _NEARLY_ALL:
             return []
         if protection := self._protection(position, waste):
             return [*waste.needs, protection]
         if waste.is_one_rewrite and waste.needs:
             return list(waste.needs)
-        stage = (self._with_grants if waste.needs else self._as_asked)[position]
+        grants = [_GRANTS] * bool(waste.needs)
+        stage = self._run(*grants)[position]
         if taken(waste, stage) >= _NEARLY_ALL:
             return list(waste.needs)
-        return [*waste.needs, _obstacle(waste, stage)]
+        for lifted in _remedies(waste, stage):
+            if taken(waste, self._run(*grants, *(blocker.cure for blocker in lifted))[position]) >= _NEARLY_ALL:
+                return [*waste.needs, *lifted]
+        return [*waste.needs, Blocker(_own_word(waste, stage) or "it cannot be split from the work around it")]
 
     def share_taken(self, position: int, waste: Waste) -> float:
         is_tried = waste.step == "preamble" and waste.step in self._pipeline.settings.enabled
-        return taken(waste, self._as_asked[position]) if is_tried else 0.0
+        return taken(waste, self._run()[position]) if is_tried else 0.0
 
     def _protection(self, position: int, waste: Waste) -> Blocker | None:
         stage = self._pipeline.stages[position]
@@ -57,28 +68,18 @@ class Outcomes:
             return Blocker("the module sets float controls for its width")
         return None
 
-    @cached_property
-    def _as_asked(self) -> Sequence[Context]:
-        grants = self._pipeline.storage.grants
-        return (
-            self._real_run
-            if self._real_run and (grants.uniforms or grants.push)
-            else self._try(self._pipeline.settings)
-        )
-
-    @cached_property
-    def _with_grants(self) -> Sequence[Context]:
-        return self._try(with_grants(self._pipeline.settings))
-
-    def _try(self, settings: Settings) -> Sequence[Context]:
-        trial = self._pipeline.clone()
-        trial.use_settings(settings._replace(enabled=("preamble",), explain=True))
-        grants = trial.storage.grants
-        if not grants.uniforms and not grants.push:
-            grants = grants._replace(uniforms=Binding(_UNUSED_SET, 0, is_uniform=True))
-        trial.storage.grants = grants._replace(preamble_output=grants.preamble_output or Binding(_UNUSED_SET, 1))
-        preamble.run(replace(trial, is_trial=True))
-        return trial.stages
+    def _run(self, *flags: str) -> Sequence[Context]:
+        """The stages after the preamble's decisions, with these flags added to the user's."""
+        if (key := frozenset(flags)) not in self._runs:
+            trial = self._pipeline.clone()
+            trial.use_settings(_with_flags(trial.settings, key)._replace(enabled=("preamble",), explain=True))
+            grants = trial.storage.grants
+            if not grants.uniforms and not grants.push:
+                grants = grants._replace(uniforms=Binding(_UNUSED_SET, 0, is_uniform=True))
+            trial.storage.grants = grants._replace(preamble_output=grants.preamble_output or Binding(_UNUSED_SET, 1))
+            preamble.run(replace(trial, is_trial=True))
+            self._runs[key] = trial.stages
+        return self._runs[key]
 
 
 def taken(waste: Waste, stage: Context) -> float:
@@ -92,18 +93,42 @@ def taken(waste: Waste, stage: Context) -> float:
     return sum(min(cost, removed.get(origin, 0.0)) for origin, cost in waste.parts.items()) / whole if whole else 0.0
 
 
-def _obstacle(waste: Waste, stage: Context) -> Blocker:
-    """The pass's own word on one of the instructions, or else on the whole stage."""
-    said = [decision for decision in stage.decisions if decision.step == "preamble" and decision.saving is None]
-    if own := next((decision for decision in said if decision.origin and decision.origin in waste.parts), None):
-        return Blocker(own.message.removeprefix("stays: "))
-    level = stage.settings.float_level
-    if waste.regroups_floats and level < FloatLevel.FAST:
-        reason = "--exact keeps the order of float operations" if level == FloatLevel.EXACT else ""
-        return Blocker(reason or "regrouping it can lose precision that the program relies on", "--fast-math")
-    if general := next((decision for decision in said if decision.message.startswith("left alone: ")), None):
-        is_forcible = "would save" in general.message
-        return Blocker(general.message.removeprefix("left alone: "), "--passes preamble" * is_forcible)
-    if level < FloatLevel.FAST:
-        return Blocker("moving it could change how a position or a comparison rounds", "--fast-math")
-    return Blocker("the preamble and the shader could round it differently")
+def _with_flags(settings: Settings, flags: frozenset[str]) -> Settings:
+    switches = [switch for switch in settings.switches if switch != "exact" or _INEXACT not in flags]
+    switches += ["fast_math"] * (_FAST in flags) + ["fully_bound"] * (_BOUND in flags)
+    settings = settings._replace(switches=tuple(switches), forced=settings.forced + ("preamble",) * (_FORCED in flags))
+    return with_grants(settings) if _GRANTS in flags else settings
+
+
+def _remedies(waste: Waste, stage: Context) -> Iterator[list[Blocker]]:
+    """The sets of flags that may help, the likeliest first."""
+    settings, verdict = stage.settings, _verdict(stage)
+    floats = []
+    if settings.float_level == FloatLevel.EXACT:
+        floats.append(Blocker("--exact keeps each float operation as it is", _INEXACT))
+        yield floats.copy()
+    if settings.float_level < FloatLevel.FAST:
+        rounding = "moving it could change how a position or a comparison rounds"
+        floats.append(Blocker("regrouping it can lose precision" if waste.regroups_floats else rounding, _FAST))
+    forcing = [Blocker(verdict or "reading it back would cost about as much", _FORCED)] * (not settings.forced)
+    if _own_word(waste, stage) and not settings.is_on("fully_bound"):
+        yield [Blocker("it reads a buffer that need not be bound where the shader skips it", _BOUND)]
+    yield from filter(None, (floats, forcing) if waste.regroups_floats else (forcing, floats))
+    if floats and forcing and verdict:
+        yield floats + forcing
+
+
+def _own_word(waste: Waste, stage: Context) -> str:
+    """What the pass said of one of the instructions that it left."""
+    for decision in stage.decisions:
+        if decision.message.startswith("stays: ") and decision.origin and decision.origin in waste.parts:
+            return decision.message.removeprefix("stays: ")
+    return "" if "would save" in (verdict := _verdict(stage)) else verdict
+
+
+def _verdict(stage: Context) -> str:
+    """Why the pass left the whole stage alone, if it did."""
+    messages = (decision.message for decision in stage.decisions if decision.step == "preamble")
+    return next(
+        (message.removeprefix("left alone: ") for message in messages if message.startswith("left alone: ")), ""
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from predraw.advice.arithmetic import find_divisions, find_matrix_orders
+from predraw.advice.arithmetic import find_divisions, find_matrix_orders, repeated_divisions
 from predraw.advice.arrays import ArrayCost, find_array_costs
 from predraw.advice.branches import find_picking_uniforms
 from predraw.advice.uniform_work import find_uniform_work
@@ -34,6 +34,8 @@ class Surveyed(NamedTuple):
 
     cost: float
     wastes: list[Waste]
+    promotable: float = 0.0
+    """What `promote` would save. No edit of the source does the same, so that is no waste."""
 
 
 def survey(pipeline: PipelineContext) -> list[list[Surveyed]]:
@@ -74,7 +76,8 @@ def with_grants(settings: Settings) -> Settings:
 
 
 def _with_everything(settings: Settings) -> Settings:
-    return with_grants(settings)._replace(enabled=("preamble",), switches=("fast_math", "fully_bound"), explain=False)
+    switches = ("fast_math", "fully_bound")
+    return with_grants(settings)._replace(enabled=("preamble", "promote"), forced=(), switches=switches, explain=False)
 
 
 def _drop_protections(module: Module) -> None:
@@ -91,15 +94,16 @@ def _survey_stage(
 ) -> Iterator[Surveyed]:
     originals = dict(zip(twin.module.functions, stage.module.functions, strict=True))
     for entry in filter(stage.is_picked, twin.module.entry_points):
-        cost = 0.0
+        cost = promotable = 0.0
         wastes: list[Waste] = []
         command = "dispatch" if entry.model == ExecutionModel.GLCompute else "draw"
         for function in bottom_up(twin.module, [entry.function]):
             own = [array for array in arrays if array.function is originals[function]]
             found = _survey_function(twin, function, choices.get(function), stage.settings, command)
             cost += found.cost + sum(array.cost for array in own)
+            promotable += found.promotable
             wastes += (*found.wastes, *(array.waste for array in own if array.waste))
-        yield Surveyed(cost, [waste for waste in wastes if waste.origin and waste.saving > 0])
+        yield Surveyed(cost, [waste for waste in wastes if waste.origin and waste.saving > 0], promotable)
 
 
 def _survey_function(
@@ -128,11 +132,12 @@ def _survey_function(
         graph = priced_work(choice)
         cost += sum(graph.costs)
         wastes += (*find_uniform_work(scope, choice, graph), *find_picking_uniforms(scope))
-    return Surveyed(cost, wastes)
+    return Surveyed(cost, wastes, sum(promotion.benefit for promotion in choice.promotions) if choice else 0.0)
 
 
 def _cost_of(scope: Scope, live: set[Instruction], replaced: list[Instruction], orders: list[Waste]) -> float:
     """Of the varying work as it was. What regrouping saves is counted with the uniform work, except in a split."""
     splits = {value.origin for value in replaced if any(arg.op == Op.MatrixTimesMatrix for arg in value.args)}
-    cost = sum(scope.prices.in_shader(value) for value in in_program_order(scope.uniformity, live))
+    once = live.difference(repeated_divisions(scope))
+    cost = sum(scope.prices.in_shader(value) for value in in_program_order(scope.uniformity, once))
     return cost + sum(waste.saving for waste in orders if waste.origin in splits)

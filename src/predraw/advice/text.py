@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from predraw.advice.findings import Finding, amount, percent
+from predraw.advice.findings import Finding, amount, percent, shortened
 from predraw.support.text import counted, printable
 
-_WIDTH = 110
+_WIDTH = 120
 _MARGIN = 24
-"""Of a line that is too long to show, so much stays on each side of the expression."""
+"""Of a line that is too long to show, at least so much stays on each side of the expression."""
 _MAX_ROWS = 4
 _MAX_SHADERS_NAMED = 3
 _BOLD, _WARNING, _GUTTER, _CURE = "1", "1;33", "1;34", "1;32"
@@ -81,9 +81,10 @@ def _rows(finding: Finding, first_line: int) -> Iterator[tuple[str, str, int, in
             printable(part.replace("\t", "    ")) for part in (line[:start], line[start:end], line[end:])
         )
         if len(before + marked + after.rstrip()) > _WIDTH:
-            before = before if len(before) <= _MARGIN else f"...{before[-_MARGIN:]}"
+            marked = shortened(marked, _WIDTH)
+            room = max(_WIDTH - len(marked) - _MARGIN, _MARGIN)
+            before = before if len(before) <= room else f"...{before[-room:]}"
             after = after if len(after) <= _MARGIN else f"{after[:_MARGIN]}..."
-            marked = marked if len(marked) <= _WIDTH else f"{marked[: _WIDTH - _MARGIN]} ... {marked[-_MARGIN:]}"
         yield str(first_line + at), (before + marked + after).rstrip(), len(before), len(before + marked)
 
 
@@ -92,6 +93,9 @@ def _summary(findings: Sequence[Finding], summary: Summary) -> str:
     text = f"{counted(len(findings), noun) if findings else f'No {noun}s'} in {counted(summary.shaders, 'shader')}"
     text += f", and {summary.known} in the baseline." if summary.known else "."
     if summary.small:
-        gain = percent(sum(summary.small) / summary.shaders) + " of a shader on average" * (summary.shaders > 1)
+        if summary.is_timed:
+            gain = f"{percent(sum(summary.small))} of the captured time"
+        else:
+            gain = percent(sum(summary.small) / summary.shaders) + " of a shader on average" * (summary.shaders > 1)
         text += f" {counted(len(summary.small), 'small one')} would save {gain}: see --min-share."
     return text

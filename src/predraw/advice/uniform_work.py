@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 
 from predraw.advice.waste import Scope, Waste
 from predraw.analysis.uniformity import BY_INSTANCE, BY_VIEW
@@ -14,11 +14,13 @@ from predraw.passes.preamble.prices import words_of
 from predraw.passes.preamble.regroup.regrouper import MATRIX_PRODUCTS
 from predraw.rewrite import Rewrite
 from predraw.semantics import DIVISIONS, IMAGE_READS, MOVES
-from predraw.spirv import Instruction, Op
+from predraw.spirv import Decoration, Instruction, Op
+from predraw.spirv.interface import decoration_value
 from predraw.support.graphs import reachable
 
 _PASSING_ON = MOVES | {Op.Transpose}
-_IN_A_LOOP = Blocker("it stores a value for each trip only where the count is fixed and small")
+_PARTS = (Op.CompositeExtract, Op.VectorShuffle)
+_WORTH_NAMING = 3.0
 _REGROUPED = {
     "sum": ("has terms that are", "add the uniform terms together once"),
     "product": ("has factors that are", "multiply the uniform factors together once"),
@@ -51,14 +53,12 @@ def find_uniform_work(scope: Scope, choice: Choice, graph: Graph) -> Iterator[Wa
         if values[operand] not in made and operand in removed and _stands_apart(values[operand], values[node])
     }
     inputs = [operands if node in removed else [] for node, operands in enumerate(graph.inputs)]
-    worth = estimate_values(graph._replace(inputs=inputs), tops)
-    cones = {
-        top: reachable([top], lambda node: (operand for operand in inputs[node] if operand not in tops))
-        for top in sorted(tops)
-    }
-    groups: dict[int, list[int]] = defaultdict(list)
-    for top, cone in cones.items():
-        groups[values[top].origin if values[top] in made else _anchor(scope, graph, top, cone)].append(top)
+    work = graph._replace(inputs=inputs)
+    cones, groups = _expressions(scope, work, tops, made)
+    if shared := _shared(scope, work, cones, groups, made):
+        reading |= shared
+        cones, groups = _expressions(scope, work, tops | shared.keys(), made)
+    worth = estimate_values(work, cones)
     for origin, group in groups.items():
         saving = sum(worth[top] - reading.get(top, 0.0) for top in group)
         rewrite = regroupings.get(origin) if values[group[0]] in made else None
@@ -72,9 +72,62 @@ def find_uniform_work(scope: Scope, choice: Choice, graph: Graph) -> Iterator[Wa
         sources = [values[node] for node in sorted(graph.needed_by(group))]
         needs = [need for value in sources for need in grants_needed(value, scope.uniformity, scope.settings)]
         waste = Waste("", origin, saving, parts, "", "", needs=tuple(dict.fromkeys(needs)))
-        if not by_trip.keys().isdisjoint(group):
-            waste = waste._replace(step="", needs=(_IN_A_LOOP,))
+        if in_loop := [values[top] for top in group if top in by_trip]:
+            waste = waste._replace(step="", needs=(*waste.needs, _loop_blocker(scope, in_loop[0])))
         yield _worded(waste, scope, [values[top] for top in group], rewrite, applied)
+
+
+def _expressions(
+    scope: Scope, graph: Graph, tops: set[int], made: Container[Instruction]
+) -> tuple[dict[int, Collection[int]], dict[int, list[int]]]:
+    """The nodes that each top needs, down to other tops. And the tops, by the origin of their source expression."""
+    cones: dict[int, Collection[int]] = {top: _cone(graph, top, tops) for top in sorted(tops)}
+    groups: dict[int, list[int]] = defaultdict(list)
+    for top, cone in cones.items():
+        value = graph.values[top]
+        groups[value.origin if value in made else _anchor(scope, graph, top, cone)].append(top)
+    return cones, groups
+
+
+def _cone(graph: Graph, top: int, tops: Container[int]) -> Collection[int]:
+    return reachable([top], lambda node: (operand for operand in graph.inputs[node] if operand not in tops))
+
+
+def _shared(
+    scope: Scope,
+    graph: Graph,
+    cones: dict[int, Collection[int]],
+    groups: dict[int, list[int]],
+    made: Container[Instruction],
+) -> dict[int, float]:
+    """Costly values that several expressions need, each with the price of reading it.
+
+    Editing one of those expressions would not remove such a value, so it is a waste of its own.
+    """
+    owners: dict[int, set[int]] = defaultdict(set)
+    for origin, group in groups.items():
+        for node in (node for top in group for node in cones[top]):
+            owners[node].add(origin)
+    forks = {operand for node in owners for operand in graph.inputs[node] if owners.get(operand, set()) > owners[node]}
+    shared: dict[int, float] = {}
+    for node in sorted(forks - cones.keys()):
+        value = graph.values[node]
+        if value.type.width and value not in made and scope.uniformity.is_per_draw(value):
+            cone = _cone(graph, node, cones.keys() | shared.keys())
+            cost = sum(graph.costs[part] for part in cone if graph.values[part].op != Op.Load)
+            if cost >= (price := scope.prices.of_reading(value)) + _WORTH_NAMING:
+                shared[node] = price
+    return shared
+
+
+def _loop_blocker(scope: Scope, value: Instruction) -> Blocker:
+    structure = scope.uniformity.structure
+    for loop in structure.loops_around(value.block):
+        exits = (block.terminator for block in structure.blocks(loop) if loop.merge in block.successors)
+        for bound in (arg for exit in exits if exit.op == Op.BranchConditional for arg in exit.args[0].args):
+            if (id := decoration_value(bound, Decoration.SpecId)) is not None:
+                return Blocker("its loop's count is a specialization constant", f"--spec {id}=VALUE")
+    return Blocker("its loop's count is not fixed and small")
 
 
 def _by_trip(scope: Scope, graph: Graph, stored: dict[int, float]) -> dict[int, float]:
@@ -101,9 +154,16 @@ def _stands_apart(operand: Instruction, user: Instruction) -> bool:
     return bool(operand.names) or operand.position != user.position
 
 
-def _anchor(scope: Scope, graph: Graph, top: int, cone: Iterable[int]) -> int:
+def _anchor(scope: Scope, graph: Graph, top: int, cone: Collection[int]) -> int:
     """The origin of the whole expression that a stored value is part of, such as the `mat3(...)` around a column."""
+    # In `v.x`, the work is where `v` was computed.
+    while graph.values[top].op in _PARTS and (whole := next(iter(graph.inputs[top]), -1)) in cone:
+        if graph.values[whole].op == Op.Load or not _stands_apart(graph.values[whole], graph.values[top]):
+            break
+        top = whole
     value = graph.values[top]
+    if value.line and value.line.call:
+        return value.line.call
     if value.op in (Op.Phi, Op.CopyObject) or not value.origin:
         # No source spells these, so the costliest step on the way stands for them.
         spelled = (node for node in cone if graph.values[node].origin and graph.values[node].op != Op.Phi)

@@ -6,10 +6,8 @@ from typing import NamedTuple
 from predraw.analysis.uniformity import Uniformity
 from predraw.passes.preamble.blockers import Blocker
 from predraw.passes.preamble.prices import Prices
-from predraw.passes.settings import Settings
+from predraw.passes.settings import Grants, Settings
 from predraw.spirv import Function, Instruction, Module
-
-WITH_STORAGE = "`opt --bind auto`"
 
 
 class Scope(NamedTuple):
@@ -36,10 +34,9 @@ class Waste(NamedTuple):
     """The input's instructions that have a part in it, each with the work that would go."""
     message: str
     by_hand: str
-    by_flag: str = WITH_STORAGE
-    """How predraw does the same, once nothing blocks it."""
     step: str = "preamble"
-    """The pass that would. None does if this is empty."""
+    """The pass that would do the same. None does if this is empty."""
+    needs_storage: bool = True
     needs: tuple[Blocker, ...] = ()
     """What is known to block that pass, without running it."""
     is_one_rewrite: bool = False
@@ -48,3 +45,6 @@ class Waste(NamedTuple):
     note: str = ""
     reach: float = 0.0
     """The cost of the code that it makes harder to compile, which can make it worth listing though it saves little."""
+
+    def lacks_storage(self, grants: Grants) -> bool:
+        return self.needs_storage and not (grants.tables if self.step == "tables" else grants.uniforms or grants.push)

@@ -48,7 +48,7 @@ class Advice(NamedTuple):
     shaders: tuple[str, ...]
     """The inputs that were read."""
     small: tuple[float, ...]
-    """The shares of the findings below `min_share`."""
+    """The shares of the findings below `min_share`: of their shader, or of a capture's time."""
     is_timed: bool
     """The input was a capture, so savings are in percent of its time."""
     warnings: tuple[str, ...]
@@ -83,16 +83,17 @@ def advise(
         for path in (options.get("baseline"), options.get("write_baseline"))
     )
     recorded = read_baseline(baseline) if baseline else None
+    min_share = min(MIN_SHARE if least is None else least, 1.0 if limit is None else limit)
     project = load_project(options.get("config", False))
     read = advise_inputs(
         [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs),
         Recipes(project, cast(FileOptions, options), None),
-        min(MIN_SHARE if least is None else least, 1.0 if limit is None else limit),
+        min_share,
         is_linked=options.get("link", False),
         jobs=project.batch.get("jobs") if options.get("jobs") is None else options["jobs"],
         progress=progress,
     )
-    findings = merge(read.shaders)
+    findings, small = merge(read.shaders, min_share)
     # A baseline that lacked a shader would fail the next run.
     if record and not read.errors:
         write_baseline(Path(record), findings)
@@ -103,7 +104,7 @@ def advise(
         () if record else tuple(failing),
         tuple(known),
         tuple(shader.label for shader in read.shaders),
-        tuple(share for shader in read.shaders for share in shader.advice.small),
+        tuple(small),
         any(shader.time is not None for shader in read.shaders),
         read.warnings,
         read.errors,

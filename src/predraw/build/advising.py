@@ -8,7 +8,7 @@ from typing import NamedTuple
 from predraw.advice.merging import ShaderAdvice
 from predraw.build.paths import Input
 from predraw.build.recipes import Recipes
-from predraw.build.sources import find_shaders, read_shader, read_text
+from predraw.build.sources import find_sources_first, read_shader, read_text
 from predraw.layer.capture_format import read_capture
 from predraw.layer.index_names import CAPTURE_INDEX
 from predraw.optimizer.advising import PipelineAdvice, advise_pipeline
@@ -82,7 +82,7 @@ def _units(paths: Sequence[StrPath], *, is_linked: bool) -> list[_Unit]:
             raise PredrawError(f"{captures[0]}: is a capture, and must be the only input")
         return list(_captured_units(captures[0]))
     # Nothing is written, so inputs from different folders may have one name.
-    items = {item.path: item for path in paths for item in find_shaders([path])}.values()
+    items = {item.path: item for path in paths for item in find_sources_first(path)}.values()
     return [_Unit(tuple(items), is_linked=True)] if is_linked else [_Unit((item,)) for item in items]
 
 

@@ -25,6 +25,11 @@ def find_shaders(paths: Iterable[StrPath], output: StrPath | None = None) -> lis
     return find_inputs(paths, _select, rename=_compiled_name, output=output)
 
 
+def find_sources_first(path: StrPath) -> list[Input]:
+    """For reading and not building: a folder gives its sources, and the modules that none of them compiles to."""
+    return find_inputs([path], _select_sources_first)
+
+
 def read_shader(item: Input, options: SourceOptions | None = None, *, with_lines: bool = False) -> Shader:
     """Read or compile one shader. Errors and warnings name the file.
 
@@ -49,7 +54,11 @@ def read_listing(item: Input, options: SourceOptions) -> Listing | None:
     if language_of(item.path) in (None, "spvasm"):
         return None
     shader = read_shader(item, options, with_lines=True)
-    return Listing(shader.spirv, tuple((str(path), read_text(path) or "") for path in (item.path, *shader.includes)))
+    # Some compilers make every path absolute.
+    names = dict.fromkeys(
+        name for path in (item.path, *shader.includes) for name in (str(path), os.path.realpath(path))
+    )
+    return Listing(shader.spirv, tuple((name, read_text(name) or "") for name in names))
 
 
 def read_text(path: StrPath) -> str | None:
@@ -90,6 +99,12 @@ def _select(files: list[Path]) -> list[Path]:
         or [file for file in files if _is_whole_shader(file)]
         or [file for file in files if suffix_of(file) in _ARRAY_SUFFIXES and _holds(file, rb"\b0[xX]0?7230203")]
     )
+
+
+def _select_sources_first(files: list[Path]) -> list[Path]:
+    sources = list(filter(_is_whole_shader, files))
+    compiled = {_compiled_name(source.name) for source in sources}
+    return sorted({*sources, *(file for file in _select(files) if file.name not in compiled)})
 
 
 def _is_whole_shader(file: Path) -> bool:

@@ -1,5 +1,6 @@
 """Runs `predraw opt` once its arguments are read, and prints what came of it."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -37,7 +38,7 @@ def run_opt(*, config: str | None = None, no_config: bool = False, quiet: bool =
 def _located(label: str, line: str) -> str:
     """A line about the input's own source starts with its place there, as a compiler's does."""
     step, _, rest = line.partition(": ")
-    number, _, words = rest.removeprefix(f"{label}:").partition(": ")
+    number, _, words = rest.removeprefix(f"{label}:").removeprefix(f"{os.path.realpath(label)}:").partition(": ")
     return f"{label}:{number}: {step}: {words}" if number.isdecimal() else f"{label}: {line}"
 
 

@@ -58,7 +58,7 @@ class Annotation(NamedTuple):
 class Line:
     """A source position, shared by the instructions that it covers."""
 
-    __slots__ = ("debug_line", "debug_scope", "markers", "origin")
+    __slots__ = ("call", "debug_line", "debug_scope", "markers", "origin")
 
     def __init__(
         self,
@@ -66,6 +66,7 @@ class Line:
         debug_line: tuple[Instruction, ...] = (),
         debug_scope: tuple[Instruction, ...] = (),
         origin: int = 0,
+        call: int = 0,
     ) -> None:
         self.markers = markers
         """A run of `OpLine` (file, line, column) and `OpNoLine` (None). The last one counts."""
@@ -73,6 +74,8 @@ class Line:
         self.debug_scope = debug_scope
         """The operands of `DebugLine` and `DebugScope`, while `cleanup.debug_info` has them out of the blocks."""
         self.origin = origin
+        self.call = call
+        """For the result of an inlined call, that call's origin."""
 
     def position(self) -> tuple[str, int] | None:
         """The file's name and the line number."""

@@ -14,7 +14,7 @@ from predraw.passes.cleanup.replacing import ALIASING_DECORATIONS, ARITHMETIC_DE
 from predraw.passes.cleanup.single_exit import make_single_exit
 from predraw.passes.cleanup.ssa import promote_variables
 from predraw.passes.context import Context
-from predraw.spirv import Block, Builder, Decoration, Function, FunctionControl, Instruction, Module, Op
+from predraw.spirv import Block, Builder, Decoration, Function, FunctionControl, Instruction, Line, Module, Op
 from predraw.spirv.calls import bottom_up, callee, calls_of
 from predraw.spirv.clone import clone_function
 from predraw.spirv.ir import EXITS
@@ -145,11 +145,19 @@ def _move_out_of_loop_header(module: Module, call: Instruction) -> bool:
     return True
 
 
+def _mark_result(body: Function, exit: Block, call: Instruction) -> None:
+    """Advice on what a function returns belongs at the call, since other calls have other arguments."""
+    for result in exit.terminator.args[:1]:
+        if call.origin and (old := result.line) and result.op != Op.FunctionParameter and result.block in body.blocks:
+            result.line = Line(old.markers, old.debug_line, old.debug_scope, old.origin, call.origin)
+
+
 def _splice(module: Module, call: Instruction, body: Function, exit: Block) -> None:
     """Put the blocks of `body` in the place of `call`, which leaves `body` empty."""
     block, entry = call.block, body.blocks[0]
     caller = block.function
     mark_inlined(module, body, call)
+    _mark_result(body, exit, call)
     for parameter, argument in zip(body.parameters, call.args[1:], strict=True):
         parameter.replace(argument)
     for variable in reversed(body.variables()):

@@ -26,7 +26,7 @@ def grants_needed(value: Instruction, uniformity: Uniformity, settings: Settings
     if value in uniformity.given:
         index = next(index for index in (VIEW, *ROW_INDICES) if index.bit == uniformity.rate(value))
         if not (settings.rates.views if index is VIEW else index.rate in settings.rates.rows):
-            yield Blocker(f"it differs by {index.rate}", f"--per {index.rate}{':N' * (index is VIEW)}")
+            yield Blocker(f"it depends on the {index.rate}'s index", f"--per {index.rate}{':N' * (index is VIEW)}")
     elif value.op == Op.Load:
         yield from _inputs_needed(value.args[0], settings)
 
@@ -38,7 +38,7 @@ def _inputs_needed(pointer: Instruction, settings: Settings) -> Iterator[Blocker
             yield Blocker("it reads through a buffer address", _EVERY_INPUT)
     elif not is_input(root, settings):
         if not (listed and (place := place_of(root)) and listed.covers(*place)):
-            yield Blocker("it reads a resource that is not among the preamble's inputs", _EVERY_INPUT)
+            yield Blocker("it reads a resource that may change before the shader runs", _EVERY_INPUT)
         if not is_input(root, settings._replace(preamble_inputs=ALL_INPUTS)):
             yield Blocker("only the GPU can read an image", "--preamble spirv")
     elif listed is None and is_unbounded(pointer):

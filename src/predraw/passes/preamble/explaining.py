@@ -18,6 +18,8 @@ from predraw.spirv import Instruction, Op, bits_to_float
 from predraw.spirv.interface import place_of
 
 _PLACES = {"push": "the push constants", "uniforms": "the uniforms", "rows": "each row"}
+TRACE_COST = 1e-4
+"""Of work that is free on the target, so that one can still tell how much of it has moved."""
 _BY_COMPONENT = LANEWISE | {Op.MatrixTimesVector, Op.VectorTimesMatrix, Op.MatrixTimesMatrix}
 
 
@@ -53,7 +55,8 @@ def priced_work(choice: Choice) -> Graph:
     worth = analysis.regroupings.worth() if analysis.regroupings else {}
 
     def cost(value: Instruction) -> float:
-        return worth[value] if value in worth else analysis.prices.in_shader(value) * _share_used(value)
+        price = worth[value] if value in worth else analysis.prices.in_shader(value) * _share_used(value)
+        return price or TRACE_COST * (not analysis.prices.defaults.is_idle(value))
 
     return at_defaults(build_graph(analysis.uniformity, cost)[0], analysis.prices.defaults)
 

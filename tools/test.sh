@@ -17,6 +17,7 @@ debian_packages=(
     vulkan-tools xvfb xauth                               # vkcube, for the Vulkan layer.
     python3-venv
 )
+command -v npm >/dev/null || debian_packages+=(npm) # It fetches SARIF's schema.
 # Debian 12's are from 2023, and know neither today's SPIR-V nor today's GLSL.
 khronos_packages=("spirv-tools>=2026.1" "glslang=16" libvulkan-headers vulkan-validation-layers)
 
@@ -70,10 +71,20 @@ install_slang() {
     ln -sf ../../.tools/slang/slangtorch/bin/slangc .venv/bin/slangc
 }
 
+# This package, from SARIF's authors, has the standard's schema.
+install_sarif_schema() {
+    local folder=.tools/sarif
+    [[ ! -s $folder/schema.json ]] || return 0
+    mkdir -p "$folder"
+    tar --extract --to-stdout --file "$folder/$(cd "$folder" && npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0)" \
+        package/lib/schemas/sarif-2.1.0-rtm.5.json >"$folder/schema.json"
+}
+
 install_debian_packages
 install_khronos_tools
 install_python_packages
 install_slang
+install_sarif_schema
 export PATH=$PWD/.venv/bin:$PWD/.tools/khronos/bin:$PATH
 predraw drivers install
 

@@ -58,7 +58,7 @@ def test_each_spelling_costs_about_what_the_plain_one_does(tmp_path, drivers):
 def test_without_its_flag_a_spelling_stays_and_the_flag_is_named(name, flag):
     _, result = optimized(name)
     assert "OpTranspose" in operations(result.spirv)
-    assert f"; {flag} " in explanation(result)
+    assert f"; add `{flag}" in explanation(result)
     assert json.loads(result.manifest.to_json())["format"] == 1
 
 

@@ -21,10 +21,10 @@ from predraw.spirv import Function, Instruction, Op, StorageClass
 from predraw.spirv.constants import scalar_count
 from predraw.spirv.layout import Rule, size_of
 
-_PACK, _MOVE = "pack it into the bits of a few integers", "move it to a uniform or storage buffer"
+_PACK = "pack it into the bits of a few integers"
 _DEPENDS_ON_DRIVER = "that is with a driver that has no table pass, such as Apple's; --target picks another"
-_TOO_SMALL = Blocker("a table this small does not gain on this target for certain", "--passes tables")
-_NOT_CONSTANT = Blocker("it is not a table of constants that `opt` can rewrite")
+_TOO_SMALL = Blocker("so small a table does not gain on every GPU of this target", "--passes tables")
+_NOT_CONSTANT = Blocker("it is not a plain table of constants")
 
 
 class ArrayCost(NamedTuple):
@@ -71,18 +71,21 @@ def _table(stage: Context, chooser: Chooser, table: Table) -> Iterator[ArrayCost
     choice = packed if packed.pays else chooser.choose(table, TableBuffer(stage, Binding(0, 0)))
     baseline, pointers = choice.baseline, [lookup.anchor.args[0] for lookup in choice.lookups]
     saving = baseline.price - (choice.price if choice.pays else _in_uniforms(chooser, choice))
-    subject = f"a constant {type_name(table.data.type)}"
+    subject, costs = f"a constant {type_name(table.data.type)}", chooser.costs
     if baseline.scratch:
         message = f"reads {subject}, which each invocation first copies to {baseline.scratch:,} bytes of scratch memory"
+    elif 0 < costs.driver_moves_above < table.data.size:
+        message = f"reads {subject}, which costs more on this driver than it needs to"
     else:
         message = f"reads {subject}, which each invocation rebuilds from its instructions"
+    move = f"move it to a {'storage' if costs.buffer_load < costs.uniform_buffer_load else 'uniform or storage'} buffer"
     waste = Waste(
         "refilled-table",
         pointers[0].origin,
         saving,
         {pointer.origin: saving / len(pointers) for pointer in pointers},
         message,
-        _PACK if packed.pays else _MOVE if choice.pays else f"{_PACK}, or {_MOVE}",
+        _PACK if packed.pays else move if choice.pays else f"{_PACK}, or {move}",
         "tables",
         needs_storage=choice.pays and not packed.pays,
         needs=() if choice.pays else (_TOO_SMALL,),
@@ -124,7 +127,7 @@ def _array(chooser: Chooser, variable: Instruction) -> Iterator[ArrayCost]:
         cost := sum(prices.values()),
         {access.args[0].origin: prices[access] for access in choices},
         f"indexes a local {type_name(variable.data_type)} at run time, so the array {outcome}",
-        "read the elements from where they came, or index the array only by constants and in loops that unroll",
+        "index it only by constants and in loops that unroll, or if it is a copy, index the original",
         step="",
         needs=(_NOT_CONSTANT,),
     )

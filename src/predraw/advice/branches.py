@@ -33,6 +33,7 @@ def find_picking_uniforms(scope: Scope) -> Iterator[Waste]:
             continue
         selections = [_selection(scope, end) for end in ends if not _loop_left_by(scope, end)]
         saving = sum(map(scope.prices.in_shader, steps)) + sum(saving for saving, _ in selections)
+        steered = [*loops, *(construct for _, construct in selections if construct)]
         counting = scope.prices.storage.branch + scope.prices.varying.costs.integer
         saving += sum(counting * scope.prices.weight(loop.header.terminator) for loop in dict.fromkeys(loops))
         message = "only sets a trip count, so the loop cannot be unrolled" if loops else "only picks between paths"
@@ -46,7 +47,7 @@ def find_picking_uniforms(scope: Scope) -> Iterator[Waste]:
             step="",
             needs_storage=False,
             needs=(Blocker("its value is not known", f"--assume {unambiguous_name(member, scope.module)}=VALUE"),),
-            reach=sum(reach for _, reach in selections) + sum(_cost(scope, loop) for loop in dict.fromkeys(loops)),
+            reach=_cost(scope, *steered),
         )
 
 
@@ -120,16 +121,17 @@ def _loop_left_by(scope: Scope, choice: Instruction) -> Construct | None:
     return loop if loop and loop.merge in exits and not scope.uniformity.is_per_draw(choice.args[0]) else None
 
 
-def _selection(scope: Scope, choice: Instruction) -> tuple[float, float]:
-    """What it saves to know which way a choice goes, and the cost of all its ways."""
+def _selection(scope: Scope, choice: Instruction) -> tuple[float, Construct | None]:
+    """What it saves to know which way a choice goes, and the code that it chooses among."""
     prices, construct = scope.prices, scope.uniformity.structure.headed_by.get(choice.block)
     if choice.op == Op.Select or construct is None or prices.defaults.is_idle(choice.args[0]):
-        return prices.in_shader(choice), 0.0
+        return prices.in_shader(choice), None
     cost, weight = _cost(scope, construct), prices.weight(choice)
     selects = sum(phi.type.components for phi in construct.merge.phis()) * prices.varying.costs.select * weight
-    return (cost / 2 + selects if cost < _FLATTENED_BELOW * weight else prices.storage.branch * weight), cost
+    return (cost / 2 + selects if cost < _FLATTENED_BELOW * weight else prices.storage.branch * weight), construct
 
 
-def _cost(scope: Scope, construct: Construct) -> float:
-    blocks = (block for block in scope.uniformity.structure.blocks(construct) if block is not construct.header)
+def _cost(scope: Scope, *constructs: Construct) -> float:
+    blocks_of = scope.uniformity.structure.blocks
+    blocks = dict.fromkeys(block for each in constructs for block in blocks_of(each) if block is not each.header)
     return sum(scope.prices.in_shader(value) for block in blocks for value in block if value.args)

@@ -65,6 +65,8 @@ def find_uniform_work(scope: Scope, choice: Choice, graph: Graph) -> Iterator[Wa
         # `arithmetic` reports these, also for a target that leaves them.
         if not origin or saving <= 0 or (rewrite and rewrite.old.op in DIVISIONS):
             continue
+        if not rewrite and all(_is_taken_by_driver(scope, values[top]) for top in group):
+            continue
         parts: dict[int, float] = defaultdict(float)
         for node in dict.fromkeys(node for top in group for node in cones[top]):
             # Equal loads were merged, so one says nothing about where the work is.
@@ -118,6 +120,13 @@ def _shared(
             if cost >= (price := scope.prices.of_reading(value)) + _WORTH_NAMING:
                 shared[node] = price
     return shared
+
+
+def _is_taken_by_driver(scope: Scope, value: Instruction) -> bool:
+    """A driver with a preamble of its own moves the loads along with the work, so an edit would save nothing."""
+    uniformity, prices = scope.uniformity, scope.prices
+    is_left = prices.is_left_by_driver(uniformity.states[value]) or not uniformity.is_per_draw(value)
+    return prices.storage.driver_has_preamble and not is_left
 
 
 def _loop_blocker(scope: Scope, value: Instruction) -> Blocker:

@@ -55,4 +55,5 @@ def advise_command(**arguments: Any) -> None:
 
 
 # These change no finding. They are accepted, so that one response file serves both commands.
-declare_flags(advise_command, _FLAGS, "Shaders, folders of them, a capture, or -.", ("explain", "tune", "verify"))
+_IGNORED = ("explain", "tune", "verify", "device")
+declare_flags(advise_command, _FLAGS, "Shaders, folders of them, a capture, or -.", _IGNORED)

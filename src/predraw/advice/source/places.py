@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from predraw.advice.findings import shortened
 from predraw.advice.source.marking import find_expression
-from predraw.advice.source.spelling import spell, spell_briefly
+from predraw.advice.source.spelling import TEMPORARIES, spell, spell_briefly
 from predraw.passes.cleanup.debug_info import detach_debug_info
 from predraw.spirv import Instruction, Module, Op, decode, unpack_string
 
@@ -49,12 +49,13 @@ class Places:
         """`origin` is an instruction's id."""
         value = self._values[origin]
         file, line = self.position(origin) or ("", None)
+        names = [value.name, *(user.args[0].name for user in value.users if user.op == Op.Store)]
         place = Place(
             shortened(spell_briefly(value, _MAX_REBUILT), _MAX_EXPRESSION),
             file,
             line,
             function=value.block.function.name.partition("(")[0],
-            variable=value.name or next((user.args[0].name for user in value.users if user.op == Op.Store), ""),
+            variable=next((name for name in names if name not in TEMPORARIES), ""),
         )
         text = self._text(place.file) if place.line else None
         return text.marked(value, place) if text else place

@@ -81,7 +81,7 @@ _CONVERSIONS = frozenset(
 )
 _UNWRITTEN = frozenset({Op.Load, Op.CopyObject, Op.CopyLogical, Op.Image, Op.SampledImage, Op.ConvertUToPtr})
 # glslang gives these names to its own temporaries.
-_TEMPORARIES = ("", "param", "indexable")
+TEMPORARIES = ("", "param", "indexable")
 _Text = tuple[str, int]
 """An expression, and the precedence of its outermost operator."""
 
@@ -137,7 +137,7 @@ class _Speller:
             return ELLIPSIS, _TIGHTEST
         if op in VARIABLES:
             return self._variable(value, depth)
-        if value.name not in _TEMPORARIES and (value is not self._root or op == Op.Phi):
+        if value.name not in TEMPORARIES and (value is not self._root or op == Op.Phi):
             return value.name, _TIGHTEST
         if op in CONSTANTS:
             return _constant(value), _TIGHTEST
@@ -181,7 +181,7 @@ class _Speller:
         return text if level >= least else f"({text})"
 
     def _variable(self, variable: Instruction, depth: int) -> _Text:
-        if variable.name not in _TEMPORARIES:
+        if variable.name not in TEMPORARIES:
             return variable.name, _TIGHTEST
         stored = [user.args[1] for user in variable.users if user.op == Op.Store] or variable.args
         if not stored or variable.type.storage_class not in (StorageClass.Function, StorageClass.Private):
@@ -205,6 +205,7 @@ class _Speller:
 
 
 def _member(text: str, type: Type, path: Sequence[int]) -> str:
+    text = f"({text})" if text == ELLIPSIS else text
     for index in path:
         if type.op == Op.TypeStruct:
             # Front ends wrap things in structures of one, which the source lacks.

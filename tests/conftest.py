@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -20,6 +21,26 @@ def corpus():
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop(f"no shader corpus at {folder}; set PREDRAW_CORPUS to a folder of .spv files")
     return folder
+
+
+class Run(NamedTuple):
+    status: int
+    output: bytes
+    messages: list[str]
+
+
+@pytest.fixture
+def command(capsysbinary):
+    """Runs `predraw` in this process."""
+    from predraw.cli import main
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([*map(str, arguments)])
+        output, messages = capsysbinary.readouterr()
+        return Run(stop.value.code or 0, output, messages.decode().splitlines())
+
+    return run
 
 
 @pytest.fixture

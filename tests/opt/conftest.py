@@ -3,19 +3,11 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 
 import predraw
-from predraw.cli import main
 from tests.opt.shaders import plain_shader, table_shader
-
-
-class Run(NamedTuple):
-    status: int
-    output: bytes
-    messages: list[str]
 
 
 @pytest.fixture(autouse=True)
@@ -24,19 +16,6 @@ def _own_folder(tmp_path, tmp_path_factory, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     if "drivers" not in request.fixturenames:
         monkeypatch.setenv("PREDRAW_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
-
-
-@pytest.fixture
-def command(capsysbinary):
-    """Runs `predraw` in this process."""
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main([*map(str, arguments)])
-        output, messages = capsysbinary.readouterr()
-        return Run(stop.value.code or 0, output, messages.decode().splitlines())
-
-    return run
 
 
 @pytest.fixture

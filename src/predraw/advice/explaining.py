@@ -32,7 +32,7 @@ def explain_stage(advice: StageAdvice, stage: Context, places: Places) -> list[s
         rest = [decision for decision in rest if decision not in own]
     about_values = [decision for decision in rest if decision.step == "preamble" and decision.origin]
     lines += _summed_up(about_values, places)
-    if advice.small and not stage.settings.forced and not any(decision.saving for decision in about_values):
+    if advice.small and not stage.settings.forced and not any(decision.saving for decision in rest):
         share = percent(sum(advice.small))
         lines.append(Decision("advice", f"{counted(len(advice.small), 'smaller finding')} could save {share} in all"))
     grants = stage.storage.grants

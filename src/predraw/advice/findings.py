@@ -12,7 +12,7 @@ KINDS = {
     "uniform-branch": "A uniform that only picks a branch or a trip count",
     "scratch-array": "An array that is indexed at run time, and so cannot simply live in registers",
 }
-_MAX_QUOTED = 72
+_MAX_QUOTED = 90
 
 
 class Finding(NamedTuple):

@@ -19,7 +19,7 @@ BLOCKED = [
     ("div.frag", "tile", "divide in hardware", "--bind auto --target GPU"),
     ("bayer.frag", "B[", "so small a table", "--passes tables"),
     ("blur.frag", "p.mode", "not known", "--assume p.mode=VALUE"),
-    ("ubershader.frag", "normalize", "specialization constant", "--bind auto --spec 1=VALUE"),
+    ("lights.frag", "normalize", "specialization constant", "--bind auto --spec 3=VALUE"),
 ]
 
 

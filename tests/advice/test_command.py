@@ -125,12 +125,11 @@ def test_the_first_format_of_a_baseline_is_read_and_written():
     for name in ("transform.vert", "blur.frag"):
         shutil.copy(path_of(name), ".")
     sample = shutil.copy(ROOT / "tests/formats/baseline-1.json", ".")
-    advice = predraw.advise(".", baseline=sample, write_baseline="new.json", jobs=1)
+    advice = predraw.advise(".", baseline=sample, jobs=1)
     assert {finding.file for finding in advice.known} == {"transform.vert"} and len(advice.known) == 4
     assert {finding.file for finding in advice.failing} == {"blur.frag"}
-    assert set(Path(sample).read_text().replace(",\n", "\n").splitlines()) <= set(
-        Path("new.json").read_text().replace(",\n", "\n").splitlines()
-    )
+    predraw.advise("transform.vert", write_baseline="new.json")
+    assert Path("new.json").read_text() == Path(sample).read_text()
 
 
 @pytest.mark.parametrize(
@@ -152,6 +151,6 @@ def test_a_bad_input_is_named_and_the_others_are_read(advise, write):
 
 
 def test_the_settings_file_applies(advise, write):
-    write("predraw.toml", 'target = "apple-m1"\n')
+    write("predraw.toml", 'format = 1\n[opt]\ntarget = "apple-m1"\n')
     assert advise(write("a.vert", VERTEX)).output.startswith(b"No findings")
     assert advise("a.vert", "--no-config").output.startswith(b"a.vert:5")

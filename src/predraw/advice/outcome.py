@@ -1,6 +1,6 @@
 """Says how much of each waste the real passes take with the user's flags, and what blocks the rest.
 
-A flag is named as the cure only after the pass has been tried with it, and has taken the waste.
+Where the analyses have not said what is missing, the pass is tried again with each flag that may help.
 """
 
 from collections.abc import Iterator, Sequence
@@ -110,7 +110,7 @@ def _remedies(waste: Waste, stage: Context) -> Iterator[list[Blocker]]:
     if settings.float_level < FloatLevel.FAST:
         rounding = "moving it could change how a position or a comparison rounds"
         floats.append(Blocker("regrouping it can lose precision" if waste.regroups_floats else rounding, _FAST))
-    forcing = [Blocker(verdict or "reading it back would cost about as much", _FORCED)] * (not settings.forced)
+    forcing = [Blocker(verdict or "reading it back could cost as much as it saves", _FORCED)] * (not settings.forced)
     if _own_word(waste, stage) and not settings.is_on("fully_bound"):
         yield [Blocker("it reads a buffer that need not be bound where the shader skips it", _BOUND)]
     yield from filter(None, (floats, forcing) if waste.regroups_floats else (forcing, floats))

@@ -14,7 +14,7 @@ from predraw.passes.preamble.prices import words_of
 from predraw.passes.preamble.regroup.regrouper import MATRIX_PRODUCTS
 from predraw.rewrite import Rewrite
 from predraw.semantics import DIVISIONS, IMAGE_READS, MOVES
-from predraw.spirv import Decoration, Instruction, Op
+from predraw.spirv import Decoration, Instruction, LoopControl, Op
 from predraw.spirv.interface import decoration_value
 from predraw.support.graphs import reachable
 
@@ -74,7 +74,7 @@ def find_uniform_work(scope: Scope, choice: Choice, graph: Graph) -> Iterator[Wa
         sources = [values[node] for node in sorted(graph.needed_by(group))]
         needs = [need for value in sources for need in grants_needed(value, scope.uniformity, scope.settings)]
         waste = Waste("", origin, saving, parts, "", "", needs=tuple(dict.fromkeys(needs)))
-        if in_loop := [values[top] for top in group if top in by_trip]:
+        if in_loop := [values[top] for top in group if top in by_trip and not analysis.series.of(values[top])]:
             waste = waste._replace(step="", needs=(*waste.needs, _loop_blocker(scope, in_loop[0])))
         yield _worded(waste, scope, [values[top] for top in group], rewrite, applied)
 
@@ -134,16 +134,19 @@ def _loop_blocker(scope: Scope, value: Instruction) -> Blocker:
     for loop in structure.loops_around(value.block):
         exits = (block.terminator for block in structure.blocks(loop) if loop.merge in block.successors)
         for bound in (arg for exit in exits if exit.op == Op.BranchConditional for arg in exit.args[0].args):
-            if (id := decoration_value(bound, Decoration.SpecId)) is not None:
+            id = decoration_value(bound, Decoration.SpecId)
+            if id is not None and not loop.header.tail.literals[0] & LoopControl.DontUnroll:
                 return Blocker("its loop's count is a specialization constant", f"--spec {id}=VALUE")
-    return Blocker("its loop's count is not fixed and small")
+    return Blocker("its loop is not a short one of a fixed count")
 
 
 def _by_trip(scope: Scope, graph: Graph, stored: dict[int, float]) -> dict[int, float]:
     """What else a person could store, in an array that a loop's counter indexes. Each with the price of reading it."""
     prices, uniformity = scope.prices, scope.uniformity
+    # A target that stands for no one GPU has the worst price for this, which would hide the gain on the others.
+    indexing = prices.storage.series_index if scope.settings.target.driver.icd else prices.varying.costs.integer
     reading = {
-        node: prices.weight(value) * (prices.storage.load * words_of(value.type) + prices.varying.costs.integer)
+        node: prices.weight(value) * (prices.storage.load * words_of(value.type) + indexing)
         for node in graph.left_in_shader(stored)
         if (value := graph.values[node]).type.is_float
         and not uniformity.is_per_draw(value)

@@ -22,7 +22,7 @@ static double now(void) {
     return time.tv_sec * 1e9 + time.tv_nsec;
 }
 
-/* Ordinary floats, small integers, or a mix with floats of any size. None is a NaN, of which either may be passed on. */
+/* Ordinary floats, small integers, or a mix with floats of any size. */
 static void fill(int style) {
     for (size_t at = 0; at < sizeof words / sizeof *words; at++) {
         const float number = (float)rand() / (float)RAND_MAX * 4 - 2;

@@ -7,21 +7,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "frame.h"
 #include "pipeline.preamble.h"
 #include "plumbing.h"
 
 /* predraw: `--bind 0:1` reserves these three, for every shader alike. */
 enum { FRAME = 0, TABLES = 1, UNIFORMS = 2, PREAMBLE_OUTPUT = 3 };
-
-static const struct {
-    float projection[16], view[16], model[16];
-    float sun_azimuth, sun_elevation, stops, gamma;
-} frame = {
-    {2.1f, 0, 0, 0, 0, -2.1f, 0, 0, 0, 0, -1.01f, -1, 0, 0, -0.101f, 0},
-    {1, 0, 0, 0, 0, 0.8f, -0.6f, 0, 0, 0.6f, 0.8f, 0, 0, 0.1f, -3.3f, 1},
-    {0.96f, 0.28f, 0, 0, -0.28f, 0.96f, 0, 0, 0, 0, 1.5f, 0, 0, 0, 0, 1},
-    2.3f, 0.8f, -0.1f, 2.2f,
-};
 
 /* predraw: on the CPU, run the preamble on the bytes that are about to be uploaded. */
 static void run_preamble_on_cpu(Buffer uniforms) {
@@ -33,9 +24,7 @@ static void run_preamble_on_cpu(Buffer uniforms) {
 /* predraw: on the GPU, start from the initial data and dispatch one invocation, outside the render pass. */
 static void run_preamble_on_gpu(Gpu *gpu, const char *folder, Buffer uniforms) {
     read_file(folder, "pipeline.uniforms.bin", uniforms.bytes, pipeline_preamble_uniforms_size);
-    VkPipeline preamble = compute_pipeline(gpu, folder, "pipeline.preamble.spv");
-    vkCmdBindPipeline(gpu->commands, VK_PIPELINE_BIND_POINT_COMPUTE, preamble);
-    vkCmdBindDescriptorSets(gpu->commands, VK_PIPELINE_BIND_POINT_COMPUTE, gpu->layout, 0, 1, &gpu->set, 0, NULL);
+    bind_compute(gpu, folder, "pipeline.preamble.spv");
     vkCmdDispatch(gpu->commands, 1, 1, 1);
 
     const VkMemoryBarrier barrier = {
@@ -56,28 +45,26 @@ int main(int count, char **arguments) {
     }
     const char *folder = arguments[2];
 
-    const VkDescriptorType types[] = {
-        [FRAME] = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
-        [TABLES] = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, /* These shaders have no large table, so it stays unbound. */
-        [UNIFORMS] = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
-        [PREAMBLE_OUTPUT] = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+    const Binding bindings[] = {
+        [FRAME] = {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1},
+        [TABLES] = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}, /* These shaders have no large table, so it stays unbound. */
+        [UNIFORMS] = {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1},
+        [PREAMBLE_OUTPUT] = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1},
     };
-    Gpu gpu = open_gpu(types, sizeof types / sizeof *types);
-    Buffer parameters = new_buffer(&gpu, sizeof frame);
-    memcpy(parameters.bytes, &frame, sizeof frame);
-    bind_buffer(&gpu, FRAME, types[FRAME], parameters);
+    Gpu gpu = open_gpu(bindings, sizeof bindings / sizeof *bindings, 0);
+    bind_buffer(&gpu, FRAME, 0, bindings[FRAME].type, new_buffer(&gpu, &frame, sizeof frame));
 
     if (strcmp(mode, "original")) {
         /* predraw: one more buffer, which the GPU's preamble sees a second time as storage. */
-        Buffer uniforms = new_buffer(&gpu, pipeline_preamble_uniforms_size);
-        bind_buffer(&gpu, UNIFORMS, types[UNIFORMS], uniforms);
-        bind_buffer(&gpu, PREAMBLE_OUTPUT, types[PREAMBLE_OUTPUT], uniforms);
+        Buffer uniforms = new_buffer(&gpu, NULL, pipeline_preamble_uniforms_size);
+        bind_buffer(&gpu, UNIFORMS, 0, bindings[UNIFORMS].type, uniforms);
+        bind_buffer(&gpu, PREAMBLE_OUTPUT, 0, bindings[PREAMBLE_OUTPUT].type, uniforms);
         if (strcmp(mode, "cpu"))
             run_preamble_on_gpu(&gpu, folder, uniforms);
         else
             run_preamble_on_cpu(uniforms);
     }
 
-    draw_picture(&gpu, folder, "scene.vert.spv", "scene.frag.spv", 48 * 48 * 6, arguments[3]);
+    draw_picture(&gpu, (Draw){folder, "scene.vert.spv", "scene.frag.spv", VERTICES, 1, 0}, arguments[3]);
     return 0;
 }

@@ -35,7 +35,8 @@ static void run(const predraw_bytecode *program) {
     size_t size, at;
     const unsigned char *given = part(&size);
     predraw_call call = {inputs, program->input_count, size ? values : NULL, size / 8,
-                         odd(program->uniforms_size), program->uniforms_size, odd(program->push_size), program->push_size,
+                         odd(program->uniforms_size), program->uniforms_size,
+                         odd(program->push_size), program->push_size,
                          odd(program->scratch_size), program->scratch_size};
     memcpy(values, given, size);
     for (;;) {

@@ -1324,18 +1324,19 @@ static inline int predraw_bc_code_fits(const predraw_bytecode *program) {
         uint32_t opcode, count;
         if (predraw_bc_word(program->blocks, block) != at) return 0;
         do {
-            size_t immediates, operands;
+            const char *immediates, *operands;
             if (at == program->code_words) return 0;
             opcode = predraw_bc_word(program->code, at) & 0xffffu;
             count = predraw_bc_word(program->code, at++) >> 16;
             if (opcode >= sizeof signatures / sizeof *signatures || count == 0) return 0;
-            immediates = strlen(signatures[opcode].immediates);
-            operands = strlen(signatures[opcode].operands);
+            immediates = signatures[opcode].immediates;
+            operands = signatures[opcode].operands;
             /* Work is counted in words, so none may be free. */
-            if ((operands == 0 && count > 1) || immediates + count * operands > program->code_words - at) return 0;
-            if (!predraw_bc_words_fit(program, signatures[opcode].immediates, program->code + 4 * at, defined)) return 0;
-            for (at += immediates; count > 0; count--, at += operands) {
-                if (!predraw_bc_words_fit(program, signatures[opcode].operands, program->code + 4 * at, defined)) return 0;
+            if (!*operands && count > 1) return 0;
+            if (strlen(immediates) + count * strlen(operands) > program->code_words - at) return 0;
+            if (!predraw_bc_words_fit(program, immediates, program->code + 4 * at, defined)) return 0;
+            for (at += strlen(immediates); count > 0; count--, at += strlen(operands)) {
+                if (!predraw_bc_words_fit(program, operands, program->code + 4 * at, defined)) return 0;
                 defined += signatures[opcode].result_bytes;
             }
         } while (opcode != 0);
@@ -1372,7 +1373,8 @@ static inline const char *predraw_bytecode_open(predraw_bytecode *program, const
     memset(program, 0, sizeof *program);
     /* Read as a word, the magic also turns away a big-endian host. */
     if (!file || size < 8 || predraw_bc_word(file, 0) != 0x43424450u) return "not predraw bytecode";
-    if (predraw_bc_word(file, 1) != PREDRAW_BYTECODE_VERSION) return "the bytecode is for another version of this header";
+    if (predraw_bc_word(file, 1) != PREDRAW_BYTECODE_VERSION)
+        return "the bytecode is for another version of this header";
     if (size < 56 || !predraw_bc_lay_out(&found, file, size)) return "the bytecode has the wrong size";
     if (predraw_bc_word(file, 2) != predraw_bc_adler32(file + 12, size - 12)) return "the bytecode's checksum is wrong";
     for (at = 0; at < found.input_count; at++)

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define INFO(Type, NAME, ...) &(Type){.sType = VK_STRUCTURE_TYPE_##NAME, __VA_ARGS__}
 #define CHECK(call) ((call) < VK_SUCCESS ? fail(__func__, "a Vulkan call failed") : (void)0)
@@ -9,17 +10,17 @@
 enum { SIDE = 256, MAX_BINDINGS = 8, MAX_WORDS = 1 << 16 };
 static const VkFormat FORMAT = VK_FORMAT_R8G8B8A8_UNORM;
 
-static void fail(const char *subject, const char *cause) {
-    fprintf(stderr, "render: %s: %s\n", subject, cause);
+void fail(const char *subject, const char *cause) {
+    fprintf(stderr, "%s: %s\n", subject, cause);
     exit(1);
 }
 
-static void make_layout(Gpu *gpu, const VkDescriptorType *types, uint32_t count) {
+static void make_layout(Gpu *gpu, const Binding *wanted, uint32_t count) {
     VkDescriptorSetLayoutBinding bindings[MAX_BINDINGS];
     VkDescriptorPoolSize sizes[MAX_BINDINGS];
     for (uint32_t at = 0; at < count; at++) {
-        bindings[at] = (VkDescriptorSetLayoutBinding){at, types[at], 1, VK_SHADER_STAGE_ALL, NULL};
-        sizes[at] = (VkDescriptorPoolSize){types[at], 1};
+        bindings[at] = (VkDescriptorSetLayoutBinding){at, wanted[at].type, wanted[at].count, VK_SHADER_STAGE_ALL, NULL};
+        sizes[at] = (VkDescriptorPoolSize){wanted[at].type, wanted[at].count};
     }
     VkDescriptorSetLayout set_layout;
     VkDescriptorPool pool;
@@ -27,7 +28,8 @@ static void make_layout(Gpu *gpu, const VkDescriptorType *types, uint32_t count)
         INFO(VkDescriptorSetLayoutCreateInfo, DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = count,
              .pBindings = bindings), NULL, &set_layout));
     CHECK(vkCreatePipelineLayout(gpu->device,
-        INFO(VkPipelineLayoutCreateInfo, PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1, .pSetLayouts = &set_layout),
+        INFO(VkPipelineLayoutCreateInfo, PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1, .pSetLayouts = &set_layout,
+             .pushConstantRangeCount = 1, .pPushConstantRanges = &(VkPushConstantRange){VK_SHADER_STAGE_ALL, 0, 128}),
         NULL, &gpu->layout));
     CHECK(vkCreateDescriptorPool(gpu->device,
         INFO(VkDescriptorPoolCreateInfo, DESCRIPTOR_POOL_CREATE_INFO, .maxSets = 1, .poolSizeCount = count,
@@ -37,16 +39,24 @@ static void make_layout(Gpu *gpu, const VkDescriptorType *types, uint32_t count)
              .descriptorSetCount = 1, .pSetLayouts = &set_layout), &gpu->set));
 }
 
-Gpu open_gpu(const VkDescriptorType *types, uint32_t count) {
-    Gpu gpu;
+Gpu open_gpu(const Binding *bindings, uint32_t count, int is_bindless) {
+    Gpu gpu = {.is_bindless = is_bindless};
+    const VkPhysicalDeviceFeatures2 *bindless = INFO(VkPhysicalDeviceFeatures2, PHYSICAL_DEVICE_FEATURES_2,
+        .features.shaderUniformBufferArrayDynamicIndexing = VK_TRUE,
+        .pNext = INFO(VkPhysicalDeviceVulkan12Features, PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                      .bufferDeviceAddress = VK_TRUE));
     VkInstance instance;
     uint32_t devices = 1;
-    CHECK(vkCreateInstance(INFO(VkInstanceCreateInfo, INSTANCE_CREATE_INFO, .flags = 0), NULL, &instance));
+    CHECK(vkCreateInstance(
+        INFO(VkInstanceCreateInfo, INSTANCE_CREATE_INFO,
+             .pApplicationInfo = INFO(VkApplicationInfo, APPLICATION_INFO,
+                                      .apiVersion = is_bindless ? VK_API_VERSION_1_2 : VK_API_VERSION_1_0)),
+        NULL, &instance));
     CHECK(vkEnumeratePhysicalDevices(instance, &devices, &gpu.physical));
     if (!devices) fail("Vulkan", "there is no device");
     /* Drivers put their queue for both graphics and compute first. */
     CHECK(vkCreateDevice(gpu.physical,
-        INFO(VkDeviceCreateInfo, DEVICE_CREATE_INFO, .queueCreateInfoCount = 1,
+        INFO(VkDeviceCreateInfo, DEVICE_CREATE_INFO, .pNext = is_bindless ? bindless : NULL, .queueCreateInfoCount = 1,
              .pQueueCreateInfos = INFO(VkDeviceQueueCreateInfo, DEVICE_QUEUE_CREATE_INFO, .queueCount = 1,
                                        .pQueuePriorities = &(float){1})), NULL, &gpu.device));
     vkGetDeviceQueue(gpu.device, 0, 0, &gpu.queue);
@@ -57,7 +67,7 @@ Gpu open_gpu(const VkDescriptorType *types, uint32_t count) {
         INFO(VkCommandBufferAllocateInfo, COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = pool, .commandBufferCount = 1),
         &gpu.commands));
     CHECK(vkBeginCommandBuffer(gpu.commands, INFO(VkCommandBufferBeginInfo, COMMAND_BUFFER_BEGIN_INFO, .flags = 0)));
-    make_layout(&gpu, types, count);
+    make_layout(&gpu, bindings, count);
     return gpu;
 }
 
@@ -66,17 +76,20 @@ static VkDeviceMemory allocate(Gpu *gpu, VkMemoryRequirements needs, VkMemoryPro
     vkGetPhysicalDeviceMemoryProperties(gpu->physical, &offered);
     uint32_t type = 0;
     while (!(needs.memoryTypeBits >> type & 1) || (offered.memoryTypes[type].propertyFlags & flags) != flags) type++;
+    const VkMemoryAllocateFlagsInfo *addressable =
+        INFO(VkMemoryAllocateFlagsInfo, MEMORY_ALLOCATE_FLAGS_INFO, .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT);
     VkDeviceMemory memory;
     CHECK(vkAllocateMemory(gpu->device,
-        INFO(VkMemoryAllocateInfo, MEMORY_ALLOCATE_INFO, .allocationSize = needs.size, .memoryTypeIndex = type), NULL,
-        &memory));
+        INFO(VkMemoryAllocateInfo, MEMORY_ALLOCATE_INFO, .pNext = gpu->is_bindless ? addressable : NULL,
+             .allocationSize = needs.size, .memoryTypeIndex = type), NULL, &memory));
     return memory;
 }
 
-Buffer new_buffer(Gpu *gpu, size_t size) {
+Buffer new_buffer(Gpu *gpu, const void *bytes, size_t size) {
     const VkBufferUsageFlags usage =
-        VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
-    Buffer buffer;
+        VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+        (gpu->is_bindless ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0);
+    Buffer buffer = {.size = size};
     VkMemoryRequirements needs;
     CHECK(vkCreateBuffer(gpu->device, INFO(VkBufferCreateInfo, BUFFER_CREATE_INFO, .size = size, .usage = usage), NULL,
                          &buffer.handle));
@@ -85,22 +98,36 @@ Buffer new_buffer(Gpu *gpu, size_t size) {
         allocate(gpu, needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
     CHECK(vkBindBufferMemory(gpu->device, buffer.handle, memory, 0));
     CHECK(vkMapMemory(gpu->device, memory, 0, VK_WHOLE_SIZE, 0, &buffer.bytes));
+    if (bytes) memcpy(buffer.bytes, bytes, size);
+    if (gpu->is_bindless)
+        buffer.address = vkGetBufferDeviceAddress(
+            gpu->device, INFO(VkBufferDeviceAddressInfo, BUFFER_DEVICE_ADDRESS_INFO, .buffer = buffer.handle));
     return buffer;
 }
 
-void bind_buffer(Gpu *gpu, uint32_t binding, VkDescriptorType type, Buffer buffer) {
+void bind_buffer(Gpu *gpu, uint32_t binding, uint32_t element, VkDescriptorType type, Buffer buffer) {
     vkUpdateDescriptorSets(gpu->device, 1,
         INFO(VkWriteDescriptorSet, WRITE_DESCRIPTOR_SET, .dstSet = gpu->set, .dstBinding = binding,
-             .descriptorCount = 1, .descriptorType = type,
-             .pBufferInfo = &(VkDescriptorBufferInfo){buffer.handle, 0, VK_WHOLE_SIZE}), 0, NULL);
+             .dstArrayElement = element, .descriptorCount = 1, .descriptorType = type,
+             .pBufferInfo = &(VkDescriptorBufferInfo){buffer.handle, 0, buffer.size}), 0, NULL);
+}
+
+static FILE *open_file(const char *folder, const char *name) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return fopen(path, "rb");
+}
+
+int has_file(const char *folder, const char *name) {
+    FILE *file = open_file(folder, name);
+    return file && !fclose(file);
 }
 
 size_t read_file(const char *folder, const char *name, void *bytes, size_t room) {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    FILE *file = fopen(path, "rb");
-    if (!file) fail(path, "cannot be read");
+    FILE *file = open_file(folder, name);
+    if (!file) fail(name, "cannot be read");
     size_t size = fread(bytes, 1, room, file);
+    if (fgetc(file) != EOF) fail(name, "is too large");
     fclose(file);
     return size;
 }
@@ -116,12 +143,13 @@ static VkPipelineShaderStageCreateInfo load_stage(Gpu *gpu, const char *folder, 
                  .pName = "main");
 }
 
-VkPipeline compute_pipeline(Gpu *gpu, const char *folder, const char *name) {
+void bind_compute(Gpu *gpu, const char *folder, const char *name) {
     VkPipeline pipeline;
     CHECK(vkCreateComputePipelines(gpu->device, VK_NULL_HANDLE, 1,
         INFO(VkComputePipelineCreateInfo, COMPUTE_PIPELINE_CREATE_INFO, .layout = gpu->layout,
              .stage = load_stage(gpu, folder, name, VK_SHADER_STAGE_COMPUTE_BIT)), NULL, &pipeline));
-    return pipeline;
+    vkCmdBindPipeline(gpu->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    vkCmdBindDescriptorSets(gpu->commands, VK_PIPELINE_BIND_POINT_COMPUTE, gpu->layout, 0, 1, &gpu->set, 0, NULL);
 }
 
 static VkRenderPass new_render_pass(Gpu *gpu) {
@@ -185,7 +213,7 @@ static VkPipeline graphics_pipeline(Gpu *gpu, VkRenderPass pass, const VkPipelin
 }
 
 static void save_image(Gpu *gpu, VkImage image, const char *picture) {
-    Buffer pixels = new_buffer(gpu, SIDE * SIDE * 4);
+    Buffer pixels = new_buffer(gpu, NULL, SIDE * SIDE * 4);
     const VkBufferImageCopy whole = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
                                      .imageExtent = {SIDE, SIDE, 1}};
     vkCmdCopyImageToBuffer(gpu->commands, image, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, pixels.handle, 1, &whole);
@@ -204,10 +232,10 @@ static void save_image(Gpu *gpu, VkImage image, const char *picture) {
     if (fclose(file)) fail(picture, "cannot be written");
 }
 
-void draw_picture(Gpu *gpu, const char *folder, const char *vertex, const char *fragment, uint32_t vertices,
-                  const char *picture) {
-    const VkPipelineShaderStageCreateInfo stages[] = {load_stage(gpu, folder, vertex, VK_SHADER_STAGE_VERTEX_BIT),
-                                                      load_stage(gpu, folder, fragment, VK_SHADER_STAGE_FRAGMENT_BIT)};
+void draw_picture(Gpu *gpu, Draw draw, const char *picture) {
+    const VkPipelineShaderStageCreateInfo stages[] = {
+        load_stage(gpu, draw.folder, draw.vertex, VK_SHADER_STAGE_VERTEX_BIT),
+        load_stage(gpu, draw.folder, draw.fragment, VK_SHADER_STAGE_FRAGMENT_BIT)};
     VkImage image;
     VkRenderPass pass = new_render_pass(gpu);
     vkCmdBeginRenderPass(gpu->commands,
@@ -217,7 +245,7 @@ void draw_picture(Gpu *gpu, const char *folder, const char *vertex, const char *
         VK_SUBPASS_CONTENTS_INLINE);
     vkCmdBindPipeline(gpu->commands, VK_PIPELINE_BIND_POINT_GRAPHICS, graphics_pipeline(gpu, pass, stages));
     vkCmdBindDescriptorSets(gpu->commands, VK_PIPELINE_BIND_POINT_GRAPHICS, gpu->layout, 0, 1, &gpu->set, 0, NULL);
-    vkCmdDraw(gpu->commands, vertices, 1, 0, 0);
+    vkCmdDraw(gpu->commands, draw.vertices, draw.instances, 0, draw.first_instance);
     vkCmdEndRenderPass(gpu->commands);
     save_image(gpu, image, picture);
 }

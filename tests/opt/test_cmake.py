@@ -99,7 +99,11 @@ BYTECODE_PROJECT = """
 cmake_minimum_required(VERSION 3.20)
 project(game C)
 find_package(predraw CONFIG REQUIRED)
-predraw_optimize(shaders SOURCES transform.vert BIND 1:0 FORMAT c TARGET amd-rdna2)
+predraw_optimize(shaders SOURCES transform.vert FORMAT c TARGET amd-rdna2 OPTIONS --extend 0:0:512
+  OUTPUTS_VARIABLE outputs)
+if(NOT outputs MATCHES "preamble.bin.inc")
+  message(FATAL_ERROR "${outputs}")
+endif()
 add_executable(game main.c)
 add_dependencies(game shaders)
 target_include_directories(game PRIVATE "$<TARGET_PROPERTY:shaders,PREDRAW_OUTPUT_DIRECTORY>")

@@ -65,7 +65,7 @@ def choose_options(seed: int, source: Source) -> Options:
         invariant_position=random.random() < 0.2,
         allow=[name for name in FEATURES if random.random() < 0.6],
         prefer=random.choice(PREFERENCES),
-        preamble=random.choice(("both", "both", "c")),
+        preamble=random.choice(("both", "both", "c", "bytecode")),
         explain=random.random() < 0.3,
     )
     # Sharing fetches seldom pays, so it would otherwise seldom be tried.

@@ -5,6 +5,7 @@ import json
 import struct
 import subprocess
 import zlib
+from base64 import b64decode
 from collections import Counter
 
 import numpy as np
@@ -23,6 +24,7 @@ from predraw.verifier.application.native import resolver
 from tests.host.running import ONE_BUFFER, WARNINGS, c_header, interpreter, run_c, run_tool, sized
 from tests.host.test_c_header import COMPILERS, shader
 from tests.host.test_control_flow import BODIES, START, WORDS
+from tests.preamble.running import hoist, kernel
 from tests.support.tools import ROOT, glsl, glsl_file, spirv_opt
 from tools.generate_interpreter import generate
 
@@ -72,7 +74,7 @@ def test_the_header_is_current():
 
 def test_the_opcodes_are_those_of_their_version():
     listing = json.dumps(list(OPERATIONS.items())).encode()
-    assert (VERSION, zlib.crc32(listing)) == (1, 0x64A7F498), "released programs would be misread"
+    assert (VERSION, zlib.crc32(listing)) == (1, 0xB1FF4186), "released programs would be misread"
 
 
 @pytest.mark.parametrize("compiler", COMPILERS, ids=lambda compiler: compiler[0])
@@ -136,18 +138,30 @@ def test_every_formula_is_found_and_gives_what_its_steps_do(tmp_path):
     body = """
         to.u = uvec4(findMSB(u.x), bitCount(u.y), int(a.x), uint(a.y));
         uint high, low; umulExtended(u.x, u.y, high, low);
-        to.v = uvec4(high, mix(u.z, u.w, u.x < u.y), mix(u.x, u.w, u.y == u.z), 0);
+        to.v = uvec4(high, mix(u.z, u.w, u.x < u.y), mix(u.x, u.w, u.y == u.z), int(u.w) >> u.x);
+        to.w = mix(u.x, u.y, u.z <= u.w);
         to.a = vec4(float(int(u.z)), clamp(a.x, a.y, a.z), min(b.x, b.y), max(b.z, b.w));
         to.b = vec4(dot(a, b), dot(a.xyz, b.yzw), dot(a.xy, b.zw), a.w * b.x + a.x);
         to.c = vec4(a.y + a.w * b.y, a.x * a.y - b.x * b.y, mix(a.x, a.y, a.z < b.z), mix(a.z, a.w, a.y <= b.w));"""
-    spirv = shader("uvec4 u; vec4 a, b;", "uvec4 u, v; vec4 a, b, c;", body)
-    used = {action.name for action, _ in instructions(encoded(spirv, 80)) if isinstance(action, Arithmetic)}
-    assert used >= {formula.name for formula in FORMULAS}
+    spirv = shader("uvec4 u; vec4 a, b;", "uvec4 u, v; vec4 a, b, c; uint w;", body)
+    used = {action.name for action, _ in instructions(encoded(spirv, 84)) if isinstance(action, Arithmetic)}
+    assert used | {"reciprocal"} >= {formula.name for formula in FORMULAS}
     specials = np.array([0, -0.0, np.inf, -np.inf, np.nan, 2**31, -(2**31), 2**32, 1e-40], np.float32)
     random = np.random.default_rng(0)
     values = np.concatenate([specials, random.normal(0, 30, 30).astype(np.float32)])
     floats = [(offset, 32) for offset in range(32, 80, 4)]
-    run_c(tmp_path, spirv, [random.choice(values, (300, 12)).view(np.uint8)], bytes(80), floats=floats)
+    run_c(tmp_path, spirv, [random.choice(values, (300, 12)).view(np.uint8)], bytes(84), floats=floats)
+
+
+def test_the_reciprocal_that_the_pass_writes_is_one_operation(tmp_path):
+    result = hoist(kernel("r /= u.i[0].x;"), preamble="bytecode", target="amd-rdna2")
+    preamble = result.manifest.preamble
+    assert (Arithmetic("reciprocal", 32, (32,)), 1) in instructions(result.files[preamble.bytecode])
+    divisors = np.random.default_rng(0).integers(0, 1 << 32, (64, 1), np.uint32) >> np.arange(32, dtype=np.uint32)
+    described = preamble._replace(symbol="test_preamble")
+    run_c(
+        tmp_path, b64decode(preamble.program), [divisors.reshape(-1, 1).view(np.uint8)], bytes(16), preamble=described
+    )
 
 
 def test_a_matrix_product_is_three_instructions():

@@ -815,6 +815,10 @@ static inline uint8_t predraw1_select_8_1(uint8_t a, uint8_t b, uint8_t c) { ret
 #define PREDRAW1_SHL_16_8
 static inline uint16_t predraw1_shl_16_8(uint16_t a, uint8_t b) { return (uint16_t)((uint32_t)a << ((uint32_t)b & 15u)); }
 #endif
+#ifndef PREDRAW1_SHL_32
+#define PREDRAW1_SHL_32
+static inline uint32_t predraw1_shl_32(uint32_t a, uint32_t b) { return (uint32_t)(a << (b & 31u)); }
+#endif
 #ifndef PREDRAW1_SHL_32_8
 #define PREDRAW1_SHL_32_8
 static inline uint32_t predraw1_shl_32_8(uint32_t a, uint8_t b) { return (uint32_t)(a << ((uint32_t)b & 31u)); }
@@ -1027,6 +1031,10 @@ static inline uint32_t predraw1_uresize_32_1(uint8_t a) { return (uint32_t)(a); 
 #define PREDRAW1_URESIZE_32_16
 static inline uint32_t predraw1_uresize_32_16(uint16_t a) { return (uint32_t)(a); }
 #endif
+#ifndef PREDRAW1_URESIZE_32_64
+#define PREDRAW1_URESIZE_32_64
+static inline uint32_t predraw1_uresize_32_64(uint64_t a) { return (uint32_t)(a); }
+#endif
 #ifndef PREDRAW1_URESIZE_32_8
 #define PREDRAW1_URESIZE_32_8
 static inline uint32_t predraw1_uresize_32_8(uint8_t a) { return (uint32_t)(a); }
@@ -1071,6 +1079,50 @@ static inline uint64_t predraw1_xor_64(uint64_t a, uint64_t b) { return (uint64_
 #define PREDRAW1_XOR_8
 static inline uint8_t predraw1_xor_8(uint8_t a, uint8_t b) { return (uint8_t)(a ^ b); }
 #endif
+static inline uint32_t predraw_bc_reciprocal(uint32_t v0) {
+    const uint32_t v2 = predraw1_and_32(v0, 0x1u);
+    const uint32_t v4 = predraw1_shr_32(v0, 0x16u);
+    const uint8_t v7 = predraw1_eq_1_32(v4, 0x0u);
+    const uint32_t v8 = predraw1_select_32_1(v7, 0x1u, v4);
+    const uint32_t v9 = predraw1_udiv_32(0xffc200u, v8);
+    const uint32_t v11 = predraw1_shl_32(v9, 0x4u);
+    const uint32_t v12 = predraw1_mul_32(v9, v9);
+    const uint32_t v14 = predraw1_shr_32(v0, 0xbu);
+    const uint32_t v15 = predraw1_add_32(v14, 0x1u);
+    const uint64_t v16 = predraw1_uresize_64_32(v12);
+    const uint64_t v17 = predraw1_uresize_64_32(v15);
+    const uint64_t v18 = predraw1_mul_64(v16, v17);
+    const uint64_t v20 = predraw1_shr_64(v18, 0x20u);
+    const uint32_t v21 = predraw1_uresize_32_64(v20);
+    const uint32_t v22 = predraw1_sub_32(v11, v21);
+    const uint32_t v23 = predraw1_sub_32(v22, 0x1u);
+    const uint32_t v24 = predraw1_shr_32(v23, 0x1u);
+    const uint32_t v25 = predraw1_mul_32(v24, v2);
+    const uint32_t v26 = predraw1_shr_32(v0, 0x1u);
+    const uint32_t v27 = predraw1_add_32(v26, v2);
+    const uint32_t v28 = predraw1_mul_32(v23, v27);
+    const uint32_t v29 = predraw1_sub_32(v25, v28);
+    const uint32_t v31 = predraw1_shl_32(v23, 0xfu);
+    const uint64_t v32 = predraw1_uresize_64_32(v23);
+    const uint64_t v33 = predraw1_uresize_64_32(v29);
+    const uint64_t v34 = predraw1_mul_64(v32, v33);
+    const uint64_t v35 = predraw1_shr_64(v34, 0x20u);
+    const uint32_t v36 = predraw1_uresize_32_64(v35);
+    const uint32_t v37 = predraw1_shr_32(v36, 0x1u);
+    const uint32_t v38 = predraw1_add_32(v31, v37);
+    const uint64_t v39 = predraw1_uresize_64_32(v38);
+    const uint64_t v40 = predraw1_uresize_64_32(v0);
+    const uint64_t v41 = predraw1_mul_64(v39, v40);
+    const uint64_t v42 = predraw1_shr_64(v41, 0x20u);
+    const uint32_t v43 = predraw1_uresize_32_64(v42);
+    const uint32_t v44 = predraw1_mul_32(v38, v0);
+    const uint32_t v45 = predraw1_add_32(v44, v0);
+    const uint8_t v46 = predraw1_ult_1_32(v45, v0);
+    const uint32_t v47 = predraw1_select_32_1(v46, 0x1u, 0x0u);
+    const uint32_t v48 = predraw1_add_32(v43, v47);
+    const uint32_t v49 = predraw1_sub_32(v38, v48);
+    return predraw1_sub_32(v49, v0);
+}
 static inline uint32_t predraw_bc_highest_bit(uint32_t v0) {
     const uint32_t v2 = predraw1_shr_32(v0, 0x1u);
     const uint32_t v3 = predraw1_or_32(v0, v2);
@@ -1191,6 +1243,13 @@ static inline uint64_t predraw_bc_high_product(uint32_t v0, uint32_t v1) {
     const uint64_t v4 = predraw1_mul_64(v2, v3);
     return predraw1_shr_64(v4, 0x20u);
 }
+static inline uint32_t predraw_bc_shift_arithmetic(uint32_t v0, uint32_t v1) {
+    const uint32_t v3 = predraw1_shr_32(v0, 0x1fu);
+    const uint32_t v5 = predraw1_sub_32(0x0u, v3);
+    const uint32_t v6 = predraw1_xor_32(v0, v5);
+    const uint32_t v7 = predraw1_shr_32(v6, v1);
+    return predraw1_xor_32(v7, v5);
+}
 static inline uint32_t predraw_bc_dot4(uint32_t v0, uint32_t v1, uint32_t v2, uint32_t v3, uint32_t v4, uint32_t v5, uint32_t v6, uint32_t v7) {
     const uint32_t v8 = predraw1_fmul_32(v0, v1);
     const uint32_t v9 = predraw1_fmul_32(v2, v3);
@@ -1236,6 +1295,11 @@ static inline uint32_t predraw_bc_select_fle(uint32_t v0, uint32_t v1, uint32_t 
 static inline uint32_t predraw_bc_select_ult(uint32_t v0, uint32_t v1, uint32_t v2, uint32_t v3) {
     const uint8_t v4 = predraw1_ult_1_32(v0, v1);
     return predraw1_select_32_1(v4, v2, v3);
+}
+static inline uint32_t predraw_bc_select_ule(uint32_t v0, uint32_t v1, uint32_t v2, uint32_t v3) {
+    const uint8_t v4 = predraw1_ult_1_32(v1, v0);
+    const uint8_t v6 = predraw1_xor_1(v4, 0x1u);
+    return predraw1_select_32_1(v6, v2, v3);
 }
 static inline uint32_t predraw_bc_select_eq(uint32_t v0, uint32_t v1, uint32_t v2, uint32_t v3) {
     const uint8_t v4 = predraw1_eq_1_32(v0, v1);
@@ -1314,8 +1378,9 @@ static inline int predraw_bc_code_fits(const predraw_bytecode *program) {
         {"","88",8}, {"","8",8}, {"","8",8}, {"","8",8}, {"","8",8}, {"","8",8}, {"","8",8}, {"","88",8}, {"","8",8},
         {"","8",8}, {"","8",8}, {"","8",8}, {"","2",8}, {"","4",8}, {"","1",8}, {"","2",8}, {"","4",8}, {"","8",8},
         {"","8",4}, {"","8",4}, {"","8",4}, {"","8",8}, {"","4",4}, {"","4",4}, {"","4",4}, {"","4",4}, {"","4",4},
-        {"","444",4}, {"","44",4}, {"","44",4}, {"","44",8}, {"","44444444",4}, {"","444444",4}, {"","4444",4},
-        {"","444",4}, {"","444",4}, {"","4444",4}, {"","4444",4}, {"","4444",4}, {"","4444",4}, {"","4444",4},
+        {"","4",4}, {"","444",4}, {"","44",4}, {"","44",4}, {"","44",8}, {"","44",4}, {"","44444444",4},
+        {"","444444",4}, {"","4444",4}, {"","444",4}, {"","444",4}, {"","4444",4}, {"","4444",4}, {"","4444",4},
+        {"","4444",4}, {"","4444",4}, {"","4444",4},
         /* End of generated part */
     };
     size_t block, at = 0;
@@ -2010,55 +2075,63 @@ static inline const char *predraw_bytecode_run(const predraw_bytecode *program, 
         case 236: /* fix, 64 bits from 64 */
             PREDRAW_BC_EACH(1, PREDRAW_BC_PUT(64, predraw1_fix_64(PREDRAW_BC_READ(64, 0) < 0x43f0000000000000u ?
                 PREDRAW_BC_READ(64, 0) : 0)));
-        case 237: /* highest_bit, 32 bits from 32 */
+        case 237: /* reciprocal, 32 bits from 32 */
+            PREDRAW_BC_EACH(1, PREDRAW_BC_PUT(32, predraw_bc_reciprocal(PREDRAW_BC_READ(32, 0))));
+        case 238: /* highest_bit, 32 bits from 32 */
             PREDRAW_BC_EACH(1, PREDRAW_BC_PUT(32, predraw_bc_highest_bit(PREDRAW_BC_READ(32, 0))));
-        case 238: /* count_ones, 32 bits from 32 */
+        case 239: /* count_ones, 32 bits from 32 */
             PREDRAW_BC_EACH(1, PREDRAW_BC_PUT(32, predraw_bc_count_ones(PREDRAW_BC_READ(32, 0))));
-        case 239: /* to_signed, 32 bits from 32 */
+        case 240: /* to_signed, 32 bits from 32 */
             PREDRAW_BC_EACH(1, PREDRAW_BC_PUT(32, predraw_bc_to_signed(PREDRAW_BC_READ(32, 0))));
-        case 240: /* to_unsigned, 32 bits from 32 */
+        case 241: /* to_unsigned, 32 bits from 32 */
             PREDRAW_BC_EACH(1, PREDRAW_BC_PUT(32, predraw_bc_to_unsigned(PREDRAW_BC_READ(32, 0))));
-        case 241: /* from_signed, 32 bits from 32 */
+        case 242: /* from_signed, 32 bits from 32 */
             PREDRAW_BC_EACH(1, PREDRAW_BC_PUT(32, predraw_bc_from_signed(PREDRAW_BC_READ(32, 0))));
-        case 242: /* clamp, 32 bits from 32 32 32 */
+        case 243: /* clamp, 32 bits from 32 32 32 */
             PREDRAW_BC_EACH(3, PREDRAW_BC_PUT(32, predraw_bc_clamp(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32, 1),
                 PREDRAW_BC_READ(32, 2))));
-        case 243: /* minimum, 32 bits from 32 32 */
+        case 244: /* minimum, 32 bits from 32 32 */
             PREDRAW_BC_EACH(2, PREDRAW_BC_PUT(32, predraw_bc_minimum(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32, 1))));
-        case 244: /* maximum, 32 bits from 32 32 */
+        case 245: /* maximum, 32 bits from 32 32 */
             PREDRAW_BC_EACH(2, PREDRAW_BC_PUT(32, predraw_bc_maximum(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32, 1))));
-        case 245: /* high_product, 64 bits from 32 32 */
+        case 246: /* high_product, 64 bits from 32 32 */
             PREDRAW_BC_EACH(2, PREDRAW_BC_PUT(64, predraw_bc_high_product(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32,
                 1))));
-        case 246: /* dot4, 32 bits from 32 32 32 32 32 32 32 32 */
+        case 247: /* shift_arithmetic, 32 bits from 32 32 */
+            PREDRAW_BC_EACH(2, PREDRAW_BC_PUT(32, predraw_bc_shift_arithmetic(PREDRAW_BC_READ(32, 0),
+                PREDRAW_BC_READ(32, 1))));
+        case 248: /* dot4, 32 bits from 32 32 32 32 32 32 32 32 */
             PREDRAW_BC_EACH(8, PREDRAW_BC_PUT(32, predraw_bc_dot4(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32, 1),
                 PREDRAW_BC_READ(32, 2), PREDRAW_BC_READ(32, 3), PREDRAW_BC_READ(32, 4), PREDRAW_BC_READ(32, 5),
                 PREDRAW_BC_READ(32, 6), PREDRAW_BC_READ(32, 7))));
-        case 247: /* dot3, 32 bits from 32 32 32 32 32 32 */
+        case 249: /* dot3, 32 bits from 32 32 32 32 32 32 */
             PREDRAW_BC_EACH(6, PREDRAW_BC_PUT(32, predraw_bc_dot3(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32, 1),
                 PREDRAW_BC_READ(32, 2), PREDRAW_BC_READ(32, 3), PREDRAW_BC_READ(32, 4), PREDRAW_BC_READ(32, 5))));
-        case 248: /* dot2, 32 bits from 32 32 32 32 */
+        case 250: /* dot2, 32 bits from 32 32 32 32 */
             PREDRAW_BC_EACH(4, PREDRAW_BC_PUT(32, predraw_bc_dot2(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32, 1),
                 PREDRAW_BC_READ(32, 2), PREDRAW_BC_READ(32, 3))));
-        case 249: /* product_plus, 32 bits from 32 32 32 */
+        case 251: /* product_plus, 32 bits from 32 32 32 */
             PREDRAW_BC_EACH(3, PREDRAW_BC_PUT(32, predraw_bc_product_plus(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32,
                 1), PREDRAW_BC_READ(32, 2))));
-        case 250: /* plus_product, 32 bits from 32 32 32 */
+        case 252: /* plus_product, 32 bits from 32 32 32 */
             PREDRAW_BC_EACH(3, PREDRAW_BC_PUT(32, predraw_bc_plus_product(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32,
                 1), PREDRAW_BC_READ(32, 2))));
-        case 251: /* product_minus_product, 32 bits from 32 32 32 32 */
+        case 253: /* product_minus_product, 32 bits from 32 32 32 32 */
             PREDRAW_BC_EACH(4, PREDRAW_BC_PUT(32, predraw_bc_product_minus_product(PREDRAW_BC_READ(32, 0),
                 PREDRAW_BC_READ(32, 1), PREDRAW_BC_READ(32, 2), PREDRAW_BC_READ(32, 3))));
-        case 252: /* select_flt, 32 bits from 32 32 32 32 */
+        case 254: /* select_flt, 32 bits from 32 32 32 32 */
             PREDRAW_BC_EACH(4, PREDRAW_BC_PUT(32, predraw_bc_select_flt(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32, 1),
                 PREDRAW_BC_READ(32, 2), PREDRAW_BC_READ(32, 3))));
-        case 253: /* select_fle, 32 bits from 32 32 32 32 */
+        case 255: /* select_fle, 32 bits from 32 32 32 32 */
             PREDRAW_BC_EACH(4, PREDRAW_BC_PUT(32, predraw_bc_select_fle(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32, 1),
                 PREDRAW_BC_READ(32, 2), PREDRAW_BC_READ(32, 3))));
-        case 254: /* select_ult, 32 bits from 32 32 32 32 */
+        case 256: /* select_ult, 32 bits from 32 32 32 32 */
             PREDRAW_BC_EACH(4, PREDRAW_BC_PUT(32, predraw_bc_select_ult(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32, 1),
                 PREDRAW_BC_READ(32, 2), PREDRAW_BC_READ(32, 3))));
-        case 255: /* select_eq, 32 bits from 32 32 32 32 */
+        case 257: /* select_ule, 32 bits from 32 32 32 32 */
+            PREDRAW_BC_EACH(4, PREDRAW_BC_PUT(32, predraw_bc_select_ule(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32, 1),
+                PREDRAW_BC_READ(32, 2), PREDRAW_BC_READ(32, 3))));
+        case 258: /* select_eq, 32 bits from 32 32 32 32 */
             PREDRAW_BC_EACH(4, PREDRAW_BC_PUT(32, predraw_bc_select_eq(PREDRAW_BC_READ(32, 0), PREDRAW_BC_READ(32, 1),
                 PREDRAW_BC_READ(32, 2), PREDRAW_BC_READ(32, 3))));
         /* End of generated part */

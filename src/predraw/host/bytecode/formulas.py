@@ -43,7 +43,23 @@ def _dot(*factors: Scalar) -> Scalar:
     return functools.reduce(Scalar.__add__, map(Scalar.__mul__, factors[::2], factors[1::2]))
 
 
+def _high_product(left: Scalar, right: Scalar) -> Scalar:
+    return left.resize(64) * right.resize(64) >> 32
+
+
+def _reciprocal(d: Scalar) -> Scalar:
+    """The steps by which a preamble prepares a division by a uniform, as `regroup/division.py` has them."""
+    odd, leading = d & 1, d >> 22
+    coarse = d.like(2**24 - 2**14 + 2**9).apply("udiv", leading.equals(0).choose(d.like(1), leading))
+    finer = (coarse << 4) - _high_product(coarse * coarse, (d >> 11) + 1).resize(32) - 1
+    error = (finer >> 1) * odd - finer * ((d >> 1) + odd)
+    near = (finer << 15) + (_high_product(finer, error).resize(32) >> 1)
+    high = _high_product(near, d).resize(32) + (near * d + d < d).choose(d.like(1), 0)
+    return near - high - d
+
+
 FORMULAS = (
+    _record("reciprocal", "u", _reciprocal),
     _record("highest_bit", "u", integer_formulas.highest_bit),
     _record("count_ones", "u", lambda x: integer_formulas.count_ones(x, 32)),
     _record("to_signed", "f", lambda x: float_formulas.to_signed(x, 32)),
@@ -52,7 +68,8 @@ FORMULAS = (
     _record("clamp", "fff", float_formulas.clamp),
     _record("minimum", "ff", float_formulas.minimum),
     _record("maximum", "ff", float_formulas.maximum),
-    _record("high_product", "uu", lambda a, b: a.resize(64) * b.resize(64) >> 32),
+    _record("high_product", "uu", _high_product),
+    _record("shift_arithmetic", "uu", integer_formulas.shift_arithmetic),
     *(_record(f"dot{length}", "ff" * length, _dot) for length in (4, 3, 2)),
     _record("product_plus", "fff", lambda a, b, c: a * b + c),
     _record("plus_product", "fff", lambda a, b, c: a + b * c),
@@ -60,6 +77,7 @@ FORMULAS = (
     _record("select_flt", "ffuu", lambda a, b, yes, no: (a < b).choose(yes, no)),
     _record("select_fle", "ffuu", lambda a, b, yes, no: (a <= b).choose(yes, no)),
     _record("select_ult", "uuuu", lambda a, b, yes, no: (a < b).choose(yes, no)),
+    _record("select_ule", "uuuu", lambda a, b, yes, no: (a <= b).choose(yes, no)),
     _record("select_eq", "uuuu", lambda a, b, yes, no: a.equals(b).choose(yes, no)),
 )
 """Of two that fit, the first is taken."""

@@ -76,9 +76,9 @@ class Bench:
         ratio = compare_turns(pairs, ()).frame.ratio
         yield f"originals against themselves, {len(pairs):,} pairs: {describe_ratio(ratio) if ratio else 'too few'}"
 
-    def memory(self, frames: int) -> Iterator[str]:
+    def memory(self, frames: int, modes: Sequence[Mode]) -> Iterator[str]:
         plan = self._forced_plan()
-        for mode in _MODES:
+        for mode in modes:
             process = self._start(self.command(frames), mode, plan)
             sizes = list(_private_memory(process))
             self._finish(process)
@@ -133,13 +133,14 @@ def main() -> None:
     steps: dict[str, Callable[[Bench], Iterator[str]]] = {
         "overhead": Bench.overhead,
         "itself": Bench.itself,
-        "memory": lambda bench: bench.memory(arguments.frames),
+        "memory": lambda bench: bench.memory(arguments.frames, arguments.mode or _MODES),
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--step", action="append", choices=steps, help="Do only this one. Repeatable.")
     parser.add_argument("--program", action="append", choices=COMMANDS, help="Run only this one. Repeatable.")
     parser.add_argument("--frames", type=int, default=100_000, help="Of the step `memory`.")
+    parser.add_argument("--mode", action="append", choices=_MODES, help="Of the step `memory`. Repeatable.")
     arguments = parser.parse_args()
     for name in arguments.program or COMMANDS:
         with tempfile.TemporaryDirectory() as scratch:

@@ -15,6 +15,7 @@ from predraw.layer.run_report import describe_ratio
 from predraw.support.text import counted, printable
 
 app = typer.Typer()
+_STEADY = 0.03
 
 
 @app.command("try")
@@ -80,6 +81,8 @@ def _summary(result: TryResult, command: list[str]) -> Iterator[str]:
         following = f"predraw try -o {shlex.quote(str(result.capture.parent))} -- {shlex.join(command)}"
     else:
         yield f"Nothing here pays on {result.run.device}."
-        following = f"predraw opt {capture} -o {shlex.quote(str(result.plan))} --explain"
+        if frame and (doubt := (frame.high - frame.low) / 2) > _STEADY:
+            yield f"But the times are uncertain by {doubt:.0%}. A longer run, or a quieter machine, may show a gain."
+        following = f"predraw advise {capture}"
     yield f"Report: {result.report}"
     yield f"Next: {following}"

@@ -6,7 +6,16 @@ from predraw.device.vulkan.binding import NULL, ffi, make, vk
 from predraw.device.vulkan.device import Scope
 from tests.layer.program.commands import AREA, GENERAL, Commands
 from tests.layer.program.gpu import RESULT_FORMAT, Buffer, Gpu
-from tests.layer.program.pipelines import COMPUTE, PUSHED, Layout, compute, from_libraries, set_layout, shader_objects
+from tests.layer.program.pipelines import (
+    COMPUTE,
+    LARGE_ONLY,
+    PUSHED,
+    Layout,
+    compute,
+    from_libraries,
+    set_layout,
+    shader_objects,
+)
 from tests.layer.program.scenario import computing, drawing, scenario
 
 
@@ -110,25 +119,26 @@ def every_kind_of_draw(gpu):
 
 @scenario
 def a_set_that_is_bound_where_the_layer_binds_its_own(gpu):
+    """Only the original reads that set itself, so only it shows whether the set was put back."""
     narrow = Layout(gpu)
     wide = Layout(gpu, others=narrow.sets)
-    second = compute(wide, "second-set")
+    second = compute(wide, "second-set", treatment=LARGE_ONLY)
     commands = Commands(gpu).bind(second, wide.new_set(), narrow.new_set(Buffer(gpu).put(2).range()))
     gpu.uniforms.put(1)
-    gpu.submit(commands.bind(compute(narrow)).dispatch().bind(second).dispatch())
-    gpu.expect(1, 2)
+    gpu.submit(commands.bind(compute(narrow)).dispatch().bind(second).dispatch().dispatch(groups=2))
+    gpu.expect(1, (2, "below-break-even"), 2)
 
 
 @scenario
 def a_set_that_is_pushed_where_the_layer_binds_its_own(gpu):
     narrow = Layout(gpu)
     wide = Layout(gpu, others=[set_layout(gpu, **PUSHED)])
-    second = compute(wide, "second-set")
+    second = compute(wide, "second-set", treatment=LARGE_ONLY)
     commands = Commands(gpu).bind(second, wide.new_set())
     commands.PushDescriptorSetKHR(COMPUTE, wide.handle, 1, 2, wide.writes(Buffer(gpu).put(2).range()))
     gpu.uniforms.put(1)
-    gpu.submit(commands.bind(compute(narrow)).dispatch().bind(second).dispatch())
-    gpu.expect(1, 2)
+    gpu.submit(commands.bind(compute(narrow)).dispatch().bind(second).dispatch().dispatch(groups=2))
+    gpu.expect(1, (2, "below-break-even"), 2)
 
 
 @scenario

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from predraw.analysis.memory import is_address, path_of, root_of, without_arrays
 from predraw.passes.preamble.inputs import is_plain_data, may_change, unknown_decoration
 from predraw.semantics.queries import MAX_VALUE_SCALARS, can_hold
-from predraw.spirv import Instruction, Module, Op, StorageClass, Type
+from predraw.spirv import DEBUG_BASE, Instruction, Module, Op, StorageClass, Type
 from predraw.spirv.interface import place_of
 from predraw.spirv.ir import ACCESS_CHAINS
 from predraw.spirv.layout import Placed, Rule, size_of
@@ -67,7 +67,7 @@ def _written(module: Module) -> Iterator[Instruction]:
     """The addresses that anything but a load may access memory through."""
     for function in module.functions:
         for user in function.instructions():
-            if user.op not in _NOT_WRITING:
+            if user.op not in _NOT_WRITING and user.op < DEBUG_BASE:
                 targets = user.args[:1] if user.op in (Op.Store, Op.CopyMemory) else user.args
                 yield from (arg for arg in targets if arg.type.literals[:1] == _PHYSICAL and arg.type.op in _POINTERS)
 

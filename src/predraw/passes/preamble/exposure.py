@@ -4,6 +4,7 @@ from predraw.analysis.memory import root_of
 from predraw.analysis.uniformity import UNIFORM, Uniformity
 from predraw.passes.cleanup.composites import simplify_extract, source_of
 from predraw.passes.cleanup.replacing import is_plain
+from predraw.passes.preamble.local_copies import read_through_copies
 from predraw.passes.preamble.mobility import Mobility
 from predraw.semantics import ASSEMBLIES, DIVISIONS, LANEWISE
 from predraw.spirv import REMOVED, Builder, Decoration, Function, Instruction, Module, Op
@@ -14,6 +15,8 @@ def expose(module: Module, function: Function, inputs: dict[Instruction, int], m
     """Respell the function, and give the uniformity of what results."""
     _narrow_loads(module, function, inputs)
     uniformity = Uniformity(module, function, inputs, mobility)
+    if read_through_copies(module, uniformity, mobility.frozen):
+        uniformity = Uniformity(module, function, inputs, mobility)
     if _split_mixed_vectors(module, uniformity, mobility.frozen):
         uniformity = Uniformity(module, function, inputs, mobility)
     if _name_loop_results(module, uniformity):

@@ -19,7 +19,7 @@ from predraw.spirv import Builder, Instruction, Module, Op
 from predraw.spirv.builder import add_phi
 
 _MOST_ELEMENTS = 256
-_MOST_STEPS = 64
+_MOST_STEPS = 96
 
 
 class Axis(NamedTuple):

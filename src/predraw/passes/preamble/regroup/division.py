@@ -1,5 +1,7 @@
 """Integer division and remainder by a uniform, as a multiplication and shifts. Exact for every dividend and divisor.
 
+The divisor may also change with the trips of a short loop, as `size[k]` does.
+
 The method is Granlund and Montgomery's, from "Division by Invariant Integers using Multiplication" (1994). Its
 multiplier is a 64-bit quotient, which the preamble finds with 32-bit operations, by the reciprocal in Möller and
 Granlund's "Improved Division by Invariant Integers" (2011).
@@ -14,7 +16,7 @@ _Division = tuple[Instruction, Instruction]
 
 
 def divide_by_multiplying(code: Regrouper, division: Instruction) -> Proposal | None:
-    if not division.type.is_scalar or not code.is_uniform(division.args[1]):
+    if not division.type.is_scalar or not (code.is_uniform(division.args[1]) or code.take_by_trip(division.args[1])):
         return None
     storage, is_unsigned = code.prices.storage, division.op in (Op.UDiv, Op.UMod)
 
@@ -23,7 +25,8 @@ def divide_by_multiplying(code: Regrouper, division: Instruction) -> Proposal | 
         corrects = storage.corrects_quotient or (division.op == Op.UMod and not _has_quotient(division))
         method = _by_correcting if is_unsigned and corrects else _through_quotient
         result, multiplier = method(code, division.op, dividend, divisor)
-        code.made[multiplier] = max(storage.divisor, 0)
+        trips = 1.0 if code.is_per_draw(multiplier) else code.prices.weight(multiplier)
+        code.made[multiplier] = max(storage.divisor, 0) * trips
         return result
 
     suits_target = storage.division > 0 and (is_unsigned or storage.signed_division)

@@ -12,6 +12,7 @@ from predraw.passes.context import Context
 from predraw.passes.preamble.exposure import emit_by_lanes, has_mixed_lanes
 from predraw.passes.preamble.mobility import Mobility
 from predraw.passes.preamble.prices import Prices, words_of
+from predraw.passes.preamble.series import SeriesFinder
 from predraw.rewrite import Proposal, Rewriter, Rule, RuleIndex, Search
 from predraw.semantics import IMAGE_READS, LANEWISE, MOVES, FloatLevel
 from predraw.spirv import Instruction, Op, Type
@@ -47,6 +48,7 @@ class Regrouper(Rewriter):
         self._float_widths = {32, 64} - mobility.controlled_widths
         self._shared: dict[tuple[object, ...], Instruction] = {}
         self._spellings: dict[Instruction, Instruction] = {}
+        self._by_trip: set[Instruction] = set()
 
     def may_change(self, value: Instruction) -> bool:
         if value in self.uniformity.states or value in self._fixed or value.decorations:
@@ -94,6 +96,16 @@ class Regrouper(Rewriter):
     def is_uniform(self, value: Instruction) -> bool:
         return self.uniformity.is_uniform(value) and not self.prices.defaults.is_constant(value)
 
+    def take_by_trip(self, value: Instruction) -> bool:
+        """Whether a value can be stored for each trip of its loops. If so, what is made from it is meant to be."""
+        if self.uniformity.states.get(value, 0) & UNIFORM and self.position is None and self._series.of(value):
+            self._by_trip.add(value)
+        return value in self._by_trip
+
+    @cached_property
+    def _series(self) -> SeriesFinder:
+        return SeriesFinder(self.uniformity)
+
     def is_per_draw(self, value: Instruction) -> bool:
         """Whether a value is uniform or constant."""
         return self.uniformity.is_per_draw(value)
@@ -113,6 +125,9 @@ class Regrouper(Rewriter):
     def emit(self, op: int, type: Type, *args: Instruction, literals: tuple[int, ...] = ()) -> Instruction:
         # A move is emitted anew wherever it is needed, so the first of equal moves stands for all of them in a key.
         key = (op, type, literals, *(self._spellings.get(arg, arg) for arg in args))
+        if is_by_trip := not self._by_trip.isdisjoint(args):
+            # Which trips a value has depends on its block.
+            key += (self.anchor.block,)
         if key in self._shared and op not in MOVES:
             return self._shared[key]
         is_splittable = op in LANEWISE and type.op == Op.TypeVector
@@ -120,9 +135,11 @@ class Regrouper(Rewriter):
             return self.construct(type, emit_by_lanes(self, op, self.module.null(type), list(args)))
         value = super().emit(op, type, *args, literals=literals)
         self.uniformity.update(value)
+        if is_by_trip and value in self.uniformity.states:
+            self._by_trip.add(value)
         if op in MOVES:
             self._spellings[value] = self._shared.setdefault(key, value)
-        elif self.uniformity.is_uniform(value):
+        elif self.uniformity.is_uniform(value) or value in self._by_trip:
             self._shared[key] = value
             self.made[value] = 0.0
         return value

@@ -27,7 +27,7 @@ from predraw.passes.preamble.payoff import StagePlan, objection
 from predraw.passes.preamble.position import PositionPlanner
 from predraw.passes.preamble.promote import find_promotions, may_promote
 from predraw.passes.preamble.rates import Index, choose_row_index, index_states
-from predraw.passes.preamble.storage.blocks import block_to_extend, usable_push_range
+from predraw.passes.preamble.storage.blocks import blocks_at, has_block_to_extend, usable_push_range
 from predraw.passes.preamble.storage.layout import (
     ROW_RANGE_BYTES,
     Slot,
@@ -39,6 +39,7 @@ from predraw.passes.preamble.storage.layout import (
 from predraw.passes.preamble.storage.writing import write_shader
 from predraw.passes.settings import Grants, Settings
 from predraw.semantics import FloatLevel
+from predraw.spirv import Function
 
 _LEAST_BLOCK_LIMIT, _USUAL_BLOCK_LIMIT = 1 << 14, 1 << 16
 """The bytes of a uniform block that every Vulkan device allows, and that an application which has more relies on."""
@@ -80,9 +81,9 @@ def _is_candidate(stage: Context) -> bool:
     may_hoist = "preamble" in settings.enabled and (settings.explain or has_inputs(module, settings))
     if not may_hoist and not may_promote(settings):
         return False
-    if grants.uniforms and grants.extends_at is not None and not block_to_extend(module, grants.uniforms):
+    if grants.uniforms and grants.extends_at is not None and not has_block_to_extend(module, grants.uniforms):
         place = f"{grants.uniforms.set}:{grants.uniforms.binding}"
-        stage.explain("preamble", None, f"left alone: it has no single uniform block of a fixed size at {place}")
+        stage.explain("preamble", None, f"left alone: it has no uniform block of a fixed size at {place}")
         return False
     return True
 
@@ -117,11 +118,24 @@ def plan_stages(pipeline: PipelineContext) -> Planned:
         inputs = readable | index_states(stage.module, settings.rates, row_index)
         mobility = Mobility(stage, roles[stage], addresses)
         settle = partial(planner.settle, stage, mobility, roles[stage])
-        analyses = [expose_and_analyse(stage, function, inputs, mobility, settle) for function in own_functions(stage)]
+        analyses = [
+            expose_and_analyse(stage, function, inputs, mobility, settle)
+            for function in _served(pipeline, stage, groups)
+        ]
         plans.append(StagePlan(stage, tuple(map(_decide, analyses))))
         for analysis in analyses:
             explain_obstacles(analysis)
     return Planned(plans, groups, row_index)
+
+
+def _served(pipeline: PipelineContext, stage: Context, groups: list[EntryGroup]) -> list[Function]:
+    """The functions that may read slots. Of several pipelines, one that does not use an extended block may lack it."""
+    grants, functions = pipeline.storage.grants, own_functions(stage)
+    if len(groups) == 1 or grants.extends_at is None or grants.uniforms is None:
+        return functions
+    blocks = [block for other in pipeline.stages for block in blocks_at(other.module, grants.uniforms)]
+    lacking = [group for group in groups if not any(map(group.uses, blocks))]
+    return [function for function in functions if not any(function in group.functions for group in lacking)]
 
 
 def _room_in_uniforms(settings: Settings, grants: Grants) -> range:

@@ -8,7 +8,7 @@ from predraw.passes.hoisted import RowLayout
 from predraw.passes.preamble.inputs import unknown_decoration
 from predraw.passes.preamble.storage.slots import RULE
 from predraw.passes.settings import Binding, PushRange
-from predraw.spirv import NO_BLOCK, Builder, Decoration, Instruction, Module, Op, StorageClass, Type
+from predraw.spirv import NO_BLOCK, Builder, Decoration, Function, Instruction, Module, Op, StorageClass, Type
 from predraw.spirv.calls import reached_functions
 from predraw.spirv.interface import place_of
 from predraw.spirv.ir import ACCESS_CHAINS
@@ -49,12 +49,38 @@ def rows_member(module: Module, members: Sequence[Member], rows: RowLayout) -> M
     return Member(rows.offset, array, "rows")
 
 
-def block_to_extend(module: Module, place: Binding) -> Instruction | None:
-    """The module's one uniform block at this place, if more members can follow its own."""
-    found = [variable for variable in module.variables() if place_of(variable) == place[:2]]
-    if len(found) != 1 or found[0].data_type.op != Op.TypeStruct or not _can_extend(found[0]):
-        return None
-    return found[0] if _has_fixed_size(found[0].data_type) else None
+def blocks_at(module: Module, place: Binding) -> list[Instruction]:
+    return [variable for variable in module.variables() if place_of(variable) == place[:2]]
+
+
+def has_block_to_extend(module: Module, place: Binding) -> bool:
+    """Whether the module has a uniform block at this place, and more members can follow its own."""
+    types = [variable.data_type for variable in blocks_at(module, place)]
+    is_fixed = all(type.op == Op.TypeStruct and _has_fixed_size(type) for type in types)
+    return bool(types) and is_fixed and _can_extend_all(module, blocks_at(module, place))
+
+
+def functions_by_block(module: Module, blocks: Sequence[Instruction]) -> dict[Instruction | None, set[Function]]:
+    """Which functions read their slots from each of the blocks that could be extended. Each kernel may have its own."""
+    own = {function: block for block in blocks for function in _functions_using(block)}
+    candidates = set(blocks)
+    listed = {
+        entry.function: block for entry in module.entry_points for block in entry.interface if block in candidates
+    }
+    found: dict[Instruction | None, set[Function]] = {}
+    for function in module.functions:
+        found.setdefault(own.get(function) or listed.get(function) or next(iter(blocks), None), set()).add(function)
+    return found
+
+
+def _functions_using(variable: Instruction) -> set[Function]:
+    return {user.block.function for user in variable.users if user.block is not NO_BLOCK}
+
+
+def _can_extend_all(module: Module, blocks: Sequence[Instruction]) -> bool:
+    """A function that several kernels call could not know which of their blocks to read."""
+    is_ambiguous = len(blocks) > 1 and any(function.users for function in module.functions)
+    return not is_ambiguous and all(map(_can_extend, blocks))
 
 
 def _has_fixed_size(type: Type) -> bool:
@@ -69,7 +95,7 @@ def usable_push_range(stages: Sequence[Context], granted: PushRange) -> PushRang
     start = granted.offset
     for stage in stages:
         variables = stage.module.variables(StorageClass.PushConstant)
-        if len(variables) > 1 or not all(map(_can_extend, variables)):
+        if not _can_extend_all(stage.module, variables):
             stage.explain("preamble", None, "push constants are not used: the module's own cannot be extended")
             return None
         for variable in variables:
@@ -91,17 +117,13 @@ def _can_extend(variable: Instruction) -> bool:
     )
 
 
-def extend_push_constants(module: Module, members: Sequence[Member]) -> tuple[Instruction, int]:
-    """The module's push constant variable, and the index of the first new member."""
-    variables = module.variables(StorageClass.PushConstant)
-    if not variables:
-        block = new_block(module, members)
-        block.decorate(Decoration.Block)
-        block.set_name("PredrawPush")
-        variable = module.add_variable(block, StorageClass.PushConstant)
-        variable.set_name("predraw_push")
-        return variable, 0
-    return extend_block(module, variables[0], members)
+def add_push_constants(module: Module, members: Sequence[Member]) -> Instruction:
+    block = new_block(module, members)
+    block.decorate(Decoration.Block)
+    block.set_name("PredrawPush")
+    variable = module.add_variable(block, StorageClass.PushConstant)
+    variable.set_name("predraw_push")
+    return variable
 
 
 def extend_block(module: Module, variable: Instruction, members: Sequence[Member]) -> tuple[Instruction, int]:
@@ -118,7 +140,7 @@ def extend_block(module: Module, variable: Instruction, members: Sequence[Member
 
 def list_where_used(module: Module, variable: Instruction) -> None:
     """From SPIR-V 1.4 an entry point lists all its variables, and its pipeline must supply each one that it lists."""
-    functions = {user.block.function for user in variable.users if user.block is not NO_BLOCK}
+    functions = _functions_using(variable)
     for entry in module.entry_points if module.version >= (1, 4) else ():
         is_used = not functions.isdisjoint(reached_functions(module, entry.function))
         if is_used and variable not in entry.interface:

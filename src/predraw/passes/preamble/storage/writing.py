@@ -1,7 +1,7 @@
 """Rewrites a shader to read its slots."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,9 +15,10 @@ from predraw.passes.preamble.promote import apply_promotion
 from predraw.passes.preamble.rates import emit_index
 from predraw.passes.preamble.storage.blocks import (
     Member,
-    block_to_extend,
+    add_push_constants,
+    blocks_at,
     extend_block,
-    extend_push_constants,
+    functions_by_block,
     list_where_used,
     new_block,
     range_members,
@@ -25,7 +26,7 @@ from predraw.passes.preamble.storage.blocks import (
 )
 from predraw.passes.preamble.storage.layout import Slot, slots_in
 from predraw.passes.preamble.storage.slots import from_slot, member_type, series_path
-from predraw.spirv import Builder, Decoration, Instruction, Op, Type
+from predraw.spirv import Builder, Decoration, Function, Instruction, Op, StorageClass, Type
 
 # This many are read together at the start, where drivers merge the loads and branches stay free of them. More would
 # hold too many registers.
@@ -47,60 +48,88 @@ class _Place(NamedTuple):
 
 def write_shader(stage: Context, slots: Sequence[Slot], rows: RowLayout | None) -> tuple[str, ...]:
     """Rewrite one stage, and give the names of the passes that changed it."""
-    module, grants = stage.module, stage.storage.grants
-    passes, variables = set(), []
+    module, variables = stage.module, []
     for role in ("push", "uniforms", "rows"):
-        own = [(slot, type) for slot in slots_in(slots, role) if (type := _type_in(stage, slot))]
-        if not own:
-            continue
-        members = [
-            Member(slot.offset, member_type(module, type, len(slot.computed)), f"predraw_at{slot.offset}")
-            for slot, type in own
-        ]
-        variable, first = _declare(stage, role, members, rows)
-        variables.append(variable)
-        # The rows are in the buffer of the uniforms, but have no initial data.
-        stage.roles.add("push" if role == "push" else "uniforms")
-        data = stage.storage.push if role == "push" else stage.storage.uniforms
-        start = grants.push.offset if role == "push" and grants.push else grants.extends_at or 0
-        end = rows.offset if rows and role != "push" else own[-1][0].offset + own[-1][0].size
-        data += bytes(max(end - start - len(data), 0))
-        find_row = functools.cache(functools.partial(_find_row, variable))
-        for index, (slot, type) in enumerate(own, first):
-            place = _Place(variable, index, type)
-            for choice, value in slot.values:
-                if choice.analysis.stage is stage:
-                    row = find_row(choice) if slot.is_per_row else ()
-                    _replace_by_read(choice, value, functools.partial(_read, choice, value, place, row), row)
-                    passes.add("preamble")
-            for choice, promotion in slot.promotions:
-                if choice.analysis.stage is stage:
-                    offset = slot.offset - start
-                    data[offset : offset + 4] = promotion.bits.to_bytes(4, "little")
-                    reached = 4 + (offset if role == "push" else slot.offset)
-                    in_reach = [use for use in promotion.uses if use.reach is None or reached <= use.reach]
-                    apply_promotion(module, in_reach, place.read)
-                    passes.add("promote")
+        for block, functions in functions_by_block(module, _own_blocks(stage, role)).items():
+            if own := _read_by(functions, slots_in(slots, role)):
+                _add_data(stage, own, rows)
+                variables.append(_read_slots(stage, own, block, rows))
     for function in module.functions:
         remove_dead_code(module, function)
     for variable in variables:
         list_where_used(module, variable)
-    return tuple(sorted(passes))
+    own = _read_by(set(module.functions), slots)
+    return ("preamble",) * any(slot.values for slot in own) + ("promote",) * any(slot.promotions for slot in own)
 
 
-def _declare(stage: Context, role: str, members: Sequence[Member], rows: RowLayout | None) -> tuple[Instruction, int]:
-    """The variable that has these members, and the index of the first."""
+def _own_blocks(stage: Context, role: str) -> list[Instruction]:
+    """The module's blocks that the slots of a role would be added to."""
+    grants = stage.storage.grants
+    if role == "push":
+        return stage.module.variables(StorageClass.PushConstant)
+    is_extended = role == "uniforms" and grants.extends_at is not None
+    return blocks_at(stage.module, grants.uniforms) if is_extended and grants.uniforms else []
+
+
+def _read_by(functions: Container[Function], slots: Sequence[Slot]) -> list[Slot]:
+    """The slots that these functions read, without their other readers."""
+    narrowed = (
+        slot._replace(
+            values=tuple(pair for pair in slot.values if pair[0].analysis.uniformity.function in functions),
+            promotions=tuple(pair for pair in slot.promotions if pair[0].analysis.uniformity.function in functions),
+        )
+        for slot in slots
+    )
+    return [slot for slot in narrowed if slot.values or slot.promotions]
+
+
+def _add_data(stage: Context, slots: Sequence[Slot], rows: RowLayout | None) -> None:
+    """Make room for slots of one role in the initial data. Rows have none, but come right after that of the uniforms."""
+    storage, is_pushed = stage.storage, slots[0].role == "push"
+    stage.roles.add("push" if is_pushed else "uniforms")
+    data = storage.push if is_pushed else storage.uniforms
+    start = storage.grants.push.offset if is_pushed and storage.grants.push else storage.grants.extends_at or 0
+    end = rows.offset if rows and not is_pushed else slots[-1].offset + slots[-1].size
+    data += bytes(max(end - start - len(data), 0))
+    for slot in slots:
+        for _, promotion in slot.promotions:
+            data[slot.offset - start : slot.offset - start + 4] = promotion.bits.to_bytes(4, "little")
+
+
+def _read_slots(
+    stage: Context, slots: Sequence[Slot], block: Instruction | None, rows: RowLayout | None
+) -> Instruction:
+    """Declare slots of one role, in the module's `block` or in a new one, and have them read. Gives the variable."""
+    module, role, push = stage.module, slots[0].role, stage.storage.grants.push
+    types = [slot.values[0][1].type if slot.values else slot.promotions[0][1].type for slot in slots]
+    members = [
+        Member(slot.offset, member_type(module, type, len(slot.computed)), f"predraw_at{slot.offset}")
+        for slot, type in zip(slots, types, strict=True)
+    ]
+    variable, first = extend_block(module, block, members) if block else (_declare(stage, role, members, rows), 0)
+    find_row = functools.cache(functools.partial(_find_row, variable))
+    for index, (slot, type) in enumerate(zip(slots, types, strict=True), first):
+        place = _Place(variable, index, type)
+        for choice, value in slot.values:
+            row = find_row(choice) if slot.is_per_row else ()
+            _replace_by_read(choice, value, functools.partial(_read, choice, value, place, row), row)
+        end = slot.offset + 4 - (push.offset if role == "push" and push else 0)
+        for _, promotion in slot.promotions:
+            apply_promotion(
+                module, [use for use in promotion.uses if use.reach is None or end <= use.reach], place.read
+            )
+    return variable
+
+
+def _declare(stage: Context, role: str, members: Sequence[Member], rows: RowLayout | None) -> Instruction:
     module, grants = stage.module, stage.storage.grants
     if role == "push" or grants.uniforms is None:
-        return extend_push_constants(module, members)
+        return add_push_constants(module, members)
     if role == "rows" and rows and grants.preamble_output:
-        block = new_block(
-            module, [range_members(module, grants.extends_at or 0)[0], rows_member(module, members, rows)]
-        )
-        return stage.add_buffer("predraw_rows", block, grants.preamble_output), 0
-    if grants.extends_at is not None and (variable := block_to_extend(module, grants.uniforms)):
-        return extend_block(module, variable, members)
-    return stage.add_buffer("predraw_uniforms", new_block(module, members), grants.uniforms), 0
+        first_row, _ = range_members(module, grants.extends_at or 0)
+        block = new_block(module, [first_row, rows_member(module, members, rows)])
+        return stage.add_buffer("predraw_rows", block, grants.preamble_output)
+    return stage.add_buffer("predraw_uniforms", new_block(module, members), grants.uniforms)
 
 
 def _find_row(variable: Instruction, choice: Choice) -> tuple[Instruction, ...]:
@@ -146,10 +175,3 @@ def _replace_by_read(
         loaded.decorate(Decoration.RelaxedPrecision)
     loaded.names = value.names
     value.replace_uses(loaded)
-
-
-def _type_in(stage: Context, slot: Slot) -> Type | None:
-    """The slot's type in a stage's module, if that stage reads it."""
-    types = [(choice, value.type) for choice, value in slot.values]
-    types += ((choice, promotion.type) for choice, promotion in slot.promotions)
-    return next((type for choice, type in types if choice.analysis.stage is stage), None)

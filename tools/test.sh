@@ -12,6 +12,7 @@ debian_packages=(
     gcc g++ clang                                         # The C preamble, and Intel's shim.
     clang-19 llvm-19                                      # AMD assembly.
     clang-format-19 clang-tidy-19                         # The Vulkan layer.
+    spirv-cross                                           # Other APIs' languages.
     chromium chromium-driver                              # The HTML report.
     cmake make ninja-build git                            # Builds, and installing from a git URL.
     vulkan-tools xvfb xauth                               # vkcube, for the Vulkan layer.

@@ -16,6 +16,7 @@ from predraw.passes.tables.choice import Choice, Chooser
 from predraw.passes.tables.contents import Contents
 from predraw.passes.tables.finding import Table, find_tables
 from predraw.passes.tables.records import MAX_LOAD
+from predraw.passes.tables.scalars import Scalars
 from predraw.passes.tables.scan import Candidates
 from predraw.spirv import Function, Instruction, Op, StorageClass
 from predraw.spirv.constants import scalar_count
@@ -39,7 +40,7 @@ def find_array_costs(stage: Context, candidates: Candidates | None) -> list[Arra
     """The stage must be normalized."""
     module, tables = stage.module, []
     if candidates:
-        tables = find_tables(contents := Contents(module), candidates).tables
+        tables = find_tables(contents := Contents(module), candidates, Scalars(stage)).tables
     arrays = [
         variable
         for variable in (*module.variables(StorageClass.Private), *(v for f in module.functions for v in f.variables()))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
 
 from predraw.passes.forms import FORMS, Form
-from predraw.passes.grants import Offer, three_in_a_row
+from predraw.passes.grants import Offer, is_uniform_role, three_in_a_row
 from predraw.passes.known import SPEC_FLAG, parse_assignments
 from predraw.passes.order import PASS_NAMES
 from predraw.passes.settings import (
@@ -111,14 +111,16 @@ def check_options(options: Options) -> CheckedOptions:
     passes, inputs = options.get("passes"), options.get("preamble_inputs")
     named = _choose("pass", _items(passes), PASS_NAMES)
     # An empty text takes back a grant that the settings file made.
-    offer = _parse_offer(_items(options.get("bind")), options.get("push") or None, options.get("extend") or None)
+    push, extend, is_portable = options.get("push") or None, options.get("extend") or None, options.get("portable")
+    offer = _parse_offer(_items(options.get("bind")), push, extend, has_uniform_tables=bool(is_portable))
+    allowed = _choose("feature", _items(options.get("allow")), FEATURES)
     form, warnings = _settle_form(FORMS[_choose("preamble", [options.get("preamble") or "both"], (*FORMS,))[0]], offer)
     settings = Settings(
         targets[0] if len(targets) == 1 else load_target("generic")._replace(name=shared_name),
         enabled=PASS_NAMES if passes is None else named,
         forced=named,
         switches=tuple(name for name in Switches.__annotations__ if options.get(name)),
-        allow=_choose("feature", _items(options.get("allow")), FEATURES),
+        allow=() if is_portable else allowed,
         prefer=_choose("preference", [options.get("prefer") or "throughput"], PREFERENCES)[0],
         preamble=form,
         preamble_inputs=None if inputs is None else _parse_inputs(_items(inputs)),
@@ -129,6 +131,8 @@ def check_options(options: Options) -> CheckedOptions:
     )
     if "preamble" not in settings.enabled:
         warnings = ()
+    if is_portable and allowed:
+        warnings += ("--portable uses nothing of --allow, since other APIs lack those features",)
     if named and set(named) <= {"preamble", "promote"} and not offer.wants_manifest:
         warnings += (f"--passes {','.join(named)} can change nothing without storage; give --bind or --push",)
     if (settings.constants or settings.assumed) and "specialize" not in settings.enabled:
@@ -165,7 +169,7 @@ def _choose(kind: str, names: Iterable[str], valid: tuple[str, ...]) -> tuple[st
     return tuple(name for name in valid if name in chosen)
 
 
-def _parse_offer(binds: list[str], push: str | None, extend: str | None) -> Offer:
+def _parse_offer(binds: list[str], push: str | None, extend: str | None, *, has_uniform_tables: bool) -> Offer:
     rows = [text for text in binds if "=" not in text]
     if len(set(rows)) > 1:
         raise PredrawError(
@@ -175,9 +179,9 @@ def _parse_offer(binds: list[str], push: str | None, extend: str | None) -> Offe
     if rows and rows[0] != "auto":
         if not (match := re.fullmatch(f"{_NUMBER}:{_NUMBER}", rows[0])):
             raise PredrawError(f"--bind {rows[0]!r}: give auto, SET:BINDING or ROLE=SET:BINDING[:uniform|storage]")
-        row = three_in_a_row(int(match[1]), int(match[2]))
+        row = three_in_a_row(int(match[1]), int(match[2]), has_uniform_tables)
     named: dict[str, Binding] = {}
-    for role, binding in (_parse_role(text) for text in binds if "=" in text):
+    for role, binding in (_parse_role(text, has_uniform_tables) for text in binds if "=" in text):
         if named.setdefault(role, binding) != binding:
             raise PredrawError(f"--bind grants the role {role} twice")
     extends_at = None
@@ -189,19 +193,19 @@ def _parse_offer(binds: list[str], push: str | None, extend: str | None) -> Offe
     for role, binding in (row | named).items():
         if (other := owners.setdefault(binding[:2], role)) != role:
             raise PredrawError(f"--bind gives {binding.set}:{binding.binding} to both {other} and {role}")
-    return Offer(
-        "auto" in rows, tuple(sorted((row | named).items())), None if push is None else _parse_push(push), extends_at
-    )
+    roles, push_range = tuple(sorted((row | named).items())), None if push is None else _parse_push(push)
+    return Offer("auto" in rows, roles, push_range, extends_at, has_uniform_tables)
 
 
-def _parse_role(text: str) -> tuple[str, Binding]:
+def _parse_role(text: str, has_uniform_tables: bool) -> tuple[str, Binding]:
     role, _, place = text.partition("=")
     _choose("role", [role], ROLES)
     if not (match := re.fullmatch(f"{_NUMBER}:{_NUMBER}(?::(uniform|storage))?", place)):
         raise PredrawError(f"--bind {text!r}: give ROLE=SET:BINDING, and optionally :uniform or :storage")
     if role == "preamble-output" and match[3] == "uniform":
         raise PredrawError(f"--bind {text!r}: the preamble writes there, so it must be a storage buffer")
-    return role, Binding(int(match[1]), int(match[2]), match[3] == "uniform" if match[3] else role == "uniforms")
+    is_uniform = match[3] == "uniform" if match[3] else is_uniform_role(role, has_uniform_tables)
+    return role, Binding(int(match[1]), int(match[2]), is_uniform)
 
 
 def _parse_push(text: str) -> PushRange:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from predraw.analysis.languages import Language, within_reach
 from predraw.passes.cleanup.finish import finish
 from predraw.passes.hoisted import Hoisted
 from predraw.passes.known import KnownValue, Reliance, Unknown
@@ -11,6 +12,7 @@ from predraw.passes.settings import Binding, Grants, Settings
 from predraw.spirv import Decoration, EntryPoint, Function, Instruction, Module, Type
 from predraw.spirv.clone import clone
 from predraw.spirv.interface import declare_buffer
+from predraw.spirv.stages import stage_name
 from predraw.support.text import printable
 
 
@@ -82,6 +84,17 @@ class Context:
     def is_picked(self, entry: EntryPoint) -> bool:
         return self.entry_point in (None, entry.name)
 
+    def languages(self) -> Language:
+        """Those that the output must cross-compile to. A grant without `--portable` says that Vulkan is enough."""
+        is_drop_in = self.storage.grants == Grants() and not self.settings.allow
+        return within_reach(self.module) if is_drop_in or self.settings.is_on("portable") else Language.NONE
+
+    def block_name(self, name: str) -> str:
+        """OpenGL links blocks by name, and wants them alike in all stages. Ours differ, so their names must."""
+        if not self.settings.is_on("portable"):
+            return name
+        return f"{name}_{stage_name(self.module.entry_points[0].model).replace('-', '_')}"
+
     def clone(self, storage: Storage | None = None) -> "Context":
         """A copy to try rewrites on, with no decisions yet and unobserved. It gets `storage`, or a copy of ours."""
         return replace(
@@ -112,7 +125,7 @@ class Context:
 
     def add_buffer(self, name: str, block: Type, place: Binding) -> Instruction:
         """Declare a read-only buffer of a new structure type, in the way of the module's SPIR-V version."""
-        variable = declare_buffer(self.module, name, block, *place)
+        variable = declare_buffer(self.module, self.block_name(name), block, *place)
         if not place.is_uniform:
             for member in range(len(block.members)):
                 block.decorate(Decoration.NonWritable, member=member)

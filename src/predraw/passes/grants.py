@@ -27,14 +27,20 @@ class Offer(NamedTuple):
     push: PushRange | None = None
     extends_at: int | None = None
     """The offset of `--extend`, whose place is among the `roles` as that of the uniforms."""
+    has_uniform_tables: bool = False
+    """The kind of buffer that the tables get where `--bind` does not say."""
 
     @property
     def wants_manifest(self) -> bool:
-        return self != Offer()
+        return bool(self.is_automatic or self.roles or self.push)
 
 
-def three_in_a_row(set: int, binding: int) -> dict[str, Binding]:
-    return {role: Binding(set, binding + at, role == "uniforms") for at, role in enumerate(ROLES)}
+def is_uniform_role(role: str, has_uniform_tables: bool) -> bool:
+    return role == "uniforms" or (role == "tables" and has_uniform_tables)
+
+
+def three_in_a_row(set: int, first: int, has_uniform_tables: bool) -> dict[str, Binding]:
+    return {role: Binding(set, at, is_uniform_role(role, has_uniform_tables)) for at, role in enumerate(ROLES, first)}
 
 
 def settle_grants(offer: Offer, modules: Sequence[Module], first_free_set: int | None = None) -> Grants:
@@ -68,7 +74,7 @@ def settle_grants(offer: Offer, modules: Sequence[Module], first_free_set: int |
         set_number = 1 + max(place[0] for place in taken) if 0 in unbounded_sets else 0
         set_number = max(set_number, first_free_set or 0)
         first = 1 + max((place[1] for place in taken if place[0] == set_number), default=-1)
-        roles = three_in_a_row(set_number, first) | roles
+        roles = three_in_a_row(set_number, first, offer.has_uniform_tables) | roles
     return Grants(
         roles.get("tables"), roles.get("uniforms"), roles.get("preamble-output"), offer.push, offer.extends_at
     )

@@ -78,6 +78,7 @@ class Switches(TypedDict, total=False):
     invariant_position: Annotated[bool | None, Flag("Treat every position as an Invariant output.")]
     guard: Annotated[bool | None, Flag("Test what --assume says, and keep the general code for other values.")]
     fully_bound: Annotated[bool | None, Flag("Promise a valid descriptor for every uniform buffer, reached or not.")]
+    portable: Annotated[bool | None, Flag("Use granted storage only in ways that GL, Direct3D, Metal and WebGPU have.")]
 
 
 class Settings(NamedTuple):

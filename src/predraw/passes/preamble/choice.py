@@ -90,7 +90,8 @@ def _is_storable(analysis: Analysis, value: Instruction) -> bool:
     module = analysis.stage.module
     if value.op in _NEVER_STORED or value in analysis.mobility.frozen or value in analysis.position.pinned:
         return False
-    if value in analysis.uniformity.given or not is_plain(value) or not can_store(module, value.type):
+    is_portable = analysis.stage.settings.is_on("portable")
+    if value in analysis.uniformity.given or not is_plain(value) or not can_store(module, value.type, is_portable):
         return False
     if analysis.uniformity.is_uniform(value):
         return True

@@ -72,11 +72,11 @@ def _copied_from(uniformity: Uniformity, stores: list[Instruction]) -> _Source |
             sources.add(base)
     if len(sources) != 1:
         return None
-    root, *path = base
+    root, *indices = base
     if not isinstance(root, Instruction) or root.op != Op.Variable:
         return None
     type = root.type.element
-    for index in path:
+    for index in indices:
         type = type.child(index if isinstance(index, int) else 0)
     return base if _has_same_shape(type, root_of(stores[0].args[0]).type.element) else None
 

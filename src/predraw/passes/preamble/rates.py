@@ -5,11 +5,13 @@ is stored once for each value of the index. Views are few, so their results are 
 instances have no bound, so their results go to rows that follow the uniforms.
 """
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from typing import NamedTuple
 
+from predraw.analysis.languages import Lacking, reads_storage_buffer
 from predraw.analysis.positions import OutputRoles, position_expression
 from predraw.analysis.uniformity import BY_DRAW, BY_INSTANCE, BY_VIEW, UNIFORM, Uniformity
+from predraw.passes.context import Context
 from predraw.passes.settings import Rates
 from predraw.spirv import Builder, BuiltIn, Decoration, Instruction, Module, Op, StorageClass
 from predraw.spirv.interface import decoration_value
@@ -35,13 +37,29 @@ ROW_INDICES = (
 )
 
 
-def choose_row_index(stages: Sequence[tuple[Module, OutputRoles]], rates: Rates) -> Index | None:
+def choose_row_index(stages: Sequence[tuple[Context, OutputRoles]], rates: Rates) -> Index | None:
     """Rows have one index. That of the position comes first, so that equal position code is treated alike."""
     allowed = [index for index in ROW_INDICES if index.rate in rates.rows]
-    used = [index for index in allowed if any(any(values_of(module, index)) for module, _ in stages)]
-    positions = [(module, position_expression(module, own.positions)) for module, own in stages if len(used) > 1]
-    placing = [index for index in used if any(any(values_of(module, index, within)) for module, within in positions)]
-    return next(iter(placing + used), None)
+    used = [index for index in allowed if any(any(values_of(stage.module, index)) for stage, _ in stages)]
+    positions = [(stage, position_expression(stage.module, own.positions)) for stage, own in stages if used]
+    placing = [
+        index for index in used if any(any(values_of(stage.module, index, within)) for stage, within in positions)
+    ]
+    index = next(iter(placing + used), None)
+    return index if index and all(_may_read_rows(stage, index, position) for stage, position in positions) else None
+
+
+def _may_read_rows(stage: Context, index: Index, position: Collection[Instruction]) -> bool:
+    """Rows are in a storage buffer, which GLSL 3 lacks. For a position, nothing else in the shader may decide."""
+    if not stage.settings.is_on("portable") or not any(values_of(stage.module, index)):
+        return True
+    if any(values_of(stage.module, index, position)):
+        is_allowed = reads_storage_buffer(position)
+    else:
+        is_allowed = not stage.languages() & Lacking.STORAGE_BUFFERS
+    if not is_allowed:
+        stage.explain("preamble", None, f"no rows for each {index.rate}: --portable adds no first storage buffer")
+    return is_allowed
 
 
 def index_states(module: Module, rates: Rates, row_index: Index | None) -> dict[Instruction, int]:

@@ -27,7 +27,7 @@ from predraw.passes.preamble.payoff import StagePlan, objection
 from predraw.passes.preamble.position import PositionPlanner
 from predraw.passes.preamble.promote import find_promotions, may_promote
 from predraw.passes.preamble.rates import Index, choose_row_index, index_states
-from predraw.passes.preamble.storage.blocks import blocks_at, has_block_to_extend, usable_push_range
+from predraw.passes.preamble.storage.blocks import blocks_at, has_block_to_extend, linked_blocks, usable_push_range
 from predraw.passes.preamble.storage.layout import (
     ROW_RANGE_BYTES,
     Slot,
@@ -36,6 +36,7 @@ from predraw.passes.preamble.storage.layout import (
     place_slots,
     room_in,
 )
+from predraw.passes.preamble.storage.naming import name_slots
 from predraw.passes.preamble.storage.writing import write_shader
 from predraw.passes.settings import Grants, Settings
 from predraw.semantics import FloatLevel
@@ -69,6 +70,7 @@ def run_steps(pipeline: PipelineContext) -> None:
                 explain_slots(plan, slots)
             if pipeline.is_trial:
                 return
+            slots = name_slots(slots)
             pipeline.preambles = finish_preambles(pipeline, plans, planned.groups, translated, slots, rows)
             _rewrite(pipeline, plans, slots, rows)
             return
@@ -112,7 +114,7 @@ def plan_stages(pipeline: PipelineContext) -> Planned:
         isolate_position(stage, roles[stage])
         simplify_loops(stage, roles[stage])
     groups, addresses = entry_groups(pipeline.stages), Addresses(modules) if follows_addresses else None
-    row_index = choose_row_index([(stage.module, roles[stage]) for stage in stages], settings.rates)
+    row_index = choose_row_index([(stage, roles[stage]) for stage in stages], settings.rates)
     planner, plans = PositionPlanner(_room_for_positions(pipeline, stages)), []
     for stage, readable in zip(stages, readable_globals(pipeline, stages, groups), strict=True):
         inputs = readable | index_states(stage.module, settings.rates, row_index)
@@ -194,6 +196,8 @@ def _rewrite(pipeline: PipelineContext, plans: list[StagePlan], slots: list[Slot
     for hoisted in pipeline.preambles:
         explain_break_even(plans[0].stage, hoisted)
     for plan in plans:
-        if passes := write_shader(plan.stage, slots, rows):
-            plan.stage.moves_position = any(choice.analysis.position.required for choice in plan.choices)
-            pipeline.commit(plan.stage, *passes)
+        plan.stage.moves_position = any(choice.analysis.position.required for choice in plan.choices)
+    linked = linked_blocks(pipeline.stages) if pipeline.settings.is_on("portable") else set()
+    for stage in pipeline.stages if linked else [plan.stage for plan in plans]:
+        if passes := write_shader(stage, slots, rows, linked):
+            pipeline.commit(stage, *passes)

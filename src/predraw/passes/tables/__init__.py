@@ -1,7 +1,7 @@
 """The `tables` pass: constant arrays that are indexed at run time become immediates, or move to a buffer.
 
 - Finding: `scan` dismisses most modules. `contents` and `reaching` trace what variables hold, as `data`, and `finding`
-  turns each read into an index and some columns.
+  turns each read into an index and some columns, into which `scalars` splits each type.
 - Encoding: `codings` shorten a column's values, which `packing` puts in immediates and `records` in bytes. Both
   describe their reads as a `formula`.
 - Choosing: `choice` weighs those against the driver's `baseline`, using `staging` and the indices' `ranges`.

@@ -11,7 +11,9 @@ from predraw.passes.context import Context
 from predraw.passes.settings import Binding
 from predraw.passes.tables.records import MAX_LOAD, Records
 from predraw.spirv import Builder, Capability, Decoration, Instruction, Op, Type
+from predraw.spirv.blocks import Member, member_numbers, new_block, padded
 from predraw.spirv.layout import align
+from predraw.support.text import identifier
 
 UNIFORM_LIMIT = 1 << 14
 STORAGE_LIMIT = 1 << 27
@@ -46,6 +48,8 @@ class _Array:
     start: int
     end: int
     unit: int
+    name: str = ""
+    """That of the first table in it that has one."""
 
 
 class Placement(NamedTuple):
@@ -65,6 +69,8 @@ class TableBuffer:
         """The buffer's bytes. They replace the pipeline's when the first load is emitted."""
         self._arrays: list[_Array] = []
         self._variable: Instruction | None = None
+        self._members: dict[int, int] = {}
+        """The number of the member at each offset."""
 
     @property
     def is_used(self) -> bool:
@@ -78,7 +84,7 @@ class TableBuffer:
     def narrow_units(self) -> tuple[int, ...]:
         """The sizes of load below a word that the module may use."""
         module = self.context.module
-        if self.place.is_uniform:
+        if self.place.is_uniform or self.context.settings.is_on("portable"):
             return ()
         return tuple(
             unit
@@ -92,7 +98,7 @@ class TableBuffer:
         """The most bytes that placing these records can add."""
         return 0 if self._find(records) else align(len(records.data), MAX_LOAD)
 
-    def reserve(self, records: Records) -> Placement:
+    def reserve(self, records: Records, name: str) -> Placement:
         """Place records. Reserve long ones first, so that the short ones can be found inside them."""
         stored, unit = self._stored, self._unit(records)
         if (placement := self._find(records)) is None:
@@ -100,6 +106,7 @@ class TableBuffer:
             array = _Array(start, start + align(len(records.data), unit), unit)
             stored += bytes(start - len(stored)) + records.data.ljust(align(array.end, 4) - start, b"\0")
             placement = Placement(records, array, 0)
+        placement.array.name = placement.array.name or identifier(name)
         if placement.array not in self._arrays:
             self._arrays.append(placement.array)
         return placement
@@ -107,7 +114,7 @@ class TableBuffer:
     def load(self, builder: Builder, placement: Placement, index: Instruction, numbers: list[int]) -> list[Instruction]:
         """Some words of the record at an index that is in range. Call this only after the last `reserve`."""
         variable = self._variable or self._declare()
-        member = self._arrays.index(placement.array)
+        member = self._members[placement.array.start]
         size, unit = placement.records.size, placement.array.unit
         if self.place.is_uniform and size < MAX_LOAD:
             # std140 has no array of words, so they are the components of vectors.
@@ -152,14 +159,15 @@ class TableBuffer:
         module = self.context.module
         self._arrays.sort(key=lambda array: array.start)
         members = []
-        for array in self._arrays:
-            length = module.uint((array.end - array.start) // array.unit)
-            members.append(module.new_type(Op.TypeArray, [self._element(array.unit), length]))
-            members[-1].decorate(Decoration.ArrayStride, array.unit)
-        block = module.new_type(Op.TypeStruct, members)
         for number, array in enumerate(self._arrays):
-            block.decorate(Decoration.Offset, array.start, member=number)
-            block.set_name(f"table{number}", number)
+            length = module.uint((array.end - array.start) // array.unit)
+            type = module.new_type(Op.TypeArray, [self._element(array.unit), length])
+            type.decorate(Decoration.ArrayStride, array.unit)
+            members.append(Member(array.start, type, f"table{number}_{array.name}".rstrip("_")))
+        if self.context.settings.is_on("portable"):
+            members = padded(module, members)
+        block = new_block(module, members)
+        self._members = member_numbers(block)
         self._variable = self.context.add_buffer("predraw_tables", block, self.place)
         if not self.place.is_uniform:
             # With nothing aliasing it, drivers may reorder its loads and use their scalar or constant caches.

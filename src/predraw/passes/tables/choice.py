@@ -55,7 +55,8 @@ class Chooser:
         module, settings = context.module, context.settings
         self.is_forced = "tables" in settings.forced
         self.costs = settings.target.tables
-        self.prices = Prices(settings.target, settings.prefer)
+        self.prices = Prices(settings.target, settings.prefer, context.languages())
+        self._driver_prices = Prices(settings.target, settings.prefer)
         self.prefers_size = settings.prefer == "size"
         loads = {read.load for table in tables for lookup in table.lookups for read in lookup.reads}
         self.unrolling = functools.cache(lambda function: Unrolling(Structure(function), settings.target, loads))
@@ -70,7 +71,7 @@ class Chooser:
 
     def choose(self, table: Table, buffer: TableBuffer | None) -> Choice:
         lookups = [lookup for lookup in table.lookups if self.is_forced or not self._will_fold(lookup)]
-        baseline = baseline_of(table, lookups, self.prices, self.frequency)
+        baseline = baseline_of(table, lookups, self._driver_prices, self.frequency)
         if not self.is_forced and (baseline.is_packed or table.data.size <= self.costs.move_above):
             buffer = None
         margin = self.costs.margin * sum(self.frequency(lookup.anchor.block) for lookup in lookups)

@@ -47,13 +47,13 @@ class Coding(NamedTuple):
         return max(high, ~low, 0).bit_length() + 1 if self.is_signed else max(high.bit_length(), 1)
 
 
-def codings_of(column: Column, *, float_arithmetic: bool) -> Iterator[Coding]:
+def codings_of(column: Column, *, float_arithmetic: bool, halves: bool = True) -> Iterator[Coding]:
     """The plain bits first. Without `float_arithmetic`, decoding uses integer operations alone."""
     values = column.distinct
     yield Coding({value: value for value in values}, lambda code: code)
     if column.is_float and float_arithmetic:
         yield from _fractions(column)
-        yield from _halves(column)
+        yield from _halves(column) if halves else ()
     signed = {value: to_signed(value, column.width) for value in values}
     if column.width > 1 and min(signed.values()) < 0:
         yield from _integers(signed, lambda number: number)

@@ -13,6 +13,7 @@ from predraw.analysis.memory import accesses_of, path_of, root_of
 from predraw.passes.tables.codings import Column
 from predraw.passes.tables.contents import MAX_SCALARS, Contents
 from predraw.passes.tables.data import SPECIALIZED, UNDEFINED, Axis, Data, Place, View, count_of, locate, scalar_types
+from predraw.passes.tables.scalars import Scalars
 from predraw.passes.tables.scan import Candidates
 from predraw.spirv import Block, Instruction, Op, StorageClass, Type
 
@@ -68,7 +69,7 @@ class Findings(NamedTuple):
     """Why other arrays that start with constants are no tables, each by a pointer into it."""
 
 
-def find_tables(contents: Contents, candidates: Candidates) -> Findings:
+def find_tables(contents: Contents, candidates: Candidates, scalars: Scalars) -> Findings:
     module, types = contents.module, candidates.types
     local = (variable for function in module.functions for variable in function.variables())
     # A vector is no table, but Slang copies a row into one to index it.
@@ -83,7 +84,7 @@ def find_tables(contents: Contents, candidates: Candidates) -> Findings:
     views = {load: view for load in ordered if (view := contents.view(load)) and view.data.type.op != Op.TypeVector}
     tables: dict[Data, Table] = {}
     lookups: dict[tuple[Data, tuple[Axis, ...], tuple[Instruction, ...], Block], Lookup] = {}
-    reader = _Reader()
+    reader = _Reader(scalars)
     served: dict[Instruction, Data] = {}
     for load, view in views.items():
         if _is_only_copied(load, loads, views):
@@ -118,7 +119,8 @@ def find_tables(contents: Contents, candidates: Candidates) -> Findings:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, scalars: Scalars) -> None:
+        self._scalars = scalars
         self.obstacles: dict[Instruction, str] = {}
         self._columns = functools.cache(self._gather)
         self._column = functools.cache(Column)
@@ -133,27 +135,26 @@ class _Reader:
         columns = {}
         for at in sorted(_used_scalars(load)):
             found = self._columns(view.data, place.axes, place.offset + at, types[at])
-            if isinstance(found, int):
-                if found == SPECIALIZED:
-                    self.obstacles[load] = "an element is a specialization constant"
+            if isinstance(found, str):
+                if found:
+                    self.obstacles[load] = found
                 return None
             columns[at] = found
         return Read(load, view, place, columns)
 
-    def _gather(self, data: Data, axes: tuple[Axis, ...], offset: int, type: Type) -> tuple[Column, ...] | int:
-        """A scalar's columns, or the mark of an element that is not constant."""
+    def _gather(self, data: Data, axes: tuple[Axis, ...], offset: int, type: Type) -> tuple[Column, ...] | str:
+        """A scalar's columns, or why it has none. That is empty if an element varies."""
         offsets = [offset]
         for length, stride in axes:
             offsets = [start + step for start in offsets for step in range(0, length * stride, stride)]
         values = [data.scalars[at] for at in offsets]
         if (lowest := min(values)) < UNDEFINED:
-            return lowest
+            return "an element is a specialization constant" if lowest == SPECIALIZED else ""
         if lowest == UNDEFINED:
             values = [max(value, 0) for value in values]
-        if type.width <= 32:
-            return (self._column(type.width, type.is_float, tuple(values)),)
-        halves = (tuple(value >> shift & 0xFFFFFFFF for value in values) for shift in (0, 32))
-        return tuple(self._column(32, False, half) for half in halves)
+        if (columns := self._scalars.split(type, values)) is None:
+            return f"its {type.width}-bit floats would take a cast that other APIs lack; --passes tables allows it"
+        return tuple(self._column(*column) for column in columns)
 
 
 def _used_scalars(value: Instruction) -> set[int]:

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
+from predraw.analysis.languages import Lacking, Language
 from predraw.spirv import Builder, Decoration, Instruction, Module, Op, Type
 from predraw.support.graphs import reachable
 from predraw.targets import Target
 
 WORD_MASK = 0xFFFFFFFF
+_SIGNED = (Op.BitFieldSExtract, Op.ShiftRightArithmetic, Op.ConvertSToF)
 
 
 class ValueType(Enum):
@@ -66,13 +68,14 @@ def steps_of(formulas: Iterable[Formula]) -> dict[Formula, None]:
 class Prices:
     """What operations cost on a target. When the user prefers small code, each counts as one."""
 
-    def __init__(self, target: Target, prefer: str) -> None:
+    def __init__(self, target: Target, prefer: str, languages: Language = Language.NONE) -> None:
+        """What one of the `languages` lacks is not on offer."""
         costs, tables = target.costs, target.tables
         self.tables = tables
         self.wait = tables.load_latency if prefer == "latency" else 0.0
         self.of_op: dict[int, float] = {
             **dict.fromkeys((Op.IAdd, Op.ISub, Op.BitwiseAnd, Op.GlslUMin), costs.integer),
-            **dict.fromkeys((Op.ShiftLeftLogical, Op.ShiftRightLogical), costs.shift),
+            **dict.fromkeys((Op.ShiftLeftLogical, Op.ShiftRightLogical, Op.ShiftRightArithmetic), costs.shift),
             **dict.fromkeys((Op.BitFieldUExtract, Op.BitFieldSExtract), tables.extract),
             **dict.fromkeys((Op.ConvertSToF, Op.GlslUnpackHalf2x16), costs.convert),
             **dict.fromkeys((Op.IEqual, Op.INotEqual, Op.ULessThan, Op.UGreaterThanEqual), tables.compare),
@@ -80,7 +83,9 @@ class Prices:
             Op.FMul: costs.float,
             Op.Select: tables.select,
         }
-        self.has_extract = tables.extract < costs.shift + costs.integer
+        self._may_extract = not languages & Lacking.BIT_FIELDS
+        self.has_extract = self._may_extract and tables.extract < costs.shift + costs.integer
+        self.unpacks_halves = not languages & Lacking.HALF_UNPACKING
         if prefer == "size":
             self.of_op = {op: price if price == tables.extract else min(price, 1) for op, price in self.of_op.items()}
 
@@ -91,6 +96,9 @@ class Prices:
 
     def field(self, word: Formula, offset: Formula, width: int, *, signed: bool = False) -> Formula:
         """The cheapest way to take some bits out of a word."""
+        if signed and not self._may_extract:
+            raised = apply(Op.ShiftLeftLogical, word, apply(Op.ISub, 32 - width, offset))
+            return apply(Op.ShiftRightArithmetic, raised, 32 - width)
         if signed or (self.has_extract and offset != constant(0)):
             return apply(Op.BitFieldSExtract if signed else Op.BitFieldUExtract, word, offset, width)
         shifted = word if offset == constant(0) else apply(Op.ShiftRightLogical, word, offset)
@@ -110,13 +118,23 @@ class Emitter:
             if formula.op == Op.Constant:
                 value = self.builder.module.constant(type, formula.literal)
             else:
-                literals = (formula.literal,) if formula.op == Op.CompositeExtract else ()
-                value = self.builder.emit(formula.op, type, *map(self.emit, formula.args), literals=literals)
-                if formula.op == Op.FMul:
-                    # The product is exact, and must not be regrouped with the shader's own arithmetic.
-                    value.decorate(Decoration.NoContraction)
+                value = self._operation(formula, type, *map(self.emit, formula.args))
             self.values[formula] = value
         return self.values[formula]
+
+    def _operation(self, formula: Formula, type: Type, first: Instruction, *others: Instruction) -> Instruction:
+        builder = self.builder
+        if formula.op in _SIGNED:
+            # SPIR-V takes the sign from the opcode, but naga takes it from the operand's type.
+            signed = builder.bitcast(first, builder.module.int_type(signed=True))
+            value = builder.emit(formula.op, type if type.is_float else signed.type, signed, *others)
+            return builder.bitcast(value, type)
+        literals = (formula.literal,) if formula.op == Op.CompositeExtract else ()
+        value = builder.emit(formula.op, type, first, *others, literals=literals)
+        if formula.op == Op.FMul:
+            # The product is exact, and must not be regrouped with the shader's own arithmetic.
+            value.decorate(Decoration.NoContraction)
+        return value
 
 
 def _type_of(module: Module, type: ValueType) -> Type:

@@ -13,6 +13,7 @@ from predraw.passes.tables.contents import Contents
 from predraw.passes.tables.finding import Lookup, Table, find_tables
 from predraw.passes.tables.merge import can_merge, copies_read, merge_copies
 from predraw.passes.tables.rewrite import Rewriter
+from predraw.passes.tables.scalars import Scalars
 from predraw.passes.tables.scan import Candidates, expand_copies
 from predraw.passes.tables.wording import describe_done, describe_left
 from predraw.spirv import Block, Instruction, LoopControl, Op, StorageClass
@@ -36,15 +37,15 @@ def optimize_tables(context: Context, candidates: Candidates) -> bool:
     module = context.module
     expand_copies(module, candidates)
     normalize(context, inline=candidates.needs_inlining)
-    contents = Contents(module)
-    tables, obstacles = find_tables(contents, candidates)
+    contents, scalars = Contents(module), Scalars(context)
+    tables, obstacles = find_tables(contents, candidates, scalars)
     for subject, obstacle in obstacles.items():
         context.explain(STEP, subject, f"not a constant table: {obstacle}", name=root_of(subject).name)
 
     place = context.storage.grants.tables
     buffer = None if place is None else TableBuffer(context, place)
     changes = _decide(context, tables, buffer)
-    _apply(context, changes, buffer)
+    _apply(context, changes, buffer, Rewriter(module, scalars))
     if changes.choices or contents.has_added_code:
         clean_up(context)
     return bool(changes.choices)
@@ -72,7 +73,7 @@ def _decide(context: Context, tables: list[Table], buffer: TableBuffer | None) -
             changes.choices.append(choice)
         for plan in choice.plans:
             if choice.pays and buffer and plan.records:
-                placement = buffer.reserve(plan.records)
+                placement = buffer.reserve(plan.records, table.name)
                 changes.loads.extend((lookup, placement, chooser.is_in_range(lookup)) for lookup in plan.lookups)
                 changes.loops.extend(filter(None, map(chooser.loop_to_keep_rolled, plan.lookups)))
     return changes
@@ -90,8 +91,7 @@ def _would_show_in(position: set[Instruction], table: Table) -> bool:
     return any(read.load in position for read in table.fixed_reads) or not all(map(varies, lookups))
 
 
-def _apply(context: Context, changes: _Changes, buffer: TableBuffer | None) -> None:
-    rewriter = Rewriter(context.module)
+def _apply(context: Context, changes: _Changes, buffer: TableBuffer | None, rewriter: Rewriter) -> None:
     for choice in changes.choices:
         if not choice.pays:
             merge_copies(context.module, choice.table, choice.lookups, rewriter)

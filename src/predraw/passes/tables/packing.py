@@ -48,7 +48,7 @@ class Packer:
         # A driver folds the shader's arithmetic into a select between two floats, but not into a decoding.
         has_codes = column.width > 1 and not (column.is_float and len(distinct) == 2)
         if has_codes and (len(distinct) * (len(distinct) - 1).bit_length() <= 32 * MAX_WORDS or _is_smooth(values)):
-            for coding in codings_of(column, float_arithmetic=self.float_arithmetic):
+            for coding in codings_of(column, float_arithmetic=self.float_arithmetic, halves=self.prices.unpacks_halves):
                 yield from self._coded(values, coding, index)
         if 2 < len(distinct) <= min(2 * MAX_WORDS, len(values) // 2):
             yield from self._palette(column, index)

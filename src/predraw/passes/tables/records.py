@@ -1,6 +1,7 @@
 """How columns lie in the buffer: one record for each element, with a field for each column."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from predraw.passes.tables.codings import Coding, Column, codings_of
@@ -42,10 +43,8 @@ def layouts_of(
     """A word for each field, then narrower fields where the values allow. `narrow_units` may hold 1 and 2."""
     varied = [column for column in columns if len(column.distinct) > 1]
     fixed = {column: column.first for column in columns if len(column.distinct) == 1}
-    codings = {
-        column: [(coding, coding.width) for coding in codings_of(column, float_arithmetic=float_arithmetic)]
-        for column in varied
-    }
+    codings_for = partial(codings_of, float_arithmetic=float_arithmetic, halves=prices.unpacks_halves)
+    codings = {column: [(coding, coding.width) for coding in codings_for(column)] for column in varied}
     smallest = None
     for limit in (32, 16, 8) if varied else ():
         fields = _place([_narrowed(column, codings[column], limit, prices) for column in varied])

@@ -12,6 +12,7 @@ from predraw.passes.tables.data import constant_of, count_of, scalar_types
 from predraw.passes.tables.finding import Lookup, Table
 from predraw.passes.tables.formula import INDEX, Emitter, Formula
 from predraw.passes.tables.records import word
+from predraw.passes.tables.scalars import Scalars
 from predraw.passes.tables.scan import LOCAL_STORAGE
 from predraw.spirv import Builder, Decoration, Instruction, Module, Op, Type
 
@@ -19,8 +20,9 @@ from predraw.spirv import Builder, Decoration, Instruction, Module, Op, Type
 class Rewriter:
     """New code goes in beside the old, and `finish` swaps them: one table's read may be another's index."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, scalars: Scalars) -> None:
         self.module = module
+        self._scalars = scalars
         self._replacements: dict[Instruction, Instruction] = {}
 
     def unpack(self, lookup: Lookup, formulas: dict[Column, Formula]) -> None:
@@ -55,11 +57,14 @@ class Rewriter:
 
     def _assemble(self, lookup: Lookup, emitter: Emitter, formulas: dict[Column, Formula]) -> None:
         builder = emitter.builder
+
+        def join(columns: tuple[Column, ...], type: Type) -> Instruction:
+            words = [emitter.emit(formulas[column]) for column in columns]
+            return self._scalars.join(builder, words, columns[0].width, type)
+
         for read in lookup.reads:
             scalars = (
-                _convert(builder, [emitter.emit(formulas[column]) for column in read.columns[at]], type)
-                if at in read.columns
-                else self.module.constant(type, 0)
+                join(read.columns[at], type) if at in read.columns else self.module.constant(type, 0)
                 for at, type in enumerate(scalar_types(read.load.type))
             )
             self._replacements[read.load] = _build(builder, read.load.type, scalars)
@@ -75,21 +80,6 @@ def _flat_index(builder: Builder, lookup: Lookup) -> Instruction:
     for index, axis in zip(words[1:], lookup.axes[1:], strict=True):
         flat = builder.binary(Op.IAdd, builder.binary(Op.IMul, flat, axis.length), index)
     return flat
-
-
-def _convert(builder: Builder, halves: list[Instruction], type: Type) -> Instruction:
-    """A scalar from the word that holds its bits, or from two."""
-    module, value = builder.module, halves[0]
-    if len(halves) == 2:
-        return builder.bitcast(builder.construct(module.vector_type(value.type, 2), halves), type)
-    if value.type is type or type.width == 32:
-        return builder.bitcast(value, type)
-    if type.is_bool:
-        return builder.compare(Op.INotEqual, value, 0)
-    if type.is_float:
-        # Going through a 16-bit integer would need Int16.
-        return builder.extract(builder.bitcast(value, module.vector_type(type, 2)), 0)
-    return builder.emit(Op.SConvert if type.is_signed else Op.UConvert, type, value)
 
 
 def _build(builder: Builder, type: Type, scalars: Iterator[Instruction]) -> Instruction:

@@ -32,8 +32,8 @@ class RowLoop:
         """Give each row a workgroup, whose invocations must agree on an index into descriptors or push constants."""
         self.group_size = 1
 
-    def close(self, output: Instruction) -> Instruction:
-        """`output` starts with the range of rows. The result is true in just one invocation."""
+    def close(self, output: Instruction, member: int) -> Instruction:
+        """`output` has the range of rows in this member and the next. The result is true in just one invocation."""
         builder, module, header = self._builder, self._builder.module, self._header
         before = Builder(module, self._before)
         triple = module.vector_type(module.int_type(), 3)
@@ -47,8 +47,8 @@ class RowLoop:
         declared_size.decorate(Decoration.BuiltIn, BuiltIn.WorkgroupSize)
         module.globals.append(declared_size)
         step = before.binary(Op.IMul, groups, before.extract(declared_size, 0))
-        self.index.set_arg(1, before.load(output, 0))
-        count, is_first = before.load(output, 1), before.compare(Op.IEqual, start, 0)
+        self.index.set_arg(1, before.load(output, member))
+        count, is_first = before.load(output, member + 1), before.compare(Op.IEqual, start, 0)
         before.branch(header)
 
         latch, after = builder.add_block(), builder.add_block()

@@ -18,6 +18,9 @@ _Division = tuple[Instruction, Instruction]
 def divide_by_multiplying(code: Regrouper, division: Instruction) -> Proposal | None:
     if not division.type.is_scalar or not (code.is_uniform(division.args[1]) or code.take_by_trip(division.args[1])):
         return None
+    if code.is_portable:
+        # Only Metal has the high half of a product, and building it from 16-bit parts costs more than the division.
+        return None
     storage, is_unsigned = code.prices.storage, division.op in (Op.UDiv, Op.UMod)
 
     def build() -> Instruction:

@@ -39,6 +39,7 @@ class Regrouper(Rewriter):
         self.prices = prices
         self.notes: dict[Instruction, Any] = {}
         """What a search has worked out about a value, for its later calls."""
+        self.is_portable = context.settings.is_on("portable")
         self._is_forced = "preamble" in context.settings.forced
         self.position = position
         """If this is a position's expression, nothing else may change or have a say."""

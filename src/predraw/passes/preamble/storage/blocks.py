@@ -1,37 +1,18 @@
 """Declares the slots to a module: as a buffer of ours, or as more members of a block of its own."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from predraw.passes.context import Context
 from predraw.passes.hoisted import RowLayout
-from predraw.passes.preamble.inputs import unknown_decoration
-from predraw.passes.preamble.storage.slots import RULE
+from predraw.passes.preamble.inputs import signature, unknown_decoration
 from predraw.passes.settings import Binding, PushRange
 from predraw.spirv import NO_BLOCK, Builder, Decoration, Function, Instruction, Module, Op, StorageClass, Type
+from predraw.spirv.blocks import Member, new_block, padded
 from predraw.spirv.calls import reached_functions
 from predraw.spirv.interface import place_of
 from predraw.spirv.ir import ACCESS_CHAINS
-from predraw.spirv.layout import Placed, free_from, place_member
+from predraw.spirv.layout import Placed, free_from
 from predraw.support.graphs import reachable
-
-
-class Member(NamedTuple):
-    offset: int
-    type: Type
-    name: str
-
-
-def new_block(module: Module, members: Sequence[Member], base: Type | None = None) -> Type:
-    """A structure with these members, after those of `base`."""
-    inherited = base.members if base else []
-    block = module.new_type(Op.TypeStruct, [*inherited, *(member.type for member in members)])
-    if base is not None:
-        block.decorations, block.names = base.decorations, base.names
-    for index, member in enumerate(members, len(inherited)):
-        place_member(block, index, member.offset, RULE)
-        block.set_name(member.name, index)
-    return block
 
 
 def range_members(module: Module, offset: int) -> list[Member]:
@@ -40,9 +21,13 @@ def range_members(module: Module, offset: int) -> list[Member]:
     return [Member(offset, word, "predraw_first_row"), Member(offset + 4, word, "predraw_row_count")]
 
 
-def rows_member(module: Module, members: Sequence[Member], rows: RowLayout) -> Member:
+def own_block(module: Module, members: Sequence[Member], is_portable: bool, end: int = 0) -> Type:
+    return new_block(module, padded(module, members, 0, end) if is_portable else members)
+
+
+def rows_member(module: Module, members: Sequence[Member], rows: RowLayout, is_portable: bool) -> Member:
     """An array of rows, which each have these members."""
-    row = new_block(module, members)
+    row = own_block(module, members, is_portable, rows.stride)
     row.set_name("PredrawRow")
     array = module.new_type(Op.TypeRuntimeArray, [row])
     array.decorate(Decoration.ArrayStride, rows.stride)
@@ -71,6 +56,25 @@ def functions_by_block(module: Module, blocks: Sequence[Instruction]) -> dict[In
     for function in module.functions:
         found.setdefault(own.get(function) or listed.get(function) or next(iter(blocks), None), set()).add(function)
     return found
+
+
+def extended_blocks(stage: Context, role: str) -> list[Instruction]:
+    """The module's blocks that the slots of a role would be added to."""
+    grants = stage.storage.grants
+    if role == "push":
+        return stage.module.variables(StorageClass.PushConstant)
+    is_extended = role == "uniforms" and grants.extends_at is not None
+    return blocks_at(stage.module, grants.uniforms) if is_extended and grants.uniforms else []
+
+
+def linked_blocks(stages: Sequence[Context]) -> set[Instruction]:
+    """Those that several stages declare alike. OpenGL only links the stages if they stay alike."""
+    alike: dict[object, list[Instruction]] = {}
+    for stage in stages:
+        for role in ("push", "uniforms"):
+            if len(blocks := extended_blocks(stage, role)) == 1 and _can_extend_all(stage.module, blocks):
+                alike.setdefault(signature(blocks[0].type), []).append(blocks[0])
+    return {block for blocks in alike.values() if len(blocks) > 1 for block in blocks}
 
 
 def _functions_using(variable: Instruction) -> set[Function]:
@@ -103,6 +107,9 @@ def usable_push_range(stages: Sequence[Context], granted: PushRange) -> PushRang
             for member in map(block.child, range(block.length)):
                 if member.end <= granted.offset:
                     start = max(start, free_from(member))
+                elif stage.settings.is_on("portable"):
+                    stage.explain("preamble", None, "push constants are not used: --portable only adds them at the end")
+                    return None
     end = granted.offset + granted.size
     return PushRange(start, end - start) if start < end else None
 
@@ -117,25 +124,23 @@ def _can_extend(variable: Instruction) -> bool:
     )
 
 
-def add_push_constants(module: Module, members: Sequence[Member]) -> Instruction:
-    block = new_block(module, members)
+def add_push_constants(module: Module, name: str, block: Type) -> Instruction:
     block.decorate(Decoration.Block)
-    block.set_name("PredrawPush")
+    block.set_name(name.title().replace("_", ""))
     variable = module.add_variable(block, StorageClass.PushConstant)
-    variable.set_name("predraw_push")
+    variable.set_name(name)
     return variable
 
 
-def extend_block(module: Module, variable: Instruction, members: Sequence[Member]) -> tuple[Instruction, int]:
-    """The variable, and the index of its first new member."""
+def extend_block(module: Module, variable: Instruction, members: Sequence[Member], is_portable: bool) -> None:
     old = variable.data_type
+    members = padded(module, members, free_from(Placed(old))) if is_portable else members
     variable.rewrite(Op.Variable, [], variable.literals)
     variable.type = module.pointer_type(new_block(module, members, old), variable.literals[0])
     for load in [user for user in variable.users if user.op == Op.Load]:
         builder = Builder(module, load)
         load.rewrite(Op.CompositeConstruct, [builder.load(variable, index) for index in range(len(old.members))])
     _declare_before(module, variable)
-    return variable, len(old.members)
 
 
 def list_where_used(module: Module, variable: Instruction) -> None:

@@ -12,7 +12,7 @@ from predraw.passes.preamble.payoff import StagePlan
 from predraw.passes.preamble.promote import Promotion
 from predraw.passes.preamble.storage.slots import slot_extent
 from predraw.passes.settings import PushRange
-from predraw.spirv import Instruction, Module
+from predraw.spirv import Instruction, Module, Type
 from predraw.spirv.layout import align
 
 _ROW = 16
@@ -35,6 +35,12 @@ class Slot(NamedTuple):
     offset: int = 0
     """From the start of all push constants, of the buffer, or of a row."""
     is_per_row: bool = False
+    name: str = ""
+
+    @property
+    def type(self) -> Type:
+        """Of one value, in the module of any of its readers."""
+        return self.values[0][1].type if self.values else self.promotions[0][1].type
 
     @property
     def is_required(self) -> bool:

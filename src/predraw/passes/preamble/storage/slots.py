@@ -1,6 +1,7 @@
 """How a value lies in the uniforms. Nothing here needs a capability that computing with the value did not."""
 
 from predraw.passes.cleanup.ssa import is_promotable_type
+from predraw.semantics.queries import can_hold
 from predraw.spirv import Builder, Decoration, Instruction, Module, Op, Type
 from predraw.spirv.layout import Rule, align, alignment_of, size_of
 
@@ -9,8 +10,11 @@ RULE = Rule.STD140
 _ROW = 16
 
 
-def can_store(module: Module, type: Type) -> bool:
-    if not type.width or not is_promotable_type(module, type):
+def can_store(module: Module, type: Type, is_portable: bool) -> bool:
+    if not type.width or not can_hold(type) or not is_promotable_type(module, type):
+        return False
+    if is_portable and type.width == 16:
+        # Other APIs cannot take a pair of 16-bit values out of a word.
         return False
     return type.width >= 32 if type.op == Op.TypeMatrix else type.components <= 4
 
@@ -44,14 +48,23 @@ def _is_word(stored: Type) -> bool:
     return stored.is_scalar and stored.width == 32
 
 
-def member_type(module: Module, type: Type, length: int) -> Type:
-    """How a shader declares a slot of that many values."""
+def member_type(module: Module, type: Type, length: int, is_portable: bool) -> Type:
+    """How a module declares a slot of that many values. `type` may be another module's.
+
+    In WGSL, vectors of 8 bytes lie 8 bytes apart in an array or a matrix. The portable ones are twice as long.
+    """
     stored = slot_type(module, type)
+    scalar = module.type(stored.scalar.op, (), stored.scalar.literals)
+    is_matrix = stored.op == Op.TypeMatrix
+    lanes = (stored.element if is_matrix else stored).components
+    if (length > 1 and _is_word(stored)) or (is_portable and (is_matrix or length > 1) and lanes * scalar.width == 64):
+        lanes = 8 * _ROW // scalar.width
+    vector = module.vector_type(scalar, lanes)
+    single = module.matrix_type(vector, stored.length or 0) if is_matrix else vector
     if length <= 1:
-        return stored
+        return single
     stride = max(series_stride(stored), _ROW)
-    rows = module.uint(slot_extent(module, type, length)[0] // stride)
-    array = module.new_type(Op.TypeArray, [module.vector_type(stored, 4) if _is_word(stored) else stored, rows])
+    array = module.new_type(Op.TypeArray, [single, module.uint(slot_extent(module, type, length)[0] // stride)])
     array.decorate(Decoration.ArrayStride, stride)
     return array
 
@@ -63,9 +76,14 @@ def series_path(builder: Builder, type: Type, index: Instruction) -> tuple[Instr
     return (index,)
 
 
-def to_slot(builder: Builder, value: Instruction) -> Instruction:
+def to_slot(builder: Builder, value: Instruction, stored: Type) -> Instruction:
+    """`stored` is the member's type."""
     module, type = builder.module, value.type
-    stored = slot_type(module, type)
+    if type.op == Op.TypeMatrix and type is not stored:
+        zeros = module.constant(type.element, 0)
+        return builder.construct(
+            stored, [builder.construct(stored.element, [at, zeros]) for at in builder.parts(value)]
+        )
     if type.is_bool:
         return builder.select(value, module.constant(stored, 1), module.constant(stored, 0))
     if type.width == 8:
@@ -78,6 +96,7 @@ def to_slot(builder: Builder, value: Instruction) -> Instruction:
 
 def from_slot(builder: Builder, stored: Instruction, type: Type) -> Instruction:
     module = builder.module
+    stored = _narrowed(builder, stored, slot_type(module, type))
     if type.is_bool:
         return builder.compare(Op.INotEqual, stored, 0)
     if type.width == 8:
@@ -86,3 +105,12 @@ def from_slot(builder: Builder, stored: Instruction, type: Type) -> Instruction:
         padded = builder.bitcast(stored, module.vector_type(type.scalar, type.components + 1))
         return builder.construct(type, builder.parts(padded)[:-1])
     return builder.bitcast(stored, type)
+
+
+def _narrowed(builder: Builder, value: Instruction, type: Type) -> Instruction:
+    """Without the lanes that a portable member has to spare."""
+    if value.type is type:
+        return value
+    if type.op == Op.TypeMatrix:
+        return builder.construct(type, [_narrowed(builder, column, type.element) for column in builder.parts(value)])
+    return builder.construct(type, builder.parts(value)[: type.components])

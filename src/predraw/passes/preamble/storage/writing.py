@@ -14,19 +14,19 @@ from predraw.passes.preamble.prices import words_of
 from predraw.passes.preamble.promote import apply_promotion
 from predraw.passes.preamble.rates import emit_index
 from predraw.passes.preamble.storage.blocks import (
-    Member,
     add_push_constants,
-    blocks_at,
     extend_block,
+    extended_blocks,
     functions_by_block,
     list_where_used,
-    new_block,
+    own_block,
     range_members,
     rows_member,
 )
 from predraw.passes.preamble.storage.layout import Slot, slots_in
 from predraw.passes.preamble.storage.slots import from_slot, member_type, series_path
-from predraw.spirv import Builder, Decoration, Function, Instruction, Op, StorageClass, Type
+from predraw.spirv import Builder, Decoration, Function, Instruction, Op, Type
+from predraw.spirv.blocks import Member, member_numbers
 
 # This many are read together at the start, where drivers merge the loads and branches stay free of them. More would
 # hold too many registers.
@@ -46,45 +46,43 @@ class _Place(NamedTuple):
         return from_slot(builder, builder.load(self.variable, *row, self.member, *path), self.type)
 
 
-def write_shader(stage: Context, slots: Sequence[Slot], rows: RowLayout | None) -> tuple[str, ...]:
-    """Rewrite one stage, and give the names of the passes that changed it."""
-    module, variables = stage.module, []
+def write_shader(
+    stage: Context, slots: Sequence[Slot], rows: RowLayout | None, linked: Container[Instruction]
+) -> tuple[str, ...]:
+    """Rewrite one stage, and give the names of the passes that changed it.
+
+    A `linked` block gets the slots of the other stages too.
+    """
+    module, variables, all_declared = stage.module, [], []
     for role in ("push", "uniforms", "rows"):
-        for block, functions in functions_by_block(module, _own_blocks(stage, role)).items():
-            if own := _read_by(functions, slots_in(slots, role)):
-                _add_data(stage, own, rows)
-                variables.append(_read_slots(stage, own, block, rows))
+        for block, functions in functions_by_block(module, extended_blocks(stage, role)).items():
+            # A 64-bit type needs a capability, which this stage may lack.
+            declared = [
+                slot
+                for slot in slots_in(slots, role)
+                if _read_by(functions, slot) or (block in linked and slot.type.width < 64)
+            ]
+            if declared:
+                _add_data(stage, declared, rows)
+                variables.append(_declare(stage, declared, block, rows))
+                _read_slots(stage, variables[-1], list(filter(None, (_read_by(functions, slot) for slot in declared))))
+                all_declared += declared
     for function in module.functions:
         remove_dead_code(module, function)
     for variable in variables:
         list_where_used(module, variable)
-    own = _read_by(set(module.functions), slots)
-    return ("preamble",) * any(slot.values for slot in own) + ("promote",) * any(slot.promotions for slot in own)
+    return tuple(sorted({"preamble" if slot.values else "promote" for slot in all_declared}))
 
 
-def _own_blocks(stage: Context, role: str) -> list[Instruction]:
-    """The module's blocks that the slots of a role would be added to."""
-    grants = stage.storage.grants
-    if role == "push":
-        return stage.module.variables(StorageClass.PushConstant)
-    is_extended = role == "uniforms" and grants.extends_at is not None
-    return blocks_at(stage.module, grants.uniforms) if is_extended and grants.uniforms else []
-
-
-def _read_by(functions: Container[Function], slots: Sequence[Slot]) -> list[Slot]:
-    """The slots that these functions read, without their other readers."""
-    narrowed = (
-        slot._replace(
-            values=tuple(pair for pair in slot.values if pair[0].analysis.uniformity.function in functions),
-            promotions=tuple(pair for pair in slot.promotions if pair[0].analysis.uniformity.function in functions),
-        )
-        for slot in slots
-    )
-    return [slot for slot in narrowed if slot.values or slot.promotions]
+def _read_by(functions: Container[Function], slot: Slot) -> Slot | None:
+    """A slot without its other readers, if these functions read it."""
+    values = tuple(pair for pair in slot.values if pair[0].analysis.uniformity.function in functions)
+    promotions = tuple(pair for pair in slot.promotions if pair[0].analysis.uniformity.function in functions)
+    return slot._replace(values=values, promotions=promotions) if values or promotions else None
 
 
 def _add_data(stage: Context, slots: Sequence[Slot], rows: RowLayout | None) -> None:
-    """Make room for slots of one role in the initial data. Rows have none, but come right after that of the uniforms."""
+    """Make room for slots of one role in the initial data. Rows have none, and follow that of the uniforms."""
     storage, is_pushed = stage.storage, slots[0].role == "push"
     stage.roles.add("push" if is_pushed else "uniforms")
     data = storage.push if is_pushed else storage.uniforms
@@ -96,47 +94,49 @@ def _add_data(stage: Context, slots: Sequence[Slot], rows: RowLayout | None) -> 
             data[slot.offset - start : slot.offset - start + 4] = promotion.bits.to_bytes(4, "little")
 
 
-def _read_slots(
-    stage: Context, slots: Sequence[Slot], block: Instruction | None, rows: RowLayout | None
-) -> Instruction:
-    """Declare slots of one role, in the module's `block` or in a new one, and have them read. Gives the variable."""
-    module, role, push = stage.module, slots[0].role, stage.storage.grants.push
-    types = [slot.values[0][1].type if slot.values else slot.promotions[0][1].type for slot in slots]
+def _declare(stage: Context, slots: Sequence[Slot], block: Instruction | None, rows: RowLayout | None) -> Instruction:
+    """The variable that has these slots of one role: the module's `block`, or a new one."""
+    module, grants, role = stage.module, stage.storage.grants, slots[0].role
+    is_portable = stage.settings.is_on("portable")
     members = [
-        Member(slot.offset, member_type(module, type, len(slot.computed)), f"predraw_at{slot.offset}")
-        for slot, type in zip(slots, types, strict=True)
+        Member(slot.offset, member_type(module, slot.type, len(slot.computed), is_portable), slot.name)
+        for slot in slots
     ]
-    variable, first = extend_block(module, block, members) if block else (_declare(stage, role, members, rows), 0)
-    find_row = functools.cache(functools.partial(_find_row, variable))
-    for index, (slot, type) in enumerate(zip(slots, types, strict=True), first):
-        place = _Place(variable, index, type)
+    if block:
+        extend_block(module, block, members, is_portable)
+        return block
+    if role == "push" or grants.uniforms is None:
+        return add_push_constants(module, stage.block_name("predraw_push"), own_block(module, members, is_portable))
+    if role == "rows" and rows and grants.preamble_output:
+        first_row, _ = range_members(module, grants.extends_at or 0)
+        members = [first_row, rows_member(module, members, rows, is_portable)]
+        return stage.add_buffer("predraw_rows", own_block(module, members, is_portable), grants.preamble_output)
+    return stage.add_buffer("predraw_uniforms", own_block(module, members, is_portable), grants.uniforms)
+
+
+def _read_slots(stage: Context, variable: Instruction, slots: Sequence[Slot]) -> None:
+    block, grants = variable.data_type, stage.storage.grants
+    has_rows = any(slot.is_per_row for slot in slots)
+    numbers = member_numbers(block.members[-1].element if has_rows else block)
+    find_row = functools.cache(functools.partial(_find_row, variable, grants.extends_at or 0))
+    for slot in slots:
+        place = _Place(variable, numbers[slot.offset], slot.type)
         for choice, value in slot.values:
             row = find_row(choice) if slot.is_per_row else ()
             _replace_by_read(choice, value, functools.partial(_read, choice, value, place, row), row)
-        end = slot.offset + 4 - (push.offset if role == "push" and push else 0)
+        end = slot.offset + 4 - (grants.push.offset if slot.role == "push" and grants.push else 0)
         for _, promotion in slot.promotions:
-            apply_promotion(
-                module, [use for use in promotion.uses if use.reach is None or end <= use.reach], place.read
-            )
-    return variable
+            in_reach = [use for use in promotion.uses if use.reach is None or end <= use.reach]
+            apply_promotion(stage.module, in_reach, place.read)
 
 
-def _declare(stage: Context, role: str, members: Sequence[Member], rows: RowLayout | None) -> Instruction:
-    module, grants = stage.module, stage.storage.grants
-    if role == "push" or grants.uniforms is None:
-        return add_push_constants(module, members)
-    if role == "rows" and rows and grants.preamble_output:
-        first_row, _ = range_members(module, grants.extends_at or 0)
-        block = new_block(module, [first_row, rows_member(module, members, rows)])
-        return stage.add_buffer("predraw_rows", block, grants.preamble_output)
-    return stage.add_buffer("predraw_uniforms", new_block(module, members), grants.uniforms)
-
-
-def _find_row(variable: Instruction, choice: Choice) -> tuple[Instruction, ...]:
+def _find_row(variable: Instruction, range_offset: int, choice: Choice) -> tuple[Instruction, ...]:
     """The path to an invocation's row, computed at the start of its function."""
-    module, uniformity = choice.analysis.stage.module, choice.analysis.uniformity
+    module, uniformity, block = choice.analysis.stage.module, choice.analysis.uniformity, variable.data_type
     builder = Builder(module, uniformity.function.blocks[0].head)
-    return module.uint(1), builder.binary(Op.ISub, emit_index(builder, uniformity, BY_ROW), builder.load(variable, 0))
+    index = emit_index(builder, uniformity, BY_ROW)
+    first = builder.load(variable, member_numbers(block)[range_offset])
+    return module.uint(len(block.members) - 1), builder.binary(Op.ISub, index, first)
 
 
 def _read(

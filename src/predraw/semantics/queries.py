@@ -2,7 +2,7 @@
 
 import functools
 
-from predraw.semantics.table import DISCONTINUOUS, DIVISIONS, EXACT, GUARDED, OPERATIONS, PURE, Cost
+from predraw.semantics.table import COPIES, DISCONTINUOUS, DIVISIONS, EXACT, GUARDED, OPERATIONS, PURE, Cost
 from predraw.spirv import Decoration, Instruction, Op, StorageClass, Type, bits_to_float, constant_bits
 from predraw.spirv.constants import scalar_count
 from predraw.spirv.ir import CONSTANTS
@@ -23,6 +23,8 @@ _SPECIAL_WORK = (
 _IN_REGISTERS = frozenset(
     {StorageClass.Function, StorageClass.Private, StorageClass.Input, StorageClass.Output, StorageClass.UniformConstant}
 )
+BFLOAT16, FLOAT8_E4M3, FLOAT8_E5M2 = (16, 0), (8, 4214), (8, 4215)
+"""The operands of `OpTypeFloat`."""
 _WIDTHS = {Op.TypeInt: (8, 16, 32, 64), Op.TypeFloat: (16, 32, 64)}
 
 
@@ -68,14 +70,15 @@ def can_evaluate(instruction: Instruction) -> bool:
         return False
     if instruction.decorations and instruction.has(Decoration.FPRoundingMode):
         return False
-    return can_hold(instruction.type) and all(can_hold(arg.type) for arg in instruction.args)
+    types = (instruction.type, *(arg.type for arg in instruction.args))
+    return all(map(can_hold, types)) and bool(row.traits & COPIES or not any(type.is_encoded for type in types))
 
 
 def can_hold(type: Type) -> bool:
-    """Whether the evaluators can hold a value of this type."""
+    """Whether the evaluators can hold a value of this type. To them, an encoded float is just its bits."""
     op = type.op
     if op == Op.TypeFloat:
-        return len(type.literals) == 1 and type.literals[0] in _WIDTHS[op]
+        return type.literals in (BFLOAT16, FLOAT8_E4M3, FLOAT8_E5M2) if type.is_encoded else type.width in _WIDTHS[op]
     if op == Op.TypeVector or op == Op.TypeMatrix:
         return can_hold(type.element)
     if op == Op.TypeInt:
@@ -165,4 +168,5 @@ def _are_powers_of_two(values: list[int]) -> bool:
 def _uniform_float(value: Instruction) -> float | None:
     """The number in every component of a float constant."""
     distinct = set(_constant_components(value))
-    return bits_to_float(distinct.pop(), value.type.width) if len(distinct) == 1 and can_hold(value.type) else None
+    is_known = len(distinct) == 1 and can_hold(value.type) and not value.type.is_encoded
+    return bits_to_float(distinct.pop(), value.type.width) if is_known else None

@@ -325,6 +325,12 @@ class Type(Instruction):
         return scalar.op == Op.TypeFloat and len(scalar.literals) == 1
 
     @property
+    def is_encoded(self) -> bool:
+        """Whether the scalars are bfloat16, 8-bit or other floats that can only be moved, cast and converted."""
+        scalar = self.scalar
+        return scalar.op == Op.TypeFloat and len(scalar.literals) > 1
+
+    @property
     def is_integer(self) -> bool:
         return self.scalar.op == Op.TypeInt
 

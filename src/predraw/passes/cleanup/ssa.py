@@ -10,6 +10,7 @@ from predraw.analysis.dominance import Dominance
 from predraw.analysis.memory import accesses_of, is_address, is_plain_access
 from predraw.passes.cleanup.replacing import forward, is_plain
 from predraw.passes.cleanup.split_variables import split_variables
+from predraw.semantics import can_hold
 from predraw.spirv import NO_BLOCK, Block, Builder, Capability, Decoration, Function, Instruction, Module, Op, Type
 from predraw.spirv.builder import add_phi
 from predraw.spirv.constants import scalar_count
@@ -33,7 +34,7 @@ def is_promotable_type(module: Module, type: Type) -> bool:
         parts = dict.fromkeys(type.members) if type.op == Op.TypeStruct else [type.element]
         return bool(scalar_count(type)) and all(is_promotable_type(module, part) for part in parts)
     width = type.width
-    if width == 32 or width == 1:
+    if width == 32 or width == 1 or (type.is_encoded and can_hold(type)):
         return True
     needed = _ARITHMETIC_CAPABILITIES.get((type.scalar.op, width))
     return (type.is_integer or type.is_float) and (needed is None or needed in module.capabilities)

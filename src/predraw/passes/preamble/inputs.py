@@ -55,6 +55,7 @@ def readable_globals(
                 if (
                     is_alike
                     and can_hold(value.type)
+                    and not value.type.is_encoded
                     and all(arg in states or arg.op in CONSTANTS for arg in value.args)
                 ):
                     is_quantized = value.op == Op.SpecConstantOp and value.literals[0] == Op.QuantizeToF16

@@ -84,7 +84,7 @@ class Mobility:
             return None
         key = (op, value.type, value.args[0].type, value.args[-1].type)
         if key not in self._evaluable:
-            self._evaluable[key] = can_evaluate(value)
+            self._evaluable[key] = can_evaluate(value) or _widens_encoded(value)
         if not self._evaluable[key]:
             return None
         # A device may fuse a product into a sum.
@@ -148,6 +148,12 @@ class Mobility:
         if value.decorations and value.has(Decoration.NoContraction) and not is_exact(value):
             return "it is precise, but not correctly rounded"
         return ""
+
+
+def _widens_encoded(value: Instruction) -> bool:
+    narrow, wide = value.args[0].type, value.type
+    is_known = narrow.is_encoded and can_hold(narrow) and wide.is_float
+    return value.op == Op.FConvert and is_known and wide.width > narrow.width
 
 
 def _is_plain_but_for_index(value: Instruction) -> bool:

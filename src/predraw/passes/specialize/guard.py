@@ -116,11 +116,25 @@ def _differences(code: Builder, word: Location, bits: int) -> list[tuple[Instruc
     index_type = module.int_type(signed=True)
     value = code.load(word.variable, *(module.constant(index_type, index) for index in word.path))
     if type.width == 64:
-        halves = code.parts(code.bitcast(value, module.vector_type(uint, 2)))
-        return [(halves[0], bits & 0xFFFFFFFF), (halves[1], bits >> 32)]
+        return _wide_differences(code, value, bits)
     if type.width < 32:
         value = (
             code.emit(Op.FConvert, module.float_type(), value) if type.is_float else code.emit(Op.UConvert, uint, value)
         )
         bits = widened(bits, type, value)
     return [(code.bitcast(value, uint), bits)]
+
+
+def _wide_differences(code: Builder, value: Instruction, bits: int) -> list[tuple[Instruction, int]]:
+    """Without a cast to two words, which HLSL and WGSL lack."""
+    module, uint = code.module, code.module.int_type()
+    if value.type.is_integer:
+        high = code.binary(Op.ShiftRightLogical, value, module.uint(32))
+        return [
+            (code.emit(Op.UConvert, uint, value), bits & 0xFFFFFFFF),
+            (code.emit(Op.UConvert, uint, high), bits >> 32),
+        ]
+    differences = [(code.select(code.compare(Op.FOrdEqual, value, bits), module.uint(0), module.uint(1)), 0)]
+    if bits in (0, 1 << 63):
+        differences.append((code.bitcast(code.emit(Op.FConvert, module.float_type(), value), uint), bits >> 32))
+    return differences

@@ -51,7 +51,7 @@ def _type_name(type: Type) -> str:
         type = type.element
     if type.op == Op.TypeStruct:
         return (type.name or "struct") + lengths
-    scalar = scalar_name(type)
+    scalar = f"{'bf' if type.width == 16 else 'f'}{type.width}" if type.is_encoded else scalar_name(type)
     if type.op == Op.TypeMatrix:
         return f"{scalar}x{type.length}x{type.element.length}{lengths}"
     return scalar + (f"x{type.length}" if type.length else "") + lengths

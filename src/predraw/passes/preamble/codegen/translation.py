@@ -15,6 +15,7 @@ from predraw.analysis.uniformity import BY_ROW, UNSAFE, Uniformity
 from predraw.passes.preamble.addresses import ADDRESS_CASTS, ADDRESS_CHAINS, holds_address
 from predraw.passes.preamble.codegen.builder import PreambleBuilder
 from predraw.passes.preamble.codegen.rows import RowLoop
+from predraw.passes.preamble.codegen.small_floats import widen
 from predraw.passes.preamble.graph import in_program_order
 from predraw.passes.preamble.series import Series
 from predraw.semantics import DIVISIONS, IMPLICIT_SAMPLES, MOVES, PRODUCTS, PURE, SUMS, can_speculate, fold
@@ -123,6 +124,8 @@ class Translation:
             return builder.choose(*args)
         if op in IMPLICIT_SAMPLES:
             return self.sample_without_gradients(value, type, args)
+        if op == Op.FConvert and value.args[0].type.is_encoded:
+            return widen(builder, args[0], type)
         if op == Op.CopyLogical and type is args[0].type:
             return args[0]
         if op in DIVISIONS and not can_speculate(value):

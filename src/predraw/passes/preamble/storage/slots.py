@@ -1,7 +1,6 @@
 """How a value lies in the uniforms. Nothing here needs a capability that computing with the value did not."""
 
 from predraw.passes.cleanup.ssa import is_promotable_type
-from predraw.semantics.queries import can_hold
 from predraw.spirv import Builder, Decoration, Instruction, Module, Op, Type
 from predraw.spirv.layout import Rule, align, alignment_of, size_of
 
@@ -11,7 +10,7 @@ _ROW = 16
 
 
 def can_store(module: Module, type: Type, is_portable: bool) -> bool:
-    if not type.width or not can_hold(type) or not is_promotable_type(module, type):
+    if not type.width or type.is_encoded or not is_promotable_type(module, type):
         return False
     if is_portable and type.width == 16:
         # Other APIs cannot take a pair of 16-bit values out of a word.

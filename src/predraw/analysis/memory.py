@@ -84,7 +84,7 @@ def is_plain_access(access: Instruction) -> bool:
 
 
 def accesses_of(variable: Instruction) -> list[Instruction] | None:
-    """Every plain load, store and access chain on a variable, parents first. None if its address escapes."""
+    """Every plain load, store, access chain and length of a variable, parents first. None if its address escapes."""
     found = []
     pointers = [variable]
     while pointers:
@@ -95,7 +95,7 @@ def accesses_of(variable: Instruction) -> list[Instruction] | None:
             elif user.op == Op.Load or (user.op == Op.Store and user.args[1] is not pointer):
                 if user.literals and not is_plain_access(user):
                     return None
-            else:
+            elif user.op != Op.ArrayLength:
                 return None
             found.append(user)
     return found

@@ -26,7 +26,7 @@ ROWS = "rows"
 """The input that says which rows to fill: the first index and their number, in 32 bits each."""
 ROW_RANGE_BYTES = 8
 ANY_ELEMENT: Final = "any"
-ROW_INDICES = ("instance", "instance-in-draw", "draw")
+ROW_INDICES = ("instance", "instance-in-draw", "draw", "base-instance")
 SPECIALIZATION_TYPES = ("bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64")
 _MAX_BYTES = 64 << 20
 
@@ -88,6 +88,8 @@ class PreambleInput(NamedTuple):
     """The offsets and lengths of the bytes that it may read. Images and samplers have none."""
     element: Count | Literal["any"] = 0
     """Which descriptor of an array. With `any`, the preamble computes the index."""
+    needs_size: bool = False
+    """It takes the length of the buffer's last array, so the CPU must be given exactly the bytes that are bound."""
 
     @property
     def needs_resolver(self) -> bool:
@@ -267,7 +269,9 @@ class Manifest(NamedTuple):
 
     def _format(self) -> int:
         inputs = self.preamble.inputs if self.preamble else ()
-        has_new_input = any(entry.element or entry.descriptor in (ADDRESSES, ROWS) for entry in inputs)
+        has_new_input = any(
+            entry.element or entry.needs_size or entry.descriptor in (ADDRESSES, ROWS) for entry in inputs
+        )
         extends = any(resource.offset is not None and not resource.is_push for resource in self.resources)
         has_promise = self.assumed is not None and self.assumed.is_promise
         # In format 1, every preamble has `spirv` or `c`, and a reader may take one with neither for nothing to run.
@@ -328,4 +332,6 @@ def _number(number: float) -> float | str:
 
 def _input_document(entry: PreambleInput) -> dict[str, object]:
     ranges = entry.ranges if entry.descriptor in BUFFER_DESCRIPTORS else None
-    return _present(entry._asdict() | {"ranges": ranges, "element": entry.element or None})
+    return _present(
+        entry._asdict() | {"ranges": ranges, "element": entry.element or None, "needs_size": entry.needs_size or None}
+    )

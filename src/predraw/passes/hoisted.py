@@ -19,6 +19,7 @@ class ResourceInput(NamedTuple):
     ranges: tuple[tuple[int, int], ...] = ()
     """The offsets and lengths of the bytes that may be read, in order and without overlap."""
     element: int | Literal["any"] = 0
+    needs_size: bool = False
 
 
 class RowLayout(NamedTuple):

@@ -27,7 +27,7 @@ def grants_needed(value: Instruction, uniformity: Uniformity, settings: Settings
         index = next(index for index in (VIEW, *ROW_INDICES) if index.bit == uniformity.rate(value))
         if not (settings.rates.views if index is VIEW else index.rate in settings.rates.rows):
             yield Blocker(f"it depends on the {index.rate}'s index", f"--per {index.rate}{':N' * (index is VIEW)}")
-    elif value.op == Op.Load:
+    elif value.op in (Op.Load, Op.ArrayLength):
         yield from _inputs_needed(value.args[0], settings)
 
 

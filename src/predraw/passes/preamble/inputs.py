@@ -151,7 +151,7 @@ def may_be_written(variable: Instruction) -> bool:
     if not is_image and not is_storage_buffer(variable):
         return False
     if (accesses := accesses_of(variable)) is None:
-        return any(user.op != Op.ArrayLength for user in variable.users)
+        return True
     if not is_image:
         return any(access.op == Op.Store for access in accesses)
     readers = (*TEXTURE_READS, Op.ImageRead, Op.SampledImage)

@@ -67,6 +67,9 @@ class Mobility:
             # A guarded read ends in a phi, which 8- and 16-bit storage alone does not allow.
             state = self._load(value)
             return None if state and state & UNSAFE and not can_be_value(self._module, value.type) else state
+        if op == Op.ArrayLength:
+            # The CPU is not told the sizes in an array of descriptors.
+            return UNIFORM | UNSAFE if value.args[0].op == Op.Variable else None
         if self._addresses and any(holds_address(part.type) for part in (value, *value.args)):
             return 0 if self._is_address_step(value) else None
         if op == Op.CopyObject and value.type.width and _is_plain_but_for_index(value):

@@ -34,6 +34,8 @@ ROW_INDICES = (
     # This is `SV_InstanceID`. Several draws of one command can differ in their base, so it is no function of the above.
     Index("instance-in-draw", "instance", BY_INSTANCE, BuiltIn.InstanceIndex, less=BuiltIn.BaseInstance),
     Index("draw", "draw", BY_DRAW, BuiltIn.DrawIndex),
+    # An indirect draw's `firstInstance` often carries the number of its object.
+    Index("base-instance", "draw", BY_DRAW, BuiltIn.BaseInstance),
 )
 
 

@@ -26,5 +26,6 @@ def _indices(job: Job, rows: Rows) -> range:
         "instance": (draw.first_instance, draw.instances),
         "instance-in-draw": (0, draw.instances),
         "draw": (draw.draw_index, 1),
+        "base-instance": (draw.first_instance, 1),
     }[rows.per]
     return range(max(first - _EARLIER, 0), first + count)

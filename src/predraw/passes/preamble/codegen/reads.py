@@ -20,9 +20,10 @@ def inputs_read(function: Function, variables: Mapping[Instruction, ResourceInpu
     for resource, span in reads:
         spans.setdefault(resource._replace(element="any") if resource[:3] in indexed else resource, []).extend(span)
     ordered = sorted(spans, key=lambda entry: (entry.set is None, entry.set, entry.binding, _rank(entry)))
+    measured = {variables[length.args[0]] for length in function.find_all(Op.ArrayLength)}
     follows_addresses = any(is_address(load.args[0].type) for load in function.find_all(Op.Load))
     return [
-        *(resource._replace(ranges=_merged(spans[resource])) for resource in ordered),
+        *(resource._replace(ranges=_merged(spans[resource]), needs_size=resource in measured) for resource in ordered),
         *[ResourceInput("addresses")] * follows_addresses,
     ]
 
@@ -34,7 +35,9 @@ def _rank(resource: ResourceInput) -> int:
 def _reads(variable: Instruction, resource: ResourceInput) -> Iterator[tuple[ResourceInput, list[tuple[int, int]]]]:
     """For each load, its input and, if that is a buffer, the first byte and the one after the last."""
     for access in accesses_of(variable) or ():
-        if access.op == Op.Load:
+        if access.op == Op.ArrayLength:
+            yield resource, []
+        elif access.op == Op.Load:
             type, path, source = variable.type.element, path_of(access.args[0]), resource
             if type.op in (Op.TypeArray, Op.TypeRuntimeArray):
                 element = path.pop(0).integer

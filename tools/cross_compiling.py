@@ -3,6 +3,7 @@
 import functools
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,27 @@ def read_with_naga(spirv: bytes) -> None:
         _device().create_shader_module(code=spirv)
     except wgpu.GPUError as error:
         raise Refused(" ".join(str(error).split())) from None
+
+
+def run_with_naga(spirv: bytes, storage: Mapping[int, bytes], uniform: Mapping[int, bytes]) -> dict[int, bytes]:
+    """Run one workgroup of what naga makes of a kernel, with these buffers of set 0. Empty ones are left out."""
+    device = _device()
+    stage = {"module": device.create_shader_module(code=spirv), "entry_point": "main"}
+    pipeline = device.create_compute_pipeline(layout="auto", compute=stage)
+    buffers = {
+        binding: device.create_buffer_with_data(data=data, usage="STORAGE|UNIFORM|COPY_SRC")
+        for binding, data in {**storage, **uniform}.items()
+        if data
+    }
+    entries = [{"binding": binding, "resource": buffer} for binding, buffer in buffers.items()]
+    encoder = device.create_command_encoder()
+    commands = encoder.begin_compute_pass()
+    commands.set_pipeline(pipeline)
+    commands.set_bind_group(0, device.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries))
+    commands.dispatch_workgroups(1)
+    commands.end()
+    device.queue.submit([encoder.finish()])
+    return {binding: bytes(device.queue.read_buffer(buffers[binding])) for binding in storage}
 
 
 @functools.cache

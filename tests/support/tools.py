@@ -32,6 +32,15 @@ def glsl_file(path, *flags, environment="vulkan1.1"):
     return glsl(path.read_text(), path.suffix[1:], *flags, environment=environment)
 
 
+@functools.cache
+def slang(source):
+    with tempfile.TemporaryDirectory() as folder:
+        path, output = Path(folder, "shader.slang"), Path(folder, "shader.spv")
+        path.write_text(source)
+        _run(["slangc", path, "-target", "spirv", "-O0", "-o", output])
+        return output.read_bytes()
+
+
 def assemble(text, environment="vulkan1.1"):
     return _run(["spirv-as", "--target-env", environment, "-", "-o", "-"], text.encode())
 

@@ -50,7 +50,8 @@ typedef enum predraw_input_kind {
     /* Two uint32_t: the index of the first row, and the number of rows. The index is... */
     PREDRAW_INPUT_INSTANCES,         /* InstanceIndex, which starts at the draw's firstInstance. */
     PREDRAW_INPUT_INSTANCES_IN_DRAW, /* InstanceIndex less BaseInstance, which starts at 0. */
-    PREDRAW_INPUT_DRAWS              /* DrawIndex. */
+    PREDRAW_INPUT_DRAWS,             /* DrawIndex. */
+    PREDRAW_INPUT_BASE_INSTANCES     /* BaseInstance, which is the draw's firstInstance. */
 } predraw_input_kind;
 
 /* What a program wants as one of its inputs. */
@@ -1443,7 +1444,8 @@ static inline const char *predraw_bytecode_open(predraw_bytecode *program, const
     if (size < 56 || !predraw_bc_lay_out(&found, file, size)) return "the bytecode has the wrong size";
     if (predraw_bc_word(file, 2) != predraw_bc_adler32(file + 12, size - 12)) return "the bytecode's checksum is wrong";
     for (at = 0; at < found.input_count; at++)
-        if (predraw_bc_word(found.inputs, 4 * at) > PREDRAW_INPUT_DRAWS) return "the bytecode has an unknown input";
+        if (predraw_bc_word(found.inputs, 4 * at) > PREDRAW_INPUT_BASE_INSTANCES)
+            return "the bytecode has an unknown input";
     if (found.image_size % 16 || (uint64_t)found.uniforms_size + found.push_size > found.image_size ||
         (found.row_size && found.rows_input >= found.input_count) || !predraw_bc_code_fits(&found))
         return "the bytecode is malformed";

@@ -7,8 +7,8 @@ import pytest
 import predraw
 from predraw.build.paths import Input
 from predraw.build.sources import read_shader
-from tests.preamble.running import explanation, hoist, operations
-from tests.support.tools import ROOT
+from tests.preamble.running import assert_same_bits, explanation, hoist, kernel, operations
+from tests.support.tools import ROOT, slang
 
 ENGINES = ROOT / "tests/shaders/faults/engines"
 SPELLINGS = {
@@ -87,3 +87,69 @@ def test_only_the_picked_entry_point_is_served(assert_forms_equal):
     spirv, result = optimized("two_kernels.slang", entry="fade")
     assert {"Pow", "Exp"} & set(operations(result.spirv)) == {"Pow"}
     assert_forms_equal(spirv, result)
+
+
+def test_division_by_each_size_of_a_shape_moves(assert_forms_equal):
+    spirv, result = optimized("unravel_loop.comp")
+    assert not {"OpUDiv", "OpUMod"} & set(operations(result.spirv))
+    assert_forms_equal(spirv, result)
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        "float w[4] = weights;",
+        "float w[4]; w[0] = weights[0]; w[1] = weights[1]; w[2] = weights[2]; w[3] = weights[3];",
+    ],
+)
+def test_a_uniform_array_is_read_past_its_local_copy(copy):
+    declarations = "layout(binding = 0, std140) uniform W { float weights[4]; };"
+    loop = "for (int k = 0; k < 4; k++) x = x * 0.5 + max(w[k] * w[k], 0.25);"
+    spirv = kernel(copy + loop, declarations)
+    result = hoist(spirv, exact=True)
+    assert "FMax" not in operations(result.spirv)
+    assert_same_bits(spirv, result)
+
+
+def test_a_local_copy_that_is_changed_is_no_uniform():
+    body = "vec4 w[8] = u.f; w[r & 7u] = vec4(x); for (int k = 0; k < 8; k++) x += max(w[k].x * w[k].y, 0.25);"
+    assert "FMax" in operations(hoist(kernel(body), exact=True).spirv)
+
+
+KERNELS = """RWStructuredBuffer<float> data;
+[shader("compute")] [numthreads(32, 1, 1)] void grow(uint id : SV_DispatchThreadID, uniform float a, uniform float b) {
+    data[id] *= pow(abs(a), b) * sin(a);
+}
+[shader("compute")] [numthreads(32, 1, 1)] void fade(uint id : SV_DispatchThreadID, uniform float4 c) {
+    data[id] += exp(c.x) * cos(c.w);
+}"""
+
+
+@pytest.mark.parametrize("grant", [{}, {"bind": None, "push": "16:16"}])
+def test_kernels_with_their_own_push_constants_each_get_a_preamble(grant, assert_forms_equal):
+    result = hoist(slang(KERNELS), **grant)
+    assert not {"Pow", "Exp"} & set(operations(result.spirv))
+    assert [preamble.modules for preamble in result.manifest.preambles] == [(0,), (1,)]
+    assert json.loads(result.manifest.to_json())["format"] == 2
+    assert_forms_equal(slang(KERNELS), result, input_sets=2)
+
+
+def test_a_manifest_of_format_2_opens():
+    manifest = predraw.read_manifest(ROOT / "tests/formats/manifest-2-engines.json")
+    (uniforms,), preamble = manifest.resources, manifest.preamble
+    assert (uniforms.set, uniforms.binding, uniforms.offset, preamble.offset) == (0, 0, 256, 256)
+    assert [(entry.descriptor, entry.element, entry.needs_size) for entry in preamble.inputs] == [
+        ("uniform-buffer", 0, False),
+        ("storage-buffer", 0, True),
+        ("uniform-buffer", "any", False),
+        ("push-constants", 0, False),
+        ("addresses", 0, False),
+        ("rows", 0, False),
+    ]
+    assert (preamble.views, preamble.rows.per) == (2, "instance")
+
+
+def test_a_manifest_with_several_preambles_opens():
+    manifest = predraw.read_manifest(ROOT / "tests/formats/manifest-2-kernels.json")
+    assert manifest.preamble is None
+    assert manifest.for_entry_points("fade").preamble.c == "kernels.1.preamble.h"

@@ -21,8 +21,8 @@ VERTEX = f"""#version 450
 {FRAME}
 layout(location = 0) in vec3 pos;
 layout(location = 0) out vec2 uv;
-{array("jitter", noise(96))}
 void main() {{
+    {array("jitter", noise(96)).removeprefix("const ")}
     gl_Position = proj * view * vec4(pos, 1);
     mat2 turn = inverse(mat2(cos(spin.x), sin(spin.x), -sin(spin.y), cos(spin.y)) + mat2(3));
     uv = turn * pos.xy + float(jitter[uint(gl_VertexIndex) % 96u] >> 20) * 1e-4;
@@ -67,10 +67,10 @@ def member_names(spirv):
     return {block.member_name(at) for block in blocks for at in range(block.length)}
 
 
-@pytest.mark.parametrize("name", ["bayer.frag", "quad.vert"])
-def test_a_packed_table_is_a_drop_in_for_every_api(name, assert_equal):
+@pytest.mark.parametrize(("name", "forced"), [("bayer.frag", ()), ("quad.vert", ("tables",))])
+def test_a_packed_table_is_a_drop_in_for_every_api(name, forced, assert_equal):
     spirv = glsl_file(ENGINES / name)
-    result = hoist(spirv, forced=(), bind=None, target="apple-m1")
+    result = hoist(spirv, forced=forced, bind=None, target="apple-m1")
     assert local_arrays(result.spirv) == 0
     assert_reaches(result.spirv)
     assert_equal(spirv, result)
@@ -212,7 +212,7 @@ def instanced(storage):
 def test_rows_need_a_shader_that_has_a_storage_buffer(assert_forms_equal):
     options = {"per": "instance", "preamble_inputs": "all", "portable": True, "forced": ()}
     spirv = instanced("readonly buffer")
-    result = hoist(spirv, extend=None, **options)
+    result = hoist(spirv, **options)
     assert result.manifest.preamble.rows
     for module in (result.spirv, result.files[result.manifest.preamble.spirv]):
         assert_reaches(module, COMPUTE_LANGUAGES)
@@ -232,7 +232,7 @@ def test_portable_overrules_allow():
 def test_slots_are_named_after_the_source():
     stages = {"a.vert": glsl(VERTEX, "vert"), "a.frag": glsl(FRAGMENT, "frag")}
     result = predraw.optimize_linked(stages, bind="1:0", passes="tables,preamble")
-    assert member_names(result.modules["a.vert"]) >= {"predraw_turn", "table0_jitter"}
+    assert member_names(result.modules["a.vert"]) >= {"predraw_turn", "predraw_from_proj_view", "table0_jitter"}
     assert member_names(result.modules["a.frag"]) >= {"predraw_gain", "predraw_is_odd", "predraw_cos_of_spin_k_sigma"}
 
 

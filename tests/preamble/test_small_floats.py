@@ -57,7 +57,7 @@ def test_a_table_keeps_its_bits(type, length):
     spirv = glsl(f"""{HEAD} layout(binding = 1) buffer B {{ uint data[]; }};
         const {type} table[] = {{ {", ".join(f"{type}({value!r})" for value in numbers)} }};
         void main() {{ uint i = gl_GlobalInvocationID.x; data[i] = {to_bits}(table[i % {length}u]); }}""")
-    result = hoist(spirv, forced=(), bind="tables=0:2", target="intel-arc")
+    result = hoist(spirv, forced=("tables",), bind="tables=0:2")
     assert local_arrays(result.spirv) == 0
     assert bool(table_bytes(result)) == (length > 8)
     assert decode(result.spirv).capabilities == decode(spirv).capabilities

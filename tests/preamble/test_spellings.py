@@ -32,13 +32,18 @@ def pushed(members):
 
 GLSL = {
     "plain": (FRAME + pushed("mat4 M;"), ""),
-    "one descriptor in an array": ("layout(binding = 0) uniform U { View v; } u[1];" + pushed("mat4 M;"), "View F = u[0].v;"),
+    "one descriptor in an array": (
+        "layout(binding = 0) uniform U { View v; } u[1];" + pushed("mat4 M;"),
+        "View F = u[0].v;",
+    ),
     "a nonuniform index": (
         "layout(binding = 0) uniform U { View v; } u[];" + pushed("mat4 M; uint id;"),
         "View F = u[nonuniformEXT(id)].v;",
     ),
     "a chain of addresses": (
-        ADDRESSES + "layout(buffer_reference) readonly buffer Scene { Frame f; Models m; };" + pushed("Scene s; uint id;"),
+        ADDRESSES
+        + "layout(buffer_reference) readonly buffer Scene { Frame f; Models m; };"
+        + pushed("Scene s; uint id;"),
         "Frame F = s.f; mat4 M = s.m.at[id];",
     ),
     "an address as a number": (
@@ -57,7 +62,7 @@ GLSL = {
     ),
     "a draw with an offset": (MODELS + pushed("uint first;"), "mat4 M = models[first + gl_DrawID];"),
     "the base instance": (MODELS, "mat4 M = models[gl_BaseInstance];"),
-}  # fmt: skip
+}
 INSTANCED = {
     "the instance": (MODELS, "mat4 M = models[gl_InstanceIndex];"),
     "the instance in its draw": (MODELS, "mat4 M = models[gl_InstanceIndex - gl_BaseInstance];"),

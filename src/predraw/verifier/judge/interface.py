@@ -6,6 +6,7 @@ from typing import NoReturn
 from predraw.analysis.memory import without_arrays
 from predraw.host.manifest import Manifest, Resource
 from predraw.spirv import Decoration, ExecutionMode, Function, Instruction, Module, Op, Type, enum_name
+from predraw.spirv.layout import Placed
 from predraw.spirv.reflection import Descriptor, EntryPoint, Reflection
 from predraw.verifier.fields import Field, block_fields, dtype_of, fixed_size, open_stride
 from predraw.verifier.inputs.aliases import image_type
@@ -120,8 +121,13 @@ def _shape(descriptor: Descriptor) -> str:
 
 def _check_members(olds: list[Type], new: Type, where: str, granted: Iterable[range]) -> None:
     known = {_placement(field) for old in olds for field in _fields(old)}
+    end = max((Placed(old).end for old in olds), default=0)
     for field in _fields(new):
-        if _placement(field) not in known and not any(field.offset in span for span in granted):
+        # `--portable` fills the gap before what was granted with words.
+        is_added = any(
+            field.offset in span or (end <= field.offset < span.start and not field.is_float) for span in granted
+        )
+        if _placement(field) not in known and not is_added:
             name = "[]".join(field.name).removesuffix("[]")
             _refuse(f"has {name} at offset {field.offset} of {where}, where the original has no such member")
 

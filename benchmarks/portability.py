@@ -24,7 +24,7 @@ def outputs_of(spirv: bytes, target: str) -> Iterator[tuple[str, bytes, tuple[st
     result = predraw.optimize(spirv, target=target, bind="auto", portable=True)
     if result.spirv not in (spirv, drop_in):
         yield "portable", result.spirv, LANGUAGES
-    for preamble in result.manifest.all_preambles:
+    for preamble in result.manifest.all_preambles if result.manifest else ():
         yield "preamble", result.files[preamble.spirv or ""], COMPUTE_LANGUAGES
 
 

@@ -16,7 +16,7 @@ class _Float8(NamedTuple):
     """The least bits, without the sign, that are no finite number."""
 
 
-_FLOAT8 = {FLOAT8_E4M3: _Float8(3, 7, 0x7F), FLOAT8_E5M2: _Float8(2, 15, 0x7C)}
+_FLOAT8: dict[tuple[int, ...], _Float8] = {FLOAT8_E4M3: _Float8(3, 7, 0x7F), FLOAT8_E5M2: _Float8(2, 15, 0x7C)}
 
 
 def widen(builder: Builder, value: Instruction, type: Type) -> Instruction:

@@ -27,9 +27,10 @@ SIDE_SUFFIXES = (".tables.bin", ".uniforms.bin", ".push.bin", ".preamble.spv", "
 
 def package(result: Result, names: Sequence[str], stem: str) -> tuple[Manifest, dict[str, bytes]]:
     """The manifest and its files, for modules with these `names` and files whose names start with `stem`."""
+    digests = (hashlib.sha256(spirv).hexdigest() for spirv in result.modules)
     entries = [
-        [ModuleEntry(name, hashlib.sha256(spirv).hexdigest(), *entry) for entry in scan_entry_points(spirv)]
-        for name, spirv in zip(names, result.modules, strict=True)
+        [ModuleEntry(name, digest, *entry) for entry in scan_entry_points(spirv)]
+        for name, digest, spirv in zip(names, digests, result.modules, strict=True)
     ]
     files, resources = {}, []
     for role, place, data, readers, offset in result.buffers:

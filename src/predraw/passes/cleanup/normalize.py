@@ -34,21 +34,21 @@ def normalize(context: Context, inline: Callable[[Function], bool] | None = None
         promote_variables(module, function)
     clean_up(context, after="ssa")
     # Folding can leave a variable with constant indices alone.
-    for function in module.functions:
-        if function.variables() and promote_variables(module, function):
-            context.checkpoint("ssa", function)
-            clean_up_function(context, function)
+    if again := [
+        function for function in module.functions if function.variables() and promote_variables(module, function)
+    ]:
+        context.checkpoint("ssa")
+        clean_up_functions(context, *again)
     context.is_normalized = inline is None or len(module.functions) == 1
 
 
 def clean_up(context: Context, after: str = "rewrite") -> None:
     """Fold, merge equal expressions and remove dead code, as a pass should. `after` names the step just done."""
     context.checkpoint(after)
-    for function in context.module.functions:
-        clean_up_function(context, function)
+    clean_up_functions(context, *context.module.functions)
 
 
-def clean_up_function(context: Context, function: Function) -> None:
+def clean_up_functions(context: Context, *functions: Function) -> None:
     module = context.module
     # The driver may round a constant expression differently, which neither an invariant output nor a position may show:
     # another shader with the same code may keep its bytes.
@@ -57,9 +57,10 @@ def clean_up_function(context: Context, function: Function) -> None:
         has_position or has_float_controls(module) or invariant_outputs(module, invariant_position=False)
     )
     # If another output's work could stand in for the position's, it would change which branches that is under.
-    has_branches = any(len(block.successors) > 1 for block in function.blocks)
+    has_branches = any(len(block.successors) > 1 for function in functions for block in function.blocks)
     position = position_expression(module, position_outputs(module)) if has_position and has_branches else ()
-    simplify(module, function, fold_floats=not must_keep_rounding, apart=position)
-    context.checkpoint("simplify", function)
-    remove_dead_code(module, function)
-    context.checkpoint("dead-code", function)
+    for function in functions:
+        simplify(module, function, fold_floats=not must_keep_rounding, apart=position)
+        context.checkpoint("simplify", function)
+        remove_dead_code(module, function)
+        context.checkpoint("dead-code", function)

@@ -7,7 +7,7 @@ from predraw.analysis.loops import count_trips
 from predraw.analysis.positions import OutputRoles, position_expression
 from predraw.analysis.precision import feeding_outputs
 from predraw.analysis.structure import Construct, Structure
-from predraw.passes.cleanup.normalize import clean_up_function
+from predraw.passes.cleanup.normalize import clean_up_functions
 from predraw.passes.cleanup.unroll import unroll_loop
 from predraw.passes.context import Context
 from predraw.spirv import Op
@@ -37,7 +37,7 @@ def simplify_loops(stage: Context, roles: OutputRoles) -> None:
                 for test, stay in shape.idle.items():
                     test.set_arg(0, module.constant(test.args[0].type, int(test.args[1] is stay)))
         stage.checkpoint("short-loops", function)
-        clean_up_function(stage, function)
+        clean_up_functions(stage, function)
 
 
 def _may_gain(structure: Structure, loop: Construct) -> bool:

@@ -7,7 +7,7 @@ from predraw.analysis.positions import OutputRoles
 from predraw.analysis.structure import Construct, Structure
 from predraw.passes.cleanup import simplify as cleanup
 from predraw.passes.cleanup.dead_code import remove_dead_code
-from predraw.passes.cleanup.normalize import clean_up_function
+from predraw.passes.cleanup.normalize import clean_up_functions
 from predraw.passes.cleanup.replacing import is_plain
 from predraw.passes.cleanup.ssa import is_promotable_type, promote_variables
 from predraw.passes.cleanup.trips import run_loop
@@ -72,7 +72,7 @@ class Folding:
             switches = [switch for switch in function.find_all(Op.Switch) if switch not in protection.frozen]
             is_changed |= follow_switches(module, function, [one for one in switches if is_in_scope(one.block)])
             stage.checkpoint("fold", function)
-            clean_up_function(stage, function)
+            clean_up_functions(stage, function)
             is_changed |= bool(function.variables()) and promote_variables(module, function)
             if not is_changed and self._size() == size and not self._unroll(protection, self._scope()):
                 break
@@ -130,7 +130,7 @@ class Folding:
                     self._counted.update([copies[inner].block for inner in self._counted if inner in copies])
         if chosen:
             self._stage.checkpoint("unroll", self._function)
-            clean_up_function(self._stage, self._function)
+            clean_up_functions(self._stage, self._function)
         return bool(chosen)
 
 

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.advice.shaders import VERTEX, findings_in, findings_of, fragment, path_of
+from tests.support.tools import ROOT
 
 BLOCKED = [
     ("bda.vert", "inverse", "buffer address", "--bind auto --preamble-inputs all"),
@@ -55,6 +56,11 @@ def test_a_gain_that_needs_only_storage_is_not_blocked():
 def test_where_no_flag_helps_none_is_named(name, reason):
     blocked = findings_of(name)[0].blocked
     assert reason in blocked and blocked.endswith("only an edit can cure it")
+
+
+def test_an_edit_that_could_lose_precision_comes_with_a_warning():
+    (finding,) = findings_in(ROOT / "tests/shaders/faults/precision/rte.vert")
+    assert finding.cure.endswith("unless this order is there for precision") and "--fast-math" in finding.blocked
 
 
 def test_the_users_own_flags_are_named_where_they_block(write):

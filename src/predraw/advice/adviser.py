@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from predraw.advice.findings import Finding, percent
-from predraw.advice.outcome import Outcomes
+from predraw.advice.outcome import LOSES_PRECISION, Outcomes
 from predraw.advice.source.places import Place, Places
 from predraw.advice.survey import Surveyed, survey
 from predraw.advice.waste import Waste
@@ -68,11 +68,10 @@ def advise_stages(
                 blockers = outcomes.blockers(position, waste)
                 taken = outcomes.share_taken(position, waste) if blockers else 0.0
                 storage = ["--bind auto"] * waste.lacks_storage(pipeline.storage.grants)
-                finding = _finding(waste, copies, entry.cost, own)
-                if blockers:
-                    finding = finding._replace(blocked=_blocked(blockers, storage, taken))
-                else:
-                    finding = finding._replace(cure=f"{finding.cure}, or let `{' '.join(['opt', *storage])}` do that")
+                finding = _finding(waste, copies, entry.cost, own)._replace(
+                    cure=_cure(waste, blockers, storage),
+                    blocked=_blocked(blockers, storage, taken) if blockers else None,
+                )
                 # Entry points can share a function.
                 listed.setdefault((waste.kind, waste.origin), Advised(finding, waste))
         ranked = sorted(listed.values(), key=lambda advised: -advised.finding.saving)
@@ -133,6 +132,13 @@ def _finding(waste: Waste, copies: list[int], total: float, places: Places) -> F
         end_column=place.end_column,
         excerpt=place.excerpt,
     )
+
+
+def _cure(waste: Waste, blockers: list[Blocker], storage: list[str]) -> str:
+    if not blockers:
+        return f"{waste.by_hand}, or let `{' '.join(['opt', *storage])}` do that"
+    # An edit rounds just as the pass would, and the author may have chosen this order with care.
+    return waste.by_hand + ", unless this order is there for precision" * (LOSES_PRECISION in blockers)
 
 
 def _blocked(blockers: list[Blocker], storage: list[str], taken: float) -> str:

@@ -19,6 +19,8 @@ _NEARLY_ALL = 0.75
 _UNUSED_SET = 1 << 16
 _GRANTS = "every input and rate"
 _INEXACT, _FAST, _BOUND, _FORCED = "--no-exact", "--fast-math", "--fully-bound", "--passes preamble"
+_CHANGES_ROUNDING = Blocker("moving it could change how a position or a comparison rounds", _FAST)
+LOSES_PRECISION = Blocker("regrouping it can lose precision", _FAST)
 
 
 class Outcomes:
@@ -108,8 +110,7 @@ def _remedies(waste: Waste, stage: Context) -> Iterator[list[Blocker]]:
         floats.append(Blocker("--exact keeps each float operation as it is", _INEXACT))
         yield floats.copy()
     if settings.float_level < FloatLevel.FAST:
-        rounding = "moving it could change how a position or a comparison rounds"
-        floats.append(Blocker("regrouping it can lose precision" if waste.regroups_floats else rounding, _FAST))
+        floats.append(LOSES_PRECISION if waste.regroups_floats else _CHANGES_ROUNDING)
     forcing = [Blocker(verdict or "reading it back could cost as much as it saves", _FORCED)] * (not settings.forced)
     if _own_word(waste, stage) and not settings.is_on("fully_bound"):
         yield [Blocker("it reads a buffer that need not be bound where the shader skips it", _BOUND)]

@@ -30,6 +30,8 @@ _RETRIES = 4
 _STALE_TRIES = 4
 """The search ends after this many tries for each input set wanted, if none of them was progress."""
 _TRIES = 16
+_PATIENT_SIZE, _MOST_PATIENCE = 600, 4
+"""Compiling a large shader costs as much as hundreds of runs, so it gets as many tries again for each such size."""
 _WORK = 2e6
 """Loop iterations over all invocations, for each input set wanted."""
 _INVOCATIONS = 2048
@@ -105,7 +107,10 @@ class Search:
 
     def _explore(self, effort: int) -> None:
         work = since_progress = 0
-        for attempt in range(_TRIES * effort):
+        # A draw takes many times as long as a small dispatch.
+        size = self.subject.size if self.subject.entry.stage == "compute" else 0
+        patience = effort * min(1 + size // _PATIENT_SIZE, _MOST_PATIENCE)
+        for attempt in range(_TRIES * patience):
             if attempt < effort or self._rng.random() < 0.2:
                 input_set = self._fresh(attempt)
             else:
@@ -118,7 +123,7 @@ class Search:
                     since_progress = 0
             sound = [candidate for candidate in self._best.values() if not candidate.flaw]
             is_complete = len(sound) == len(self.probe.weights) and attempt >= 2 * effort
-            if is_complete or work > _WORK * effort or (sound and since_progress > _STALE_TRIES * effort):
+            if is_complete or work > _WORK * effort or (sound and since_progress > _STALE_TRIES * patience):
                 break
 
     def _record_best(self, candidate: Candidate) -> bool:

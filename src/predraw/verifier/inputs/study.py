@@ -5,7 +5,8 @@ import itertools
 import math
 import operator
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from predraw.device.vulkan.binding import VulkanError
@@ -20,6 +21,10 @@ from predraw.verifier.run.runner import Runner
 _COMPILED_INSTRUCTIONS = 25
 """A shader with at most this many instructions for each input set is always run at both its usual and larger sizes."""
 _ENOUGH_BLOCKS = 0.85
+_OTHER_WIDTHS = (32, 256)
+"""A kernel may have room for only a few subgroups, which are small here, or need an invocation for each column."""
+_SPARE_SETS, _SPARE_LOOPS = 3, 4e5
+"""For each input set wanted, how many more a kernel with sizes and strides gets, and their loop iterations."""
 
 
 class Trial(NamedTuple):
@@ -40,7 +45,11 @@ class Study(NamedTuple):
     """All are sound, or none is."""
     blocks: int
     special: list[Trial]
-    """Sound ones with ties, whole numbers, large offsets, NaN or a failing guard, or that reach entries of tables."""
+    """Sound ones with special floats, a failing guard or other strides, or that reach entries of tables."""
+
+    @property
+    def is_thorough(self) -> bool:
+        return self.trials[0].is_sound and self.blocks_reached > _ENOUGH_BLOCKS * self.blocks
 
     @property
     def blocks_reached(self) -> int:
@@ -50,14 +59,14 @@ class Study(NamedTuple):
 
 def study_original(spirv: bytes, entry_index: int, settings: InputSettings, runner: Runner) -> Study:
     """Raises `Inconclusive` or `VulkanError` if no input set is any use."""
-    holding = _study_sizes(spirv, entry_index, settings, runner)
+    holding = _study_widths(spirv, entry_index, settings, runner)
     promised = tuple(value for value in settings.assumed if not value.guarded)
     if promised == settings.assumed:
         return holding
     # Behind a guard there is also the general code, which takes a search with the guarded values left free.
     fewer = settings._replace(assumed=promised, input_sets=-(-settings.input_sets // 2))
     try:
-        free = _study_sizes(spirv, entry_index, fewer, runner)
+        free = _study_widths(spirv, entry_index, fewer, runner)
     except Inconclusive:
         return holding
     if not (holding.trials[0].is_sound and free.trials[0].is_sound):
@@ -65,9 +74,36 @@ def study_original(spirv: bytes, entry_index: int, settings: InputSettings, runn
     return Study(holding.trials + free.trials, holding.blocks, holding.special + free.special)
 
 
-def _study_sizes(spirv: bytes, entry_index: int, settings: InputSettings, runner: Runner) -> Study:
+def _study_widths(spirv: bytes, entry_index: int, settings: InputSettings, runner: Runner) -> Study:
     usual = Subject(spirv, entry_index, settings)
     require_capabilities(runner.device, sorted(usual.capabilities))
+    studies, failure = [], None
+    try:
+        studies.append(_study_sizes(usual, runner))
+    except Inconclusive as error:
+        failure = error
+    for width in _OTHER_WIDTHS if usual.fixed_constants else ():
+        if studies and _joined(studies).is_thorough:
+            break
+        if (other := Subject(spirv, entry_index, settings, width=width)).fixed_constants != usual.fixed_constants:
+            with suppress(Inconclusive, VulkanError):
+                studies.append(_study(other, runner, -(-settings.input_sets // 2)))
+    if failure and not studies:
+        raise failure
+    return _joined(studies)
+
+
+def _joined(studies: list[Study]) -> Study:
+    """The first sound study, with each later one that reaches more."""
+    whole, *others = [study for study in studies if study.trials[0].is_sound] or studies[:1]
+    for other in others:
+        both = Study(whole.trials + other.trials, whole.blocks, whole.special + other.special)
+        whole = both if both.blocks_reached > whole.blocks_reached else whole
+    return whole
+
+
+def _study_sizes(usual: Subject, runner: Runner) -> Study:
+    spirv, entry_index, settings = usual.spirv, usual.entry_index, usual.settings
     resized = Subject(spirv, entry_index, settings, resized=True) if usual.fixed_constants else usual
     most = settings.input_sets
     if resized.fixed_constants == usual.fixed_constants:
@@ -80,7 +116,7 @@ def _study_sizes(spirv: bytes, entry_index: int, settings: InputSettings, runner
     except (Inconclusive, VulkanError):
         return _study(usual, runner, most)
     is_sound = first.trials[0].is_sound
-    if is_sound and (most == 1 or (not is_cheap and first.blocks_reached > _ENOUGH_BLOCKS * first.blocks)):
+    if (is_sound and most == 1) or (first.is_thorough and not is_cheap):
         return first
     try:
         second = _study(usual, runner, most - half if is_sound else most)
@@ -106,10 +142,11 @@ def _study(subject: Subject, runner: Runner, count: int) -> Study:
                 features = candidate.trace.features
                 yield Trial(subject, candidate.input_set, before, after, is_sound, candidate.most_loops, features)
 
-    chosen = _choose(search, count)
+    pool = search.run()
+    chosen = _choose(pool, search.probe.weights, count)
     if not (trials := list(repeatable(chosen))):
         raise Inconclusive(RACY)
-    special = [*special_sets(search, chosen, count), *_failing_guards(search, chosen)]
+    special = [*special_sets(search, chosen, count), *_failing_guards(search, chosen), *_spare(subject, pool, count)]
     return Study(trials, search.probe.blocks, list(repeatable(special)))
 
 
@@ -123,9 +160,18 @@ def _failing_guards(search: Search, found: list[Candidate]) -> Iterator[Candidat
                     yield candidate
 
 
-def _choose(search: Search, count: int) -> list[Candidate]:
-    """Greedily cover each feature several times, with rich inputs."""
-    pool, weights = search.run(), search.probe.weights
+def _spare(subject: Subject, pool: list[Candidate], count: int) -> Iterator[Candidate]:
+    """More of what the search found. A wrong term of an index takes no other path, and hides behind any 0 or 1."""
+    if subject.entry.stage == "compute" and any(knob.dtype[0] in "iu" for knob in subject.knobs):
+        loops = 0
+        for candidate in sorted(pool, key=lambda candidate: -candidate.richness)[: _SPARE_SETS * count]:
+            if not candidate.flaw and loops + candidate.trace.iterations <= _SPARE_LOOPS * count:
+                loops += candidate.trace.iterations
+                yield candidate
+
+
+def _choose(pool: list[Candidate], weights: Sequence[int], count: int) -> list[Candidate]:
+    """Greedily cover each feature several times, with rich inputs. Those are taken out of the pool."""
     features = {candidate.trace.features: list(bits_of(candidate.trace.features)) for candidate in pool}
     covered: Counter[int] = Counter()
     fillings: Counter[int] = Counter()

@@ -73,16 +73,22 @@ class Output(NamedTuple):
 
 
 class Subject:
-    """`resized` moves the specialization constants that size arrays and the workgroup off their defaults."""
+    """`resized` moves the specialization constants that size arrays and the workgroup off their defaults.
 
-    def __init__(self, spirv: bytes, entry_index: int, settings: InputSettings, resized: bool = False) -> None:
-        self.spirv, self.entry_index, self.settings, self.is_resized = spirv, entry_index, settings, resized
+    `width` moves only that of the workgroup's width, if it has one.
+    """
+
+    def __init__(
+        self, spirv: bytes, entry_index: int, settings: InputSettings, resized: bool = False, width: int = 0
+    ) -> None:
+        self.spirv, self.entry_index, self.settings = spirv, entry_index, settings
+        self.is_resized = resized or bool(width)
         module = decode(spirv)
         by_id: dict[int, list[SpecializationConstant]] = {}
         for constant in reflect(module).specialization:
             by_id.setdefault(constant.id, []).append(constant)
         self.defaults = {number: max(map(default_of, constants)) for number, constants in by_id.items()}
-        self.fixed_constants = _fix_constants(module, entry_index, by_id, settings, resized)
+        self.fixed_constants = _fix_constants(module, entry_index, by_id, settings, resized, width)
         self.reflection = reflect(module)
         entry = self.entry = self.reflection.entry_points[entry_index]
         if entry.stage not in _STAGES:
@@ -296,6 +302,7 @@ def _fix_constants(
     by_id: Mapping[int, list[SpecializationConstant]],
     settings: InputSettings,
     resized: bool,
+    new_width: int,
 ) -> dict[int, bytes]:
     """Specialize the constants that the user gave, and those that the search cannot change without compiling."""
     given, _ = specialize(module, settings.specialization)
@@ -306,7 +313,9 @@ def _fix_constants(
         # GLSL gives `local_size_x_id` a constant of its own, whose default of 1 is seldom meant to be used.
         value = max(map(default_of, by_id[number]))
         type = by_id[number][0].type
-        if number == width_id and value == 1:
+        if number == width_id and new_width:
+            value = new_width
+        elif number == width_id and value == 1:
             value = 1 if resized else _USUAL_WORKGROUP
         elif resized and type.is_integer and type.width >= 32 and 0 < value <= _USUAL_WORKGROUP:
             value *= 2

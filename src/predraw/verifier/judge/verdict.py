@@ -111,7 +111,8 @@ class Judge:
             reached = self.study.blocks_reached, self.study.blocks
             return Verdict(outcome, reason, difference, sets, values, excused, *reached, special_sets=special_sets)
 
-        for trial, result in zip(self.study.trials + self._special, self._results + self._special_results, strict=True):
+        runs = zip(self.study.trials + self._special, self._results + self._special_results, strict=True)
+        for number, (trial, result) in enumerate(runs):
             comparison, expected, after = self._compare(trial, result)
             is_explained = self._explain(trial, comparison)
             if not is_explained and any(self._run(trial, False) != trial.after for _ in range(_REPEATS)):
@@ -119,7 +120,7 @@ class Judge:
                 continue
             if not is_explained and not trial.is_sound:
                 return conclude("inconclusive", UNDEFINED)
-            if trial.input_set.style or trial.input_set.failing:
+            if number >= len(self.study.trials):
                 special_sets += 1
             else:
                 sets += 1

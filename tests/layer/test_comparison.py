@@ -48,6 +48,13 @@ def test_a_prologue_is_charged_to_the_pipelines_that_need_it():
     assert comparison.frame.ratio.mean == pytest.approx(1.05)
 
 
+def test_a_small_gain_does_not_show_while_the_cost_of_its_prologue_is_in_doubt():
+    generator, pipelines = random.Random(0), {"small": (10, 9), "large": (1000, 900)}
+    pairs = [pair for _ in range(60) for pair in turns("x", 1, pipelines, prologue=generator.gauss(-5, 50))]
+    estimates = compare_turns(pairs, pipelines).pipelines
+    assert (estimates["small"].ratio.is_gain, estimates["large"].ratio.is_gain) == (False, True)
+
+
 def test_rare_kinds_of_work_are_judged_together_and_too_few_turns_not_at_all():
     pairs = [pair for size in range(1, 9) for pair in turns(str(size), 1, {"a": (10 * size, 5 * size)})]
     assert compare_turns(pairs, ()).frame.ratio.mean == pytest.approx(0.5)

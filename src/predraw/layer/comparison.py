@@ -45,22 +45,32 @@ def compare_turns(pairs: Iterable[Pair], with_preamble: Collection[str]) -> Comp
     for work in works.values():
         drawn = dict.fromkeys(key for pair in work for key in pair.pipelines)
         charged = [key for key in drawn if key in with_preamble]
-        charge = _prologue_time(work) / len(charged) if charged else 0.0
+        prologues = _prologue_times(work)
         for key in drawn:
-            times = (pair.pipelines[key] for pair in work if key in pair.pipelines)
-            extra = charge if key in charged else 0.0
-            by_pipeline.setdefault(key, []).append([(before, after + extra) for before, after in times])
+            part = 1 / len(charged) if key in charged else 0
+            times = [
+                (pair.pipelines[key][0], pair.pipelines[key][1] + part * prologue)
+                for pair, prologue in zip(work, prologues, strict=True)
+                if key in pair.pipelines
+            ]
+            by_pipeline.setdefault(key, []).append(times)
     frame = _estimate([[pair.frame for pair in work] for work in works.values()])
     return Comparison(frame, {key: _estimate(kinds) for key, kinds in by_pipeline.items()})
 
 
-def _prologue_time(work: Sequence[Pair]) -> float:
-    """What a submission with the variants takes longer outside of its draws."""
+def _prologue_times(work: Sequence[Pair]) -> list[float]:
+    """What each submission with the variants took longer outside of its draws.
+
+    Each keeps its own error, so a pipeline shows a gain only if that stands out from the doubt about its prologue.
+    """
 
     def outside_draws(pair: Pair, turn: int) -> int:
         return pair.frame[turn] - sum(times[turn] for times in pair.pipelines.values())
 
-    return max(0.0, statistics.median(outside_draws(pair, 1) - outside_draws(pair, 0) for pair in work))
+    differences = [outside_draws(pair, 1) - outside_draws(pair, 0) for pair in work]
+    # No prologue saves time.
+    saving = min(0, statistics.median(differences))
+    return [difference - saving for difference in differences]
 
 
 def _estimate(kinds: Sequence[_Times]) -> Estimate:

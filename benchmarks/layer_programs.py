@@ -30,7 +30,7 @@ from predraw.layer.plan_format import read_plan
 from predraw.passes.order import PASS_NAMES
 
 _CHECKED_FRAMES = 6
-_WHOLE_RUNS = 3
+_WHOLE_RUNS = 2
 _PRINTED_RESULTS = re.compile(r"PPL = [\d.]+")
 
 

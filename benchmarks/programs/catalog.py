@@ -66,15 +66,15 @@ PROGRAMS = {
     "quick3d": Program(
         "Qt Quick3D",
         _script("quick3d.py", str(HERE / "scene.qml")),
-        120,
+        80,
         "u1",
         {"QSG_RHI_BACKEND": "vulkan", "QSG_RENDER_LOOP": "basic"},
     ),
-    "pygfx": Program("pygfx", _script("pygfx_scene.py"), 120, "u1", {"WGPU_BACKEND_TYPE": "Vulkan"}),
+    "pygfx": Program("pygfx", _script("pygfx_scene.py"), 60, "u1", {"WGPU_BACKEND_TYPE": "Vulkan"}),
     "llama": Program(
         "llama.cpp",
         lambda tokens: f"llama/bin/llama-bench -m tiny.gguf -ngl 99 -p 0 -r 1 -n {tokens}".split(),
-        200,
+        250,
         environment=_LLAMA,
         check=_PERPLEXITY.split(),
     ),
@@ -82,7 +82,7 @@ PROGRAMS = {
     "libplacebo": Program(
         "libplacebo",
         _ffmpeg(f"format=yuv420p10,{_HDR}", f"libplacebo=w=640:h=360:upscaler=ewa_lanczos:deband=1:{_SDR}"),
-        100,
+        60,
         "u1",
     ),
     "ffmpeg": Program(

@@ -2,18 +2,19 @@
 
 All the sets agree on what each word holds, and differ only in which words they know. So a node has one value, and an
 integer with a bit for each set says where that value is known. One sweep forwards folds, and one backwards finds what
-is still needed. This only ever decides what is worth doing, never what is legal.
+is still needed. This decides what is worth doing and what a test reads, but never a result.
 """
 
 import math
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 from predraw.passes.specialize.memory import Location
 from predraw.semantics.constant_machine import UNDEFINED, ConstantMachine
 from predraw.semantics.scalars import Scalar
-from predraw.spirv import NO_BLOCK, Instruction, bits_to_float, float_to_bits
+from predraw.spirv import NO_BLOCK, Block, Instruction, bits_to_float, float_to_bits
 
 VARYING = 0
 """The node that is never known. Any node that must never fold has it as an operand."""
@@ -25,6 +26,13 @@ _MACHINE = ConstantMachine()
 _INEXACT: dict[str, Callable[..., float]] = {"fdiv": operator.truediv} | {
     name: getattr(math, name) for name in ("sqrt", "sin", "cos", "pow", "exp", "log", "exp2", "log2")
 }
+
+
+class Reach(NamedTuple):
+    """An instruction is sure to run where all these nodes are known, and the conditions are true."""
+
+    conditions: tuple[int, ...]
+    premises: tuple[int, ...] = ()
 
 
 class Circuit:
@@ -40,6 +48,9 @@ class Circuit:
         self.shortcuts: dict[int, Sequence[Shortcut]] = {}
         self.words: dict[Location, int] = {}
         self.roots: list[int] = []
+        self.reach: dict[Block, Reach] = {}
+        self.final_reads: list[tuple[Location, Reach]] = []
+        """The loads from the arrays that end buffers."""
         self.origin: Instruction = NO_BLOCK
         """The instruction that new nodes stand for."""
         self._literals: dict[int, int] = {}
@@ -108,8 +119,8 @@ class Circuit:
             found.append((nodes[1], self.constant(0)))
         return found
 
-    def working(self, sets: Sequence[Collection[Location]]) -> list[int]:
-        """For each node, a bit for each set of known words with which the device still has to compute it."""
+    def known(self, sets: Sequence[Collection[Location]]) -> list[int]:
+        """For each node, a bit for each set of known words that it follows from."""
         every = (1 << len(sets)) - 1
         operands, shortcuts = self.operands, self.shortcuts
         known, inputs = [0] * len(operands), dict.fromkeys(self.words.values(), 0)
@@ -124,6 +135,12 @@ class Circuit:
                 for condition, result in shortcuts.get(node, ()):
                     mask |= known[condition] & known[result]
                 known[node] = mask
+        return known
+
+    def working(self, sets: Sequence[Collection[Location]]) -> list[int]:
+        """For each node, a bit for each set of known words with which the device still has to compute it."""
+        every = (1 << len(sets)) - 1
+        operands, shortcuts, known = self.operands, self.shortcuts, self.known(sets)
         needed, visited, working = [0] * len(known), list(known), [0] * len(known)
         for root in self.roots:
             needed[root] = every

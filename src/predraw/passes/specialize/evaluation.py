@@ -2,7 +2,7 @@
 
 from predraw.analysis.price_list import PriceList
 from predraw.passes.context import Context
-from predraw.passes.specialize.circuit import VARYING, Circuit
+from predraw.passes.specialize.circuit import VARYING, Circuit, Reach
 from predraw.passes.specialize.memory import KnownMemory, Location, locate
 from predraw.passes.specialize.outcomes import has_lanes, lane_outcomes, only_index
 from predraw.passes.specialize.protection import Protection
@@ -23,6 +23,8 @@ class Evaluation:
         target = stage.settings.target
         self._outcomes: dict[int, tuple[frozenset[int], int]] = {}
         """For a node that varies among a few values: those, and a node that is known wherever that much is."""
+        self._reach: Reach | None = None
+        """Of the block that is being walked."""
         self._memory = memory
         self._protection = protection
         self._prices = PriceList(target.costs), PriceList(target.uniform_costs)
@@ -111,6 +113,8 @@ class Evaluation:
         gathers = 0 if circuit.is_uniform[address] else -(-(scalar_count(load.type) or 0) // 4)
         fetch = circuit.add((address,), 0 if is_whole else None, price=weight * self._gather_price * gathers)
         price = weight * self._load_price
+        if self._reach and location.final_element is not None:
+            circuit.final_reads.append((location, self._reach._replace(premises=(*self._reach.premises, address))))
 
         def read(type: Type, part: Location | None) -> Value:
             if not type.is_scalar:

@@ -7,7 +7,6 @@ operations therefore meet the same neighbours as before.
 from collections.abc import Mapping, Sequence
 from typing import cast
 
-from predraw.analysis.memory import is_in_final_array
 from predraw.analysis.structure import structured_order
 from predraw.passes.cleanup.ssa import is_promotable_type
 from predraw.passes.cleanup.unreachable import remove_unreachable
@@ -84,7 +83,7 @@ def _join_results(
 
 def _test(code: Builder, words: Mapping[Location, int]) -> Instruction:
     """An application may bind only the start of a block's last array, so its words are read if the others hold."""
-    late = {word: bits for word, bits in words.items() if is_in_final_array(word.variable.type.element, word.path)}
+    late = {word: bits for word, bits in words.items() if word.final_element is not None}
     if len(late) in (0, len(words)):
         return _all_hold(code, words)
     module, header = code.module, code.anchor.block

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from predraw.analysis.descriptors import surely_read
 from predraw.passes.context import Context
 from predraw.passes.specialize.choice import Choice, choose_words
-from predraw.passes.specialize.circuit import Circuit
+from predraw.passes.specialize.circuit import Circuit, Reach
 from predraw.passes.specialize.doubt import doubt_about
 from predraw.passes.specialize.memory import KnownMemory, Location
 from predraw.passes.specialize.protection import Protection
@@ -37,14 +37,31 @@ def plan_guard(
     stage: Context, function: Function, memory: KnownMemory, protection: Protection, *, is_observed: bool
 ) -> GuardPlan | str:
     """The plan, or why there is none. Values that were only observed may well fail, which must then cost little."""
-    settings, costs = stage.settings, stage.settings.target.specialize
-    is_forced = "specialize" in settings.forced
-    if settings.prefer == "size" and not is_forced:
+    settings = stage.settings
+    if settings.prefer == "size" and "specialize" not in settings.forced:
         return "a guard makes the shader larger, and --prefer size is given"
     circuit = trace(stage, function, memory, protection)
     words = _safe_to_read(stage, function, circuit)
     if circuit.words and not words:
         return "the test would read a buffer that may be unbound; --fully-bound promises that none is"
+    while isinstance(plan := _plan(stage, function, circuit, words, memory, protection, is_observed), GuardPlan):
+        if not (beyond := _beyond_reads(circuit, plan)):
+            break
+        words = [word for word in words if word not in beyond]
+    return plan
+
+
+def _plan(
+    stage: Context,
+    function: Function,
+    circuit: Circuit,
+    words: list[Location],
+    memory: KnownMemory,
+    protection: Protection,
+    is_observed: bool,
+) -> GuardPlan | str:
+    settings, costs = stage.settings, stage.settings.target.specialize
+    is_forced = "specialize" in settings.forced
     is_hoisted = _can_preamble_test(stage, words)
     # The preamble tests all the words, and the shader reads its one answer.
     each, fixed = (0, costs.branch + costs.load) if is_hoisted else (costs.load + costs.test, costs.branch)
@@ -73,6 +90,21 @@ def _safe_to_read(stage: Context, function: Function, circuit: Circuit) -> list[
         return list(circuit.words)
     bound = surely_read(function)
     return [word for word in circuit.words if (place := word.buffer[0]) is None or (*place, word.buffer[1]) in bound]
+
+
+def _beyond_reads(circuit: Circuit, plan: GuardPlan) -> set[Location]:
+    """The chosen words in elements of a final array that the shader might not get to, though the other words hold."""
+    late = {word: element for word in plan.choice.worth if (element := word.final_element) is not None}
+    if not late:
+        return set()
+    known = circuit.known([plan.choice.worth.keys() - late])
+    given = circuit.reach.get(plan.region.values[0].block, Reach(())).conditions
+    last: dict[object, int] = {}
+    for read, (conditions, premises) in circuit.final_reads:
+        is_taken = all(node in given or (known[node] and circuit.values[node] == 1) for node in conditions)
+        if is_taken and all(known[node] for node in premises):
+            last[read.buffer] = max(last.get(read.buffer, 0), read.final_element or 0)
+    return {word for word, element in late.items() if element > last.get(word.buffer, -1)}
 
 
 def _can_preamble_test(stage: Context, words: list[Location]) -> bool:

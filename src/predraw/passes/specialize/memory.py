@@ -35,6 +35,16 @@ class Location(NamedTuple):
         is_array = self.variable.type.element.op in _ARRAYS
         return place_of(self.variable), self.path[0] if is_array and self.path else 0
 
+    @property
+    def final_element(self) -> int | None:
+        """Which element it is in, of the array that ends a buffer. An application may bind only the first few."""
+        type, path = self.variable.type.element, self.path
+        if type.op in _ARRAYS:
+            type, path = type.element, path[1:]
+        while type.op == Op.TypeStruct and path[:1] == (len(type.members) - 1,):
+            type, path = type.members[-1], path[1:]
+        return path[0] if type.op in _ARRAYS and path and place_of(self.variable) else None
+
     def has_child(self, index: int) -> bool:
         return index < self.placed.length or (self.type.op in _ARRAYS and self.type.length is None)
 

@@ -16,7 +16,7 @@ from predraw.passes.cleanup.trips import run_loop
 from predraw.passes.cleanup.unroll import Shape
 from predraw.passes.context import Context
 from predraw.passes.specialize.branches import switch_target
-from predraw.passes.specialize.circuit import VARYING, Circuit
+from predraw.passes.specialize.circuit import VARYING, Circuit, Reach
 from predraw.passes.specialize.evaluation import Evaluation
 from predraw.passes.specialize.loops import pays_to_unroll
 from predraw.passes.specialize.memory import KnownMemory
@@ -66,7 +66,10 @@ class _Tracer(Evaluation):
         self._structure = structure = Structure(function)
         self._effects = set(effects(function))
         exits = (block for block in structure.order if not block.successors)
-        self._left_early = structure.left_by_jumps() | structure.enclosing(exits)
+        self._with_exits = structure.enclosing(exits)
+        self._left_early = structure.left_by_jumps() | self._with_exits
+        self._passed_exits: tuple[int, ...] = ()
+        """A condition for each loop so far in which an invocation may have ended, which paths do not say."""
         self._edges: dict[Block, list[_Edge]] = {structure.order[0]: [_Edge((), [])]}
         self._loops: list[_Loop] = []
         self._weight = 1.0
@@ -109,6 +112,8 @@ class _Tracer(Evaluation):
     def _run_block(self, block: Block, path: _Path) -> None:
         circuit, runs = self.circuit, self._all_of(path)
         weight = self._weight * (self._costs.untaken if circuit.values[runs] == 0 else 1)
+        counts = tuple(loop.counted for loop in self._loops)
+        self._reach = circuit.reach[block] = Reach((*path, *self._passed_exits), counts)
         for value in block:
             if (
                 value.op in (Op.Phi, Op.Variable)
@@ -121,6 +126,7 @@ class _Tracer(Evaluation):
             if value in self._effects:
                 shortcuts = [(runs, runs)] if circuit.values[runs] == 0 else []
                 circuit.roots.append(circuit.add((VARYING, runs, *self.nodes([value])), None, shortcuts))
+        self._reach = None
         self._branch(block, path, weight)
 
     def _branch(self, block: Block, path: _Path, weight: float) -> None:
@@ -182,6 +188,8 @@ class _Tracer(Evaluation):
             shape = None
         counted = self.circuit.add(self.nodes(inputs), 0) if shape else self.circuit.add((self._all_of(path),))
         self._loops.append(_Loop(construct, path, self._weight, shape, counted))
+        if construct in self._with_exits:
+            self._passed_exits += (self.circuit.add((VARYING,)),)
         if shape is None:
             trips = most_trips(structure, construct) if trips is None else trips
             self._weight *= settings.target.preamble.loop_weight if trips is None else max(trips, self._costs.untaken)

@@ -51,12 +51,8 @@ def settle_grants(offer: Offer, modules: Sequence[Module], first_free_set: int |
         for variable in module.variables():
             if (place := place_of(variable)) is not None:
                 used[place] = stage, variable
-                if offer.extends_at is not None and place == dict(offer.roles)["uniforms"][:2]:
-                    _check_extension(stage, variable, offer.extends_at)
                 if variable.data_type.op == Op.TypeRuntimeArray:
                     unbounded_sets.add(place[0])
-        if offer.push is not None:
-            _check_push(stage, module, offer.push)
     roles = dict(offer.roles)
     for role, binding in roles.items():
         if binding[:2] in used and (role != "uniforms" or offer.extends_at is None):
@@ -75,9 +71,21 @@ def settle_grants(offer: Offer, modules: Sequence[Module], first_free_set: int |
         set_number = max(set_number, first_free_set or 0)
         first = 1 + max((place[1] for place in taken if place[0] == set_number), default=-1)
         roles = three_in_a_row(set_number, first, offer.has_uniform_tables) | roles
-    return Grants(
+    grants = Grants(
         roles.get("tables"), roles.get("uniforms"), roles.get("preamble-output"), offer.push, offer.extends_at
     )
+    check_ranges(grants, modules)
+    return grants
+
+
+def check_ranges(grants: Grants, modules: Sequence[Module]) -> None:
+    """Refuses a range that overlaps the members of a block. Fixing a specialization constant can lengthen those."""
+    for stage, module in enumerate(modules):
+        for variable in module.variables():
+            if grants.uniforms and grants.extends_at is not None and place_of(variable) == grants.uniforms[:2]:
+                _check_extension(stage, variable, grants.extends_at)
+        if grants.push is not None:
+            _check_push(stage, module, grants.push)
 
 
 def _check_extension(stage: int, variable: Instruction, offset: int) -> None:

@@ -14,6 +14,7 @@ Guarded fast paths for zeros are the idea of Stephenson and Rangan's AZP. Mesa i
 """
 
 from predraw.passes.context import PipelineContext
+from predraw.passes.grants import check_ranges
 
 
 def run(pipeline: PipelineContext) -> None:
@@ -22,3 +23,4 @@ def run(pipeline: PipelineContext) -> None:
         from predraw.passes.specialize.steps import run_steps
 
         run_steps(pipeline)
+        check_ranges(pipeline.storage.grants, [stage.module for stage in pipeline.stages])

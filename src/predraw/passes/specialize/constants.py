@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from predraw.passes.known import Assignment, Unknown
 from predraw.passes.specialize.numbers import parse_bits
 from predraw.semantics import fold
-from predraw.spirv import NO_BLOCK, REMOVED, Decoration, Instruction, Module, Op, Type
+from predraw.spirv import NO_BLOCK, REMOVED, Decoration, Instruction, Module, Op, Type, to_signed
 from predraw.spirv.ir import CONSTANTS
+from predraw.spirv.layout import Placed
 from predraw.spirv.reflection import specialization_constants
 from predraw.spirv.specialization import scalar_name
 from predraw.support.errors import PredrawError
@@ -57,7 +58,7 @@ def fix_constants(module: Module, values: Mapping[int, int]) -> list[tuple[int, 
     for value in reversed(plain):
         if value not in fixed and not value.users and not value.decorations:
             value.replace(plain[value])
-        elif value in fixed and value.users:
+        elif value in fixed and value.users and (_is_length(plain[value]) or not _arrays_sized_by(value)):
             is_true = plain[value].op == Op.ConstantTrue
             op = (Op.SpecConstantFalse, Op.SpecConstantTrue)[is_true] if value.type.is_bool else Op.SpecConstant
             value.rewrite(op, [], plain[value].literals)
@@ -90,8 +91,34 @@ def _place(constant: Instruction, order: dict[Instruction, None]) -> None:
 
 
 def _replace(value: Instruction, known: Instruction) -> None:
+    arrays = [array for array in _arrays_sized_by(value) if _can_resize(array, known)]
     for user in list(value.users):
         # Other types, such as cooperative matrices, may not be declared twice, and two of them could become equal.
-        is_array = user.op == Op.TypeArray and bool(known.integer)
-        if user.block is not NO_BLOCK or is_array or not isinstance(user, Type):
+        if user.block is not NO_BLOCK or user in arrays or not isinstance(user, Type):
             user.replace_arg(value, known)
+
+
+def _arrays_sized_by(value: Instruction) -> list[Type]:
+    return [user for user in value.users if isinstance(user, Type) and user.op == Op.TypeArray]
+
+
+def _is_length(known: Instruction) -> bool:
+    return to_signed(known.integer or 0, known.type.width) > 0
+
+
+def _can_resize(array: Type, length: Instruction) -> bool:
+    """Front ends lay a block out for the default length, so a longer array may run into what follows it."""
+    is_longer = array.has(Decoration.ArrayStride) and (length.integer or 0) > Placed(array).length
+    return _is_length(length) and (not is_longer or _comes_last(array))
+
+
+def _comes_last(type: Type) -> bool:
+    """Whether nothing follows it in any type that holds it."""
+    for outer in [user for user in type.users if isinstance(user, Type)]:
+        if outer.op == Op.TypeStruct:
+            members = sorted(map(Placed(outer).child, range(len(outer.members))), key=lambda member: member.offset)
+            if any(member.type is type for member in members[:-1]) or not _comes_last(outer):
+                return False
+        elif outer.op != Op.TypePointer and outer.has(Decoration.ArrayStride):
+            return False
+    return True

@@ -10,6 +10,7 @@ from predraw.passes.known import KnownValue, Reliance, Unknown
 from predraw.passes.monitor import Monitor
 from predraw.passes.settings import Binding, Grants, Settings
 from predraw.spirv import Decoration, EntryPoint, Function, Instruction, Module, Type
+from predraw.spirv.calls import bottom_up
 from predraw.spirv.clone import clone
 from predraw.spirv.interface import declare_buffer
 from predraw.spirv.stages import stage_name
@@ -94,6 +95,13 @@ class Context:
         if not self.settings.is_on("portable"):
             return name
         return f"{name}_{stage_name(self.module.entry_points[0].model).replace('-', '_')}"
+
+    @property
+    def own_functions(self) -> list[Function]:
+        """Those that may rely on what is granted or promised, since no entry point that was not picked reaches them."""
+        others = [entry.function for entry in self.module.entry_points if not self.is_picked(entry)]
+        shared = set(bottom_up(self.module, others)) if others else set()
+        return [function for function in self.module.functions if function not in shared]
 
     def clone(self, storage: Storage | None = None) -> "Context":
         """A copy to try rewrites on, with no decisions yet and unobserved. It gets `storage`, or a copy of ours."""

@@ -30,14 +30,6 @@ class EntryGroup(NamedTuple):
         return any(user.block is not NO_BLOCK and user.block.function in self.functions for user in variable.users)
 
 
-def own_functions(stage: Context) -> list[Function]:
-    """Those that may read the preamble's results, since no entry point that was not picked reaches them."""
-    module = stage.module
-    others = [entry.function for entry in module.entry_points if not stage.is_picked(entry)]
-    shared = set(bottom_up(module, others)) if others else set()
-    return [function for function in module.functions if function not in shared]
-
-
 def grouping_obstacle(stages: Sequence[Context]) -> str:
     """Why the pipelines are not known, or an empty string."""
     choices = [_choices(stage) for stage in stages]

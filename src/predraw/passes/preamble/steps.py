@@ -18,7 +18,7 @@ from predraw.passes.preamble.addresses import Addresses
 from predraw.passes.preamble.analysis import Analysis, expose_and_analyse
 from predraw.passes.preamble.choice import Choice, choose_consistently
 from predraw.passes.preamble.codegen.pipelines import finish_preambles, translate_plans
-from predraw.passes.preamble.entry_points import EntryGroup, entry_groups, grouping_obstacle, own_functions
+from predraw.passes.preamble.entry_points import EntryGroup, entry_groups, grouping_obstacle
 from predraw.passes.preamble.explaining import explain_break_even, explain_obstacles, explain_slots
 from predraw.passes.preamble.inputs import has_inputs, readable_globals
 from predraw.passes.preamble.isolation import isolate_position
@@ -132,7 +132,7 @@ def plan_stages(pipeline: PipelineContext) -> Planned:
 
 def _served(pipeline: PipelineContext, stage: Context, groups: list[EntryGroup]) -> list[Function]:
     """The functions that may read slots. Of several pipelines, one that does not use an extended block may lack it."""
-    grants, functions = pipeline.storage.grants, own_functions(stage)
+    grants, functions = pipeline.storage.grants, stage.own_functions
     if len(groups) == 1 or grants.extends_at is None or grants.uniforms is None:
         return functions
     blocks = [block for other in pipeline.stages for block in blocks_at(other.module, grants.uniforms)]

@@ -4,11 +4,14 @@ import difflib
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
+from predraw.passes.context import Context
 from predraw.passes.known import Assignment, KnownValue, Unknown
 from predraw.passes.specialize.memory import Location, uniform_blocks
 from predraw.passes.specialize.numbers import parse_bits, split_numbers
-from predraw.spirv import Module, Op, Type
+from predraw.spirv import NO_BLOCK, ExecutionModel, Module, Op, Type
+from predraw.spirv.calls import reached_functions
 from predraw.support.errors import PredrawError
 from predraw.support.text import counted, printable
 
@@ -23,14 +26,22 @@ class _NotThere(Exception):
     pass
 
 
-def resolve(assignments: Sequence[Assignment], modules: Sequence[Module]) -> tuple[list[KnownValue], Unknown]:
-    """A value for each word that is assigned. `modules` are the stages of one pipeline."""
-    blocks = [Location.of(variable) for module in modules for variable in uniform_blocks(module)]
+class _Rival(NamedTuple):
+    """An entry point, and the blocks that it uses."""
+
+    name: str
+    blocks: list[Location]
+
+
+def resolve(assignments: Sequence[Assignment], stages: Sequence[Context]) -> tuple[list[KnownValue], Unknown]:
+    """A value for each word that is assigned, in the stages of one pipeline."""
+    blocks = [Location.of(variable) for stage in stages for variable in uniform_blocks(stage.module)]
+    rivals = [rival for stage in stages for rival in _rival_entry_points(stage)] if assignments else []
     values: dict[tuple[object, ...], KnownValue] = {}
     unknown: Unknown = ()
     for assignment in assignments:
         try:
-            for value in _values(assignment, blocks):
+            for value in _values(assignment, blocks, rivals):
                 if values.setdefault((value.place, value.element, value.offset), value).data != value.data:
                     raise ValueError(f"{value.name} is given two values")
         except _NotThere as error:
@@ -64,12 +75,46 @@ def unambiguous_name(word: Location, module: Module) -> str:
     return name if len({_address(found) for found in _named(name, blocks)}) == 1 else place_name(word)
 
 
-def _values(assignment: Assignment, blocks: list[Location]) -> Iterator[KnownValue]:
+def _rival_entry_points(stage: Context) -> list[_Rival]:
+    """Those that a promise would reach, unless there is just one pipeline that they can make."""
+    module, models = stage.module, [entry.model for entry in stage.module.entry_points]
+    is_one_pipeline = len(set(models)) == len(models) and (ExecutionModel.GLCompute not in models or len(models) == 1)
+    if is_one_pipeline or stage.settings.is_on("guard"):
+        return []
+    rivals = []
+    for entry in filter(stage.is_picked, module.entry_points):
+        functions = set(reached_functions(module, entry.function))
+        used = [
+            Location.of(variable)
+            for variable in uniform_blocks(module)
+            if any(user.block is not NO_BLOCK and user.block.function in functions for user in variable.users)
+        ]
+        rivals.append(_Rival(entry.name, used))
+    return rivals
+
+
+def _refuse_other_meanings(name: str, member: Location, rivals: Sequence[_Rival]) -> None:
+    """Each kernel can have a block of its own at one place, and a promise about one says nothing of the others."""
+    start, end = member.placed.offset, member.placed.end
+    for rival in [rival for rival in rivals if not _named(name, rival.blocks)]:
+        for block in rival.blocks:
+            buffer = block if block.type.op == Op.TypeStruct else block.child(member.buffer[1])
+            there = _words_from(buffer, start & ~7) if buffer.buffer == member.buffer else ()
+            if (word := next((word for word in there if word.placed.end > start), None)) and word.placed.offset < end:
+                raise ValueError(
+                    f"at {place_name(word)} the entry point {rival.name!r:.60} has {name_of(word)} instead; "
+                    "pick the right one with --entry, or add --guard"
+                )
+
+
+def _values(assignment: Assignment, blocks: list[Location], rivals: Sequence[_Rival]) -> Iterator[KnownValue]:
     numbers = split_numbers(assignment.value)
     if place := _PLACE.fullmatch(assignment.name):
         words = _words_at(place, len(numbers), blocks)
     else:
-        words = list(islice(_member(assignment.name, blocks).words(), _MAX_LISTED + len(numbers)))
+        member = _member(assignment.name, blocks)
+        _refuse_other_meanings(assignment.name, member, rivals)
+        words = list(islice(member.words(), _MAX_LISTED + len(numbers)))
     if len(words) != len(numbers):
         raise ValueError(f"{assignment.name} holds {counted(len(words), 'number')}, not {len(numbers)}")
     for word, number in zip(words, numbers, strict=True):

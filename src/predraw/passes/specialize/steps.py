@@ -24,7 +24,7 @@ def run_steps(pipeline: PipelineContext) -> None:
     settings, stages = pipeline.settings, pipeline.stages
     modules = [stage.module for stage in stages]
     constants, unknown_constants = resolve_constants(settings.constants, modules)
-    assumed, unknown_members = resolve(settings.assumed, modules)
+    assumed, unknown_members = resolve(settings.assumed, stages)
     pipeline.unknown = unknown_constants + unknown_members
     tester: Tester = "shader" if settings.is_on("guard") else "nobody"
     values = [*pipeline.values, *(value._replace(tested_by=tester) for value in assumed)]
@@ -80,7 +80,7 @@ class _Specializer:
         stage, memory = self._stage, KnownMemory(self._certain)
         if not constants and not _is_read(stage, memory):
             return False
-        foldings = [Folding(stage, function, self._roles, memory) for function in stage.module.functions]
+        foldings = [Folding(stage, function, self._roles, memory) for function in stage.own_functions]
         if fixed := fix_constants(stage.module, constants):
             stage.checkpoint("constants")
             stage.reliance = stage.reliance._replace(constants=(*stage.reliance.constants, *fixed))

@@ -22,6 +22,8 @@ ADDRESS_MOVES = frozenset(
 )
 _NOT_WRITING = ADDRESS_CHAINS | ADDRESS_CASTS | ADDRESS_MOVES | {Op.Load, Op.FunctionCall, Op.ReturnValue}
 _UNKNOWN = ("unknown",)
+_ASSEMBLED = ("assembled",)
+"""Stands for every address that is made of constants and 32-bit words, since any of those could be an offset."""
 _PHYSICAL = (StorageClass.PhysicalStorageBuffer,)
 _POINTERS = (Op.TypePointer, Op.TypeUntypedPointerKHR)
 
@@ -72,7 +74,11 @@ def _written(module: Module) -> Iterator[Instruction]:
                 yield from (arg for arg in targets if arg.type.literals[:1] == _PHYSICAL and arg.type.op in _POINTERS)
 
 
-def _origins(pointer: Instruction) -> Iterator[tuple[object, ...]]:
+def _origins(pointer: Instruction) -> list[tuple[object, ...]]:
+    return list(_loaded_origins(pointer)) or [_ASSEMBLED]
+
+
+def _loaded_origins(pointer: Instruction) -> Iterator[tuple[object, ...]]:
     """The places in memory that an address may have been computed from."""
     for value in reachable([pointer], _sources):
         load, inner = _loaded_from(value)

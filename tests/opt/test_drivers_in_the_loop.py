@@ -113,6 +113,19 @@ def test_a_candidate_that_the_driver_refuses_loses(monkeypatch):
     assert tuned(table_shader(), "intel-arc", bind="auto").passes == ()
 
 
+@pytest.mark.parametrize(("instructions", "is_fixed"), [(100, True), (101, False)])
+def test_given_constants_are_fixed_at_a_tie_and_never_dropped_silently(monkeypatch, instructions, is_fixed):
+    spirv = glsl(
+        PLAIN_SOURCE.replace("void", "layout(constant_id = 3) const uint N = 1u; void").replace("+= 1u", "+= N")
+    )
+    original, other = Outcome(ORIGINAL), Outcome(ORIGINAL | {"Instructions": instructions})
+    monkeypatch.setattr(
+        Compiler, "compile", lambda _, shaders, *__: {n: original if s == spirv else other for n, s in shaders.items()}
+    )
+    file = tuned(spirv, "intel-arc", spec="N=5")
+    assert (bool(file.passes), any("must set 3" in warning for warning in file.warnings)) == (is_fixed, not is_fixed)
+
+
 def test_nothing_is_compiled_when_nothing_can_change(monkeypatch):
     compiled = pretend(monkeypatch, Outcome(ORIGINAL), Outcome(ORIGINAL))
     assert (tuned(plain_shader(), "intel-arc", bind="auto").passes, compiled) == ((), [])

@@ -5,12 +5,12 @@ from predraw.optimizer.devices import Devices
 from predraw.optimizer.limits import within_size
 from predraw.optimizer.options import CheckedOptions
 from predraw.optimizer.pipeline import Pipeline
-from predraw.optimizer.result import Result, failed
+from predraw.optimizer.result import Message, Result, failed
 from predraw.support.errors import PredrawError, describe
 
 
 def optimize_pipeline(pipeline: Pipeline, options: CheckedOptions, devices: Devices) -> Result:
-    result = attempt(pipeline, options)
+    result = first = attempt(pipeline, options)
     try:
         if options.tuned_for and not result.error:
             from predraw.optimizer.tuning import tune
@@ -23,4 +23,14 @@ def optimize_pipeline(pipeline: Pipeline, options: CheckedOptions, devices: Devi
             result = keep_if_equal(pipeline, options.settings, result, devices.verifier(options))
     except (PredrawError, OSError) as error:
         return failed(pipeline, describe(error), 0)
-    return result
+    return _with_lost_constants(first, result) if options.settings.constants else result
+
+
+def _with_lost_constants(first: Result, result: Result) -> Result:
+    """An application that counts on `--spec` would get the defaults from a module that was kept in its place."""
+    warnings = []
+    for position, (fixed, kept) in enumerate(zip(first.stages, result.stages, strict=False)):
+        if lost := sorted({constant[0] for constant in set(fixed.reliance.constants) - set(kept.reliance.constants)}):
+            text = f"what was kept does without --spec, so the application must set {', '.join(map(str, lost))} itself"
+            warnings.append(Message(text, (position,)))
+    return result._replace(warnings=(*result.warnings, *warnings))

@@ -96,8 +96,16 @@ class _Search:
 
     def winner(self) -> Trial | None:
         """Of equals the first wins, so the untuned result stands unless something beats it."""
-        gains = (trial for trial in self.trials if trial.score and trial.score < (0.0,) * len(trial.score))
+        gains = (trial for trial in self.trials if self._beats_original(trial))
         return min(gains, key=lambda trial: trial.score or (), default=None)
+
+    def _beats_original(self, trial: Trial) -> bool:
+        """The original is judged with the constants of `--spec`, so to have fixed them is worth a tie."""
+        if not trial.score:
+            return False
+        is_fixed = self._options.settings.constants and any(stage.reliance.constants for stage in trial.result.stages)
+        zeros = (0.0,) * len(trial.score)
+        return trial.score <= zeros if is_fixed else trial.score < zeros
 
     def _candidates(self) -> Iterator[Candidate]:
         yield from first_candidates(self._options.settings)

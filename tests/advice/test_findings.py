@@ -32,6 +32,7 @@ FIRST = {
     "div.frag": (4, "uniform-division", "i / tile"),
     "unravel_loop.comp": (8, "uniform-division", "rest%shape.size[k]"),
     "bda_helper.comp": (6, "per-draw", "exp2(stops)*cos(angle)+sin(angle)"),
+    "bf16.comp": (8, "per-draw", "exp(sin(float(u.scale)))"),
     "ubershader.frag": (9, "per-draw", "s*exp2(p.stops)*cos(p.stops)"),
     "bindless.slang": (9, "per-draw", "normalize(mul(P.frame.view, P.frame.sun).xyz)"),
     "three.slang": (10, "per-draw", "(float3x3)mul(F.view, P.M)"),

@@ -58,8 +58,8 @@ def _finding_line(advised: Advised, decisions: list[Decision], stage: Context) -
         outcomes.append(f"curing it would save {gain}")
     else:
         outcomes.append(f"--bind{' or --push' * (waste.step == 'preamble')} would let it save {gain}")
-    # For a table, they also say what it is.
-    subject = finding.quoted if decisions and waste.step == "tables" else finding.sentence
+    # For a table that was rewritten, they also say what it was.
+    subject = finding.quoted if waste.step == "tables" and taken(waste, stage) else finding.sentence
     message = f"{subject}: {'; '.join(outcomes)}"
     return Decision(waste.step or "advice", message, "", finding.file, finding.line or 0)
 

@@ -107,7 +107,7 @@ def _remedies(waste: Waste, stage: Context) -> Iterator[list[Blocker]]:
     settings, verdict = stage.settings, _verdict(stage)
     floats = []
     if settings.float_level == FloatLevel.EXACT:
-        floats.append(Blocker("--exact keeps each float operation as it is", _INEXACT))
+        floats.append(Blocker(_own_word(waste, stage) or "--exact keeps the order of float operations", _INEXACT))
         yield floats.copy()
     if settings.float_level < FloatLevel.FAST:
         floats.append(LOSES_PRECISION if waste.regroups_floats else _CHANGES_ROUNDING)

@@ -85,15 +85,6 @@ def test_a_loop_stays_if_the_source_or_its_length_says_so(loop):
     assert ops(optimized(spirv, assume=f"u.count={200 if loop == 'for' else 2}").spirv)["LoopMerge"] == 1
 
 
-def test_a_position_keeps_its_code_while_the_rest_folds():
-    spirv = shader("gl_Position = v * u.weight + u.tint; color = sin(v) * u.weight;", "vert")
-    kept = ops(optimized(spirv, assume="u.weight=0").spirv)
-    assert (kept["Sin"], kept["VectorTimesScalar"]) == (0, 1)
-    assert not ops(optimized(spirv, assume="u.weight=0", fast_math=True).spirv)["VectorTimesScalar"]
-    invariant = optimized(spirv, assume="u.weight=0", fast_math=True, invariant_position=True)
-    assert ops(invariant.spirv)["VectorTimesScalar"]
-
-
 def test_specialization_constants_are_fixed_and_stay_declared(verifier):
     spirv = glsl_file(ROOT / "tests/shaders/engines/ubershader.frag")
     result = optimized(spirv, spec=["FLAGS=1", "1=3"])

@@ -18,6 +18,9 @@ from tools.fuzzing.pairs import generate_pair
 from tools.fuzzing.shaders import Source
 from tools.fuzzing.trial import Outcome
 
+_FIRST_FLOATS, _FLOATS = 112, 112 + 25
+"""In the first block, and in both."""
+
 
 class PairTrial(NamedTuple):
     seed: int
@@ -40,6 +43,8 @@ class PairTrial(NamedTuple):
 def run_pair_trial(seed: int, worker: Worker) -> PairTrial:
     # After `spirv-opt`, the two might no longer have equal code.
     trial = PairTrial(seed, generate_pair(seed), choose_build(seed)._replace(prior_passes=()), _choose_options(seed))
+    uniforms, assumed = _choose_uniforms(seed)
+    trial = trial._replace(options=trial.options | assumed)
     try:
         originals = [compile_shader(source, trial.build) for source in trial.sources]
     except InvalidInput as error:
@@ -47,7 +52,7 @@ def run_pair_trial(seed: int, worker: Worker) -> PairTrial:
     try:
         results = [predraw.optimize(spirv, **trial.options) for spirv in originals]
         passes = {name for result in results for names in result.passes.values() for name in names}
-        outcome, reason = _judge(trial, originals, results, worker) if passes else ("unchanged", "")
+        outcome, reason = _judge(trial, originals, results, uniforms, worker) if passes else ("unchanged", "")
     except Exception:
         return trial._replace(reason=traceback.format_exc())
     return trial._replace(outcome=outcome, reason=reason, passes=tuple(sorted(passes)))
@@ -69,8 +74,25 @@ def _choose_options(seed: int) -> Options:
     return options | {"bind": "0:10"}
 
 
+def _choose_uniforms(seed: int) -> tuple[dict[int, bytes], Options]:
+    """Each binding's bytes. For a third of the seeds many floats are 0 or 1, and many words are assumed."""
+    random = np.random.default_rng([seed, 1])
+    whole, floats = random.integers(0, 12, 32, np.uint32), random.uniform(-1, 1, _FLOATS).astype(np.float32)
+    options = Options()
+    if seed % 3 == 2:
+        floats = np.where(random.random(_FLOATS) < 0.4, random.choice([0, 0, 1, -1], _FLOATS), floats).astype("f4")
+        blocks = [*whole.tolist(), *floats[:_FIRST_FLOATS].tolist()], floats[_FIRST_FLOATS:].tolist()
+        words = [f"0:{block}+{4 * at}={word}" for block in (0, 1) for at, word in enumerate(blocks[block])]
+        options = Options(assume=[word for word in words if random.random() < 0.7], guard=random.random() < 0.25)
+    return {0: whole.tobytes() + floats[:_FIRST_FLOATS].tobytes(), 1: floats[_FIRST_FLOATS:].tobytes()}, options
+
+
 def _judge(
-    trial: PairTrial, originals: list[bytes], results: list[predraw.Optimized], worker: Worker
+    trial: PairTrial,
+    originals: list[bytes],
+    results: list[predraw.Optimized],
+    uniforms: dict[int, bytes],
+    worker: Worker,
 ) -> tuple[Outcome, str]:
     for result in results:
         if refusals := [warning for warning in result.warnings if "left unchanged" in warning]:
@@ -78,8 +100,6 @@ def _judge(
         if complaint := complaint_about(result.spirv, trial.build):
             return "failed", f"an output is invalid: {complaint}"
     random = np.random.default_rng(trial.seed)
-    whole, floats = random.integers(0, 12, 32, np.uint32), random.uniform(-1, 1, 256).astype(np.float32)
-    uniforms = {0: whole.tobytes() + floats[:112].tobytes(), 1: floats[112:].tobytes()}
     vertices = random.uniform(-1, 1, (VERTICES, 1, 4)).astype(np.float32)
     prepass, colour = (draw_positions(worker, result, uniforms, vertices, strictly=True) for result in results)
     before = draw_positions(worker, originals[0], uniforms, vertices)

@@ -71,7 +71,7 @@ def _rewrite(pipeline: Pipeline, options: CheckedOptions, observe: Observer | No
 
 
 def _stage_result(stage: Context, explanation: list[str]) -> StageResult:
-    return StageResult(stage.output, tuple(stage.paid), tuple(explanation), stage.moves_position, stage.reliance)
+    return StageResult(stage.output, tuple(stage.paid), tuple(explanation), stage.position_passes, stage.reliance)
 
 
 def _explanations(pipeline: Pipeline, options: CheckedOptions) -> list[list[str]]:

@@ -1,6 +1,6 @@
 """The settings that `--tune` tries, most promising first. None of them grants or enables more than the user did."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from predraw.passes.settings import Settings
@@ -52,10 +52,11 @@ def nearby_candidates(base: Candidate, paid: Sequence[str], targets: Sequence[Ta
             yield Candidate(f"the result for {target.name}", own)
 
 
-def position_alone(settings: Settings) -> Candidate:
+def position_alone(settings: Settings, passes: Container[str]) -> Candidate:
     """The least that may be done to a shader whose position has to match that of others."""
     costs = _with_section(settings, "preamble", {"min_benefit": _PROHIBITIVE})
-    return Candidate("the position's work alone", costs._replace(enabled=("preamble",), forced=(), untuned=settings))
+    enabled = tuple(name for name in settings.enabled if name in passes)
+    return Candidate("the position's work alone", costs._replace(enabled=enabled, forced=(), untuned=settings))
 
 
 def _with_section(settings: Settings, section: str, changes: Mapping[str, float]) -> Settings:

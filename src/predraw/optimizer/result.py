@@ -25,7 +25,7 @@ class StageResult(NamedTuple):
     passes: tuple[str, ...] = ()
     """Those that changed it."""
     explanation: tuple[str, ...] = ()
-    moves_position: bool = False
+    position_passes: tuple[str, ...] = ()
     reliance: Reliance = Reliance()
 
 

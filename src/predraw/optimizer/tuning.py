@@ -53,8 +53,8 @@ def tune(pipeline: Pipeline, options: CheckedOptions, untuned: Result, judge: Ju
         best = None
     if best:
         result, outcome = best.result, f"kept {best.candidate.name}"
-    elif any(_moved_positions(untuned)):
-        least = position_alone(options.settings)
+    elif needed := {name for names in _moved_positions(untuned) for name in names}:
+        least = position_alone(options.settings, needed)
         result = attempt(pipeline, options._replace(settings=least.settings))
         outcome = f"kept {least.name}, which must move in every shader or in none"
     else:
@@ -64,8 +64,8 @@ def tune(pipeline: Pipeline, options: CheckedOptions, untuned: Result, judge: Ju
     return result.with_notes(judge.warnings, lines)._replace(is_repeatable=judge.is_repeatable)
 
 
-def _moved_positions(result: Result) -> list[bool]:
-    return [stage.moves_position for stage in result.stages]
+def _moved_positions(result: Result) -> list[tuple[str, ...]]:
+    return [stage.position_passes for stage in result.stages]
 
 
 class _Search:

@@ -69,8 +69,8 @@ class Context:
     """What the passes used of `--allow`."""
     roles: set[str] = field(default_factory=set)
     """Which of `tables`, `uniforms` and `push` this module reads."""
-    moves_position: bool = False
-    """Whether part of its position went to the preamble, as it does in every shader with the same position."""
+    position_passes: tuple[str, ...] = ()
+    """Those that changed its position, as they do in every shader with the same position."""
     is_normalized: bool = False
     """Whether everything has been inlined and cleaned up already."""
     size_before_copies: int = 0

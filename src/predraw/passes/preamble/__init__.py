@@ -6,7 +6,7 @@
 `steps` runs these in order, for all stages of a pipeline together:
 
     expose    `exposure` and `regroup` edit a function so that its uniform values stand alone
-    settle    `isolation` and `position` decide about a position first, and alike in every shader
+    settle    `position` decides about a position first, and alike in every shader
     analyse   `inputs` and `mobility` say what may move, `series` what may per loop trip, `prices` what it costs
     decide    `choice` and `promote` pick what to store, `storage.layout` where, and `payoff` whether a stage gains
     rewrite   `codegen` builds the preamble, and `storage.writing` has the shaders read its results

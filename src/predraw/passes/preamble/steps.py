@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from predraw.analysis.positions import may_place_vertices, output_roles, pipeline_order
+from predraw.passes.cleanup.isolation import isolate_position
 from predraw.passes.cleanup.normalize import normalize
 from predraw.passes.cleanup.short_loops import simplify_loops
 from predraw.passes.context import Context, PipelineContext
@@ -21,7 +22,6 @@ from predraw.passes.preamble.codegen.pipelines import finish_preambles, translat
 from predraw.passes.preamble.entry_points import EntryGroup, entry_groups, grouping_obstacle
 from predraw.passes.preamble.explaining import explain_break_even, explain_obstacles, explain_slots
 from predraw.passes.preamble.inputs import has_inputs, readable_globals
-from predraw.passes.preamble.isolation import isolate_position
 from predraw.passes.preamble.mobility import Mobility
 from predraw.passes.preamble.payoff import StagePlan, objection
 from predraw.passes.preamble.position import PositionPlanner
@@ -196,7 +196,8 @@ def _rewrite(pipeline: PipelineContext, plans: list[StagePlan], slots: list[Slot
     for hoisted in pipeline.preambles:
         explain_break_even(plans[0].stage, hoisted)
     for plan in plans:
-        plan.stage.moves_position = any(choice.analysis.position.required for choice in plan.choices)
+        if any(choice.analysis.position.required for choice in plan.choices):
+            plan.stage.position_passes += ("preamble",)
     linked = linked_blocks(pipeline.stages) if pipeline.settings.is_on("portable") else set()
     for stage in pipeline.stages if linked else [plan.stage for plan in plans]:
         if passes := write_shader(stage, slots, rows, linked):

@@ -8,7 +8,8 @@
     resolve   `members` finds what a name means, `numbers` reads its value, and `memory` holds the bytes
     decide    `tracing` turns a function into a `circuit`, on which `choice` and `guarding` price sets of likely values
     rewrite   `guard` copies the `region` that gains, `constants` and `substitution` put the values in, and `folding`
-              follows them through `rules`, branches and loops, wherever `protection` allows
+              follows them through `rules`, branches and loops, wherever `protection` allows; a `position` gets only
+              promised values, and no rules
 
 Guarded fast paths for zeros are the idea of Stephenson and Rangan's AZP. Mesa inlines uniforms that decide branches.
 """

@@ -60,7 +60,7 @@ class Folding:
         stage, function, module = self._stage, self._function, self._stage.module
         for _ in range(_MAX_ROUNDS):
             protection, is_in_scope = Protection(stage, function, self._roles), self._scope()
-            substitution = Substitution(module, self._memory, protection, is_in_scope)
+            substitution = self._substitution(protection, is_in_scope)
             substitution.run(function)
             self.used |= substitution.used
             self.refused |= substitution.refused
@@ -79,6 +79,9 @@ class Folding:
         remove_dead_code(module, function)
         join_blocks(function)
         stage.checkpoint("join", function)
+
+    def _substitution(self, protection: Protection, is_in_scope: Callable[[Block], bool]) -> Substitution:
+        return Substitution(self._stage.module, self._memory, protection, lambda user: is_in_scope(user.block))
 
     def _size(self) -> int:
         return sum(1 for _ in self._function.instructions())

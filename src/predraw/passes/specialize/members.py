@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile, zip_longest
 from typing import NamedTuple
 
 from predraw.passes.context import Context
@@ -224,15 +224,21 @@ def _words_at(place: re.Match[str], count: int, blocks: list[Location]) -> list[
 
 
 def _words_from(location: Location, offset: int) -> Iterator[Location]:
-    """The words at or after an offset."""
-    placed = location.placed
-    if location.type.is_scalar and placed.offset >= offset:
-        yield location
-    if location.type.op in (Op.TypeArray, Op.TypeRuntimeArray) and placed.stride:
+    """The words at or after an offset, in the order of their places."""
+    placed, op = location.placed, location.type.op
+    if op in (Op.TypeArray, Op.TypeRuntimeArray) and placed.stride:
         first = max(offset - placed.offset, 0) // placed.stride
-        indices = filter(location.has_child, range(first, first + _MAX_LISTED))
-        for child in map(location.child, indices):
-            yield from _words_from(child, offset)
+        for index in takewhile(location.has_child, range(first, first + _MAX_LISTED)):
+            yield from _words_from(location.child(index), offset)
+    elif op == Op.TypeStruct:
+        members = sorted(location.children(), key=_offset)
+        for member, following in zip_longest(members, members[1:]):
+            if following is None or _offset(following) > offset:
+                yield from _words_from(member, offset)
     else:
-        parts = [word for child in location.children() for word in islice(_words_from(child, offset), _MAX_LISTED)]
-        yield from sorted(parts, key=lambda word: word.placed.offset)
+        words = islice(location.words(), _MAX_LISTED)
+        yield from sorted((word for word in words if _offset(word) >= offset), key=_offset)
+
+
+def _offset(location: Location) -> int:
+    return location.placed.offset

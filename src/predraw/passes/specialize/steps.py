@@ -16,7 +16,9 @@ from predraw.passes.specialize.guard import add_guard
 from predraw.passes.specialize.guarding import choose_for_host, plan_guard
 from predraw.passes.specialize.members import resolve, unambiguous_name
 from predraw.passes.specialize.memory import KnownMemory, Location, uniform_blocks
+from predraw.passes.specialize.position import give_to_position
 from predraw.passes.specialize.protection import Protection
+from predraw.semantics import FloatLevel
 from predraw.spirv import Function
 
 
@@ -59,13 +61,15 @@ class _Specializer:
     def run(self, constants: Mapping[int, int]) -> bool:
         stage = self._stage
         self._rely_on(self._certain)
+        # Only what is promised may reach a position. Which values get a test depends on the rest of the shader.
+        is_position_changed = self._fold_position()
         for function in self._entries if _is_read(stage, likely := self._tested_by("host")) else ():
             choice = choose_for_host(stage, function, likely, Protection(stage, function, self._roles))
             if isinstance(choice, str):
                 stage.explain("specialize", None, f"no variant for the push constants: {choice}")
             else:
                 self._certain += self._accept(choice, likely, "host")
-        is_changed = self._fold_certain(constants)
+        is_changed = self._fold_certain(constants, is_used=is_position_changed)
         for function in self._entries if _is_read(stage, likely := self._tested_by("shader")) else ():
             is_changed |= self._guard(function, likely)
         return is_changed
@@ -76,10 +80,20 @@ class _Specializer:
     def _rely_on(self, values: Sequence[KnownValue]) -> None:
         self._stage.reliance = self._stage.reliance._replace(values=(*self._stage.reliance.values, *values))
 
-    def _fold_certain(self, constants: Mapping[int, int]) -> bool:
+    def _fold_position(self) -> bool:
+        stage = self._stage
+        is_apart = stage.settings.float_level < FloatLevel.FAST
+        words = give_to_position(stage, self._roles, self._certain) if is_apart else []
+        stage.position_passes += ("specialize",) * bool(words)
+        if words and stage.settings.explain:
+            names = (unambiguous_name(word, stage.module) for word in words)
+            stage.explain("specialize", None, f"gave the position {', '.join(names)}")
+        return bool(words)
+
+    def _fold_certain(self, constants: Mapping[int, int], *, is_used: bool) -> bool:
         stage, memory = self._stage, KnownMemory(self._certain)
         if not constants and not _is_read(stage, memory):
-            return False
+            return is_used
         foldings = [Folding(stage, function, self._roles, memory) for function in stage.own_functions]
         if fixed := fix_constants(stage.module, constants):
             stage.checkpoint("constants")
@@ -89,9 +103,9 @@ class _Specializer:
         for folding in foldings:
             folding.run(has_new_constants=bool(fixed))
             self._explain(folding)
-        if memory and not any(folding.used or folding.refused for folding in foldings):
+        if memory and not is_used and not any(folding.used or folding.refused for folding in foldings):
             stage.explain("specialize", None, "no assumed value is read at a place that is known beforehand")
-        return bool(fixed) or any(folding.used or folding.unrolled for folding in foldings)
+        return is_used or bool(fixed) or any(folding.used or folding.unrolled for folding in foldings)
 
     def _guard(self, function: Function, likely: KnownMemory) -> bool:
         stage = self._stage

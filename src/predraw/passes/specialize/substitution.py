@@ -7,7 +7,6 @@ from predraw.passes.specialize.memory import KnownMemory, Location, locate
 from predraw.passes.specialize.protection import Protection
 from predraw.spirv import (
     Bits,
-    Block,
     Builder,
     Function,
     Instruction,
@@ -24,12 +23,14 @@ _WIDENINGS = (Op.FConvert, Op.UConvert, Op.SConvert)
 
 class Substitution:
     def __init__(
-        self, module: Module, memory: KnownMemory, protection: Protection, is_in_scope: Callable[[Block], bool]
+        self, module: Module, memory: KnownMemory, protection: Protection, is_in_scope: Callable[[Instruction], bool]
     ) -> None:
         self.used: dict[Location, None] = {}
         """The words that some instruction now has as a constant."""
         self.refused: dict[Location, str] = {}
         """Why some instruction goes on reading a word."""
+        self.refusing: list[Instruction] = []
+        """Those instructions."""
         self._module = module
         self._memory = memory
         self._protection = protection
@@ -60,17 +61,18 @@ class Substitution:
     def _give(self, user: Instruction, value: Instruction, words: list[Location]) -> None:
         bits = list(map(self._memory.bits, words))
         known = [word for word, number in zip(words, bits, strict=True) if number is not None]
-        if not known or not self._is_in_scope(user.block) or user.args.count(value) == 0:
+        if not known or not self._is_in_scope(user) or user.args.count(value) == 0:
             return
         if reason := self._protection.refusal(user, value, [number for number in bits if number is not None]):
             self.refused.update(dict.fromkeys(known, reason))
+            self.refusing.append(user)
         elif is_promotable_type(self._module, value.type):
             user.replace_arg(value, self._with_known_parts(value, bits))
             self.used.update(dict.fromkeys(known))
         elif user.op in _WIDENINGS and user.users and is_promotable_type(self._module, user.type):
             # 8- and 16-bit storage alone allows no constant of the narrow type.
             wide = [None if number is None else widened(number, value.type, user) for number in bits]
-            for later in list(user.users):
+            for later in list(filter(self._is_in_scope, user.users)):
                 if not self._protection.refusal(later, user, [number for number in wide if number is not None]):
                     later.replace_arg(user, self._with_known_parts(user, wide))
                     self.used.update(dict.fromkeys(known))

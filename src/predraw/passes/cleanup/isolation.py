@@ -1,6 +1,6 @@
 """Respells a stage, with no change in its results, so that its other work does not show in its position."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from predraw.analysis.memory import accesses_of, path_of, root_of
 from predraw.analysis.positions import OutputRoles, position_expression
@@ -84,11 +84,16 @@ def _copy_shared_arithmetic(module: Module, roles: OutputRoles) -> None:
         return [value for value in values if value in shared and _is_arithmetic(value)]
 
     wanted = reachable(copyable(arg for value in own for arg in value.args), lambda value: copyable(value.args))
+    copy_for(module, own, wanted)
+
+
+def copy_for(module: Module, users: Container[Instruction], wanted: Container[Instruction]) -> None:
+    """Give some users their own copy of the arithmetic among the `wanted`."""
     values = [value for function in module.functions for value in function.instructions()]
-    copies = {value: value.copy(value.args.copy()) for value in values if value in wanted}
+    copies = {value: value.copy(value.args.copy()) for value in values if value in wanted and _is_arithmetic(value)}
     for value, copy in copies.items():
         copy.move_before(value)
-    for user in (*copies.values(), *(value for value in values if value in own)):
+    for user in (*copies.values(), *(value for value in values if value in users and value not in copies)):
         user.set_args([copies.get(arg, arg) for arg in user.args])
 
 

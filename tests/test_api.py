@@ -63,7 +63,9 @@ def test_a_script_can_do_what_the_commands_do(tmp_path):
     (before,), (after,) = (predraw.stats(each, target="apple-m1") for each in (source, output))
     report = predraw.compare_statistics(before, after, gate=True)
     assert report.regressions == ()
-    assert report.statistics["Scratch"].after == 0 < report.statistics["Scratch"].before
+    # The loop that filled the table is gone.
+    assert report.loops_changed == (output.name,)
+    assert after.shaders[output.name]["Scratch"] == 0 < before.shaders[output.name]["Scratch"]
     assert predraw.verify(source, output).equal
 
 

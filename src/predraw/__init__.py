@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from predraw.api.verify import Difference, Timing, Verdict, VerifyResult, verify
     from predraw.build.processing import FileResult
     from predraw.host.manifest import (
+        Assumed,
+        AssumedValue,
+        FixedConstant,
         Manifest,
         ModuleEntry,
         Preamble,
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
     )
     from predraw.layer.run_report import GuardCount, PipelineReport
     from predraw.optimizer.options import Options
+    from predraw.report.loops import Loops
     from predraw.support.paired import Ratio
 
 # Imported on first use, so that a command loads only what it needs.
@@ -48,6 +52,7 @@ _EXPORTS = {
     "api.run": ("RunResult", "run"),
     "api.try_program": ("TryResult", "try_program"),
     "layer.run_report": ("GuardCount", "PipelineReport"),
+    "report.loops": ("Loops",),
     "support.paired": ("Ratio",),
     "api.drivers": ("DriverStatus", "InstalledDrivers", "install_drivers", "list_drivers"),
     "api.opt": ("BatchResult", "optimize_files"),
@@ -60,6 +65,9 @@ _EXPORTS = {
     "api.targets": ("list_targets",),
     "api.verify": ("Difference", "Timing", "Verdict", "VerifyResult", "verify"),
     "host.manifest": (
+        "Assumed",
+        "AssumedValue",
+        "FixedConstant",
         "Manifest",
         "ModuleEntry",
         "Preamble",
@@ -74,6 +82,8 @@ _EXPORTS = {
 __all__ = [
     "Advice",
     "AssemblyResult",
+    "Assumed",
+    "AssumedValue",
     "BatchResult",
     "CaptureResult",
     "Difference",
@@ -81,9 +91,11 @@ __all__ = [
     "EmptyCapture",
     "FileResult",
     "Finding",
+    "FixedConstant",
     "GuardCount",
     "InstalledDrivers",
     "LoadedPreamble",
+    "Loops",
     "Manifest",
     "ModuleEntry",
     "Optimized",

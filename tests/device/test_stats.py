@@ -278,10 +278,11 @@ def test_device_compiles_for_whatever_gpu_a_plain_process_sees(shaders, native_p
 
 
 def test_a_users_own_mesa_runs_without_the_private_loader(shaders, tmp_path, request):
-    installed = stats(shaders, target="apple-m1", mesa=find_mesa().prefix)
+    (installed,) = stats(shaders, target="apple-m1", mesa=find_mesa().prefix)
     request.getfixturevalue("native_python")
     (own := tmp_path / "own" / "prefix").mkdir(parents=True)
     for part in ("lib", "share"):
         (own / part).symlink_to(find_mesa().prefix / part)
     assert find_mesa(own).version is None
-    assert stats(shaders, target="apple-m1", mesa=own, cache=False) == installed
+    (result,) = stats(shaders, target="apple-m1", mesa=own, cache=False)
+    assert (result.driver, result.shaders) == (installed.driver, installed.shaders)

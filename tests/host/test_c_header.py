@@ -134,7 +134,7 @@ def test_unused_parts_of_a_load_are_not_read():
     ("body", "preamble", "message"),
     [
         ("to.r = a;", Preamble(), "not a buffer among the manifest's inputs"),
-        ("to.r = gl_NumWorkGroups.x;", ONE_BUFFER, "not a buffer among the manifest's inputs"),
+        ("to.r = gl_NumWorkGroups.x;", ONE_BUFFER, "cannot evaluate the preamble's OpVariable"),
         ("a = 1;", ONE_BUFFER, "writes to one of its inputs"),
         ("atomicAdd(to.r, 1);", ONE_BUFFER, "cannot evaluate the preamble's OpAtomicIAdd"),
         ("uint big[1 << 20]; big[a] = 1; to.r = big[0];", ONE_BUFFER, "at most 1 MiB"),

@@ -90,12 +90,14 @@ def test_precise_arithmetic_is_not_merged_with_other_arithmetic():
     assert [product.has(Decoration.NoContraction) for product in instructions(main(body), Op.FMul)] == [False, True]
 
 
-def test_arithmetic_that_feeds_an_invariant_output_is_not_folded():
+def test_arithmetic_that_feeds_a_position_is_folded_only_under_fast_math():
     source = "#version 450\nvoid main() { float x = 0.1; gl_Position = vec4(x * 3.0); }"
     spirv = glsl(source, "vert")
-    assert not instructions(normalized(spirv), Op.FMul)
-    assert instructions(normalized(spirv, switches=("invariant_position",)), Op.FMul)
-    assert instructions(normalized(glsl(source.replace("void", "invariant gl_Position; void"), "vert")), Op.FMul)
+    assert instructions(normalized(spirv), Op.FMul)
+    assert not instructions(normalized(spirv, switches=("fast_math",)), Op.FMul)
+    assert instructions(normalized(spirv, switches=("fast_math", "invariant_position")), Op.FMul)
+    invariant = glsl(source.replace("void", "invariant gl_Position; void"), "vert")
+    assert instructions(normalized(invariant, switches=("fast_math",)), Op.FMul)
 
 
 def test_unused_branches_and_loops_go():

@@ -72,7 +72,7 @@ def test_the_cause_is_named(make, cause):
         "OpTypeMatrix %float 2",
         "OpTypeMatrix %uvec3 2",
         "OpTypeVector %uvec3 2",
-        "OpTypeVector %float 1",
+        "OpTypeVector %float 0",
         "OpTypeInt 0 0",
         "OpTypeArray %uint %u0",
         "OpTypeArray %uint %uint",

@@ -309,7 +309,7 @@ def test_no_float_operation_is_added_ahead_of_an_invariant_output(qualifier):
     source = f"""#version 450
         layout(location = 0) {qualifier} out float y;
         const float t[8] = float[](0.25, 3, 1, 1.5, 2, 0.5, 1.75, 0);
-        void main() {{ y = t[gl_VertexIndex]; }}"""
+        void main() {{ y = t[gl_VertexIndex]; gl_Position = vec4(0); }}"""
     result = optimized(glsl(source, "vert"))
     assert local_arrays(result.spirv) == 0
     products = decode(result.spirv).functions[0].find_all(Op.FMul)

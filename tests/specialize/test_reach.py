@@ -25,9 +25,9 @@ HEAVY = "pow(abs(sin(v) * cos(v)), vec4(2.2))"
 SIZED = "layout(constant_id = 0) const int N = 2;"
 
 
-def fragment(declarations, body):
+def stage_with(declarations, body, stage="frag"):
     varyings = "layout(location = 0) in vec4 v; layout(location = 0) out vec4 color;"
-    return glsl(f"#version 460\n{varyings}\n{declarations}\nvoid main() {{ color = v; {body} }}", "frag")
+    return glsl(f"#version 460\n{varyings}\n{declarations}\nvoid main() {{ color = v; {body} }}", stage)
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +53,16 @@ def test_the_other_kernel_reads_its_own_push_constants(kernels, options):
     assert run_compute(result.spirv, {0: b"\1" * 32}, push=struct.pack("II", 5, 0))[0] == bytes(20) + b"\1" * 12
 
 
+@pytest.mark.parametrize(("spec", "changed"), [("LIGHTS=2", ["frag"]), ("0=2", ["vert", "frag"])])
+def test_the_name_of_a_constant_does_not_reach_its_id_in_another_stage(spec, changed):
+    stages = {
+        stage: stage_with(f"layout(constant_id = 0) const int {name} = 4;", f"color *= {name};", stage)
+        for stage, name in (("vert", "BONES"), ("frag", "LIGHTS"))
+    }
+    result = predraw.optimize_linked(stages, spec=spec)
+    assert [stage for stage in stages if result.modules[stage] != stages[stage]] == changed
+
+
 @pytest.mark.parametrize(
     ("body", "count", "tested"),
     [
@@ -68,7 +78,7 @@ def test_a_guard_reads_no_further_into_a_final_array_than_the_shader(verifier, b
     block = (
         f"#define LAYER(i) u.w[i] * tan(color + {HEAVY})\nlayout(binding = 0) uniform U {{ int count; float w[8]; }} u;"
     )
-    spirv = fragment(block, body)
+    spirv = stage_with(block, body)
     result = optimized(spirv, assume=f"u.w[0]=0,u.w[1]=0,u.w[2]=0{count}", guard=True)
     names = {value.name for value in result.manifest.assumed.values} if result.manifest.assumed else set()
     assert names - {"u.count"} == {f"u.w[{element}]" for element in tested}
@@ -79,7 +89,7 @@ def test_a_guard_reads_no_further_into_a_final_array_than_the_shader(verifier, b
     ("layout", "grant"), [("binding = 0", {"extend": "0:0:48"}), ("push_constant", {"push": "48:64"})]
 )
 def test_a_constant_may_not_lengthen_a_block_into_a_grant(layout, grant):
-    spirv = fragment(f"{SIZED} layout({layout}) uniform U {{ vec4 k, a[N]; }} u;", "color *= tan(u.k) + u.a[N - 1];")
+    spirv = stage_with(f"{SIZED} layout({layout}) uniform U {{ vec4 k, a[N]; }} u;", "color *= tan(u.k) + u.a[N - 1];")
     options = {"passes": "specialize,preamble", "preamble": "c", **grant}
     assert optimized(spirv, spec="N=2", **options).manifest.preamble
     with pytest.raises(predraw.PredrawError, match="overlaps"):
@@ -97,6 +107,6 @@ def test_a_constant_may_not_lengthen_a_block_into_a_grant(layout, grant):
     ],
 )
 def test_an_array_gets_a_plain_length_only_if_that_is_valid(members, length, is_plain):
-    spirv = fragment(f"{SIZED} layout(binding = 0) uniform U {{ {members} }} u;", "if (N > 0) color += u.a[0] + u.k;")
+    spirv = stage_with(f"{SIZED} layout(binding = 0) uniform U {{ {members} }} u;", "if (N > 0) color += u.a[0] + u.k;")
     module = decode(optimized(spirv, spec=f"N={length}").spirv)
     assert [type.length for type in module.globals if type.op == Op.TypeArray] == [length if is_plain else None]

@@ -15,9 +15,12 @@ from predraw.support.errors import PredrawError
 from predraw.support.text import printable
 
 
-def resolve_constants(assignments: Sequence[Assignment], modules: Sequence[Module]) -> tuple[dict[int, int], Unknown]:
-    """The bits for each id. A constant can be given by its id or its name."""
-    declared = [constant for module in modules for constant in specialization_constants(module)]
+def resolve_constants(
+    assignments: Sequence[Assignment], modules: Sequence[Module]
+) -> tuple[list[dict[int, int]], Unknown]:
+    """For each module, the bits for each id. Stages number their constants apart, so a name means only its own."""
+    by_module = list(map(specialization_constants, modules))
+    declared = [constant for constants in by_module for constant in constants]
     labels = {f"{one.id} ({one.name})" if one.name else str(one.id): one.name for one in declared}
     found: dict[int, int] = {}
     unknown: Unknown = ()
@@ -35,7 +38,9 @@ def resolve_constants(assignments: Sequence[Assignment], modules: Sequence[Modul
                     raise ValueError("is given two values")
         except ValueError as error:
             raise PredrawError(printable(f"{assignment}: the specialization constant {name:.60} {error}")) from None
-    return found, unknown
+    names = {assignment.name for assignment in assignments}
+    given = [[one.id for one in constants if names & {str(one.id), one.name}] for constants in by_module]
+    return [{number: found[number] for number in numbers} for numbers in given], unknown
 
 
 def fix_constants(module: Module, values: Mapping[int, int]) -> list[tuple[int, str, int]]:

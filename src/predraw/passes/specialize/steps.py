@@ -25,7 +25,8 @@ from predraw.spirv import Function
 def run_steps(pipeline: PipelineContext) -> None:
     settings, stages = pipeline.settings, pipeline.stages
     modules = [stage.module for stage in stages]
-    constants, unknown_constants = resolve_constants(settings.constants, modules)
+    given, unknown_constants = resolve_constants(settings.constants, modules)
+    constants = dict(zip(stages, given, strict=True))
     assumed, unknown_members = resolve(settings.assumed, stages)
     pipeline.unknown = unknown_constants + unknown_members
     tester: Tester = "shader" if settings.is_on("guard") else "nobody"
@@ -35,12 +36,12 @@ def run_steps(pipeline: PipelineContext) -> None:
         fixed = fix_constants(stage.module, dict(stage.specialization))
         stage.reliance = Reliance(constants=tuple(fixed))
     own = {stage: [one for one in values if one.stages is None or at in one.stages] for at, stage in enumerate(stages)}
-    wanted = [stage for stage in stages if constants or _is_read(stage, KnownMemory(own[stage]))]
+    wanted = [stage for stage in stages if constants[stage] or _is_read(stage, KnownMemory(own[stage]))]
     # What a stage's outputs are for is read from the stages after it.
     for stage in stages if any(may_place_vertices(stage.module) for stage in wanted) else wanted:
         normalize(stage)
     for stage, roles in zip(stages, output_roles(modules, settings.is_on("invariant_position")), strict=True):
-        if stage in wanted and _Specializer(stage, roles, own[stage]).run(constants):
+        if stage in wanted and _Specializer(stage, roles, own[stage]).run(constants[stage]):
             pipeline.commit(stage, "specialize")
             # The inlining is paid for, so later passes need not weigh it.
             stage.size_before_copies = 0

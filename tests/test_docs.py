@@ -4,6 +4,7 @@ A page's blocks marked `sh` or `python run` are run in order, in a folder of the
 tests' shaders and formats. What a test cannot run, such as an installation or a benchmark, is marked `shell` or `text`.
 """
 
+import json
 import os
 import re
 import shutil
@@ -11,11 +12,13 @@ import subprocess
 import sys
 import sysconfig
 from itertools import pairwise
+from typing import get_type_hints
 from urllib.parse import unquote, urlsplit
 
 import pytest
 from markdown_it import MarkdownIt
 
+from predraw.targets import Target
 from tests.support.tools import EXAMPLES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted(EXAMPLES.rglob("*.md"))]
@@ -64,3 +67,21 @@ def test_the_links_lead_somewhere(page):
 @pytest.fixture
 def predraw_on_path(monkeypatch):
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+
+
+def target_tables(table=Target):
+    for inner in get_type_hints(table).values():
+        if hasattr(inner, "_fields"):
+            yield inner
+            yield from target_tables(inner)
+
+
+@pytest.mark.parametrize("table", dict.fromkeys(target_tables()), ids=lambda table: table.__name__)
+def test_every_key_of_a_target_file_is_listed_with_its_default(table):
+    rows = [line.split("|")[1:3] for line in (ROOT / "docs/target-files.md").read_text().splitlines() if "| `" in line]
+    for key, default in table._field_defaults.items():
+        cells = [cell.strip() for keys, cell in rows if f"`{key}`" in keys]
+        if isinstance(default, int | float):
+            assert json.dumps(default).removesuffix(".0") in cells, key
+        else:
+            assert cells or hasattr(default, "_fields"), key

@@ -79,6 +79,7 @@ def choose_options(seed: int, source: Source) -> Options:
     if random.random() < 0.3:
         options["preamble_inputs"] = random.choice(("0:0", "push", "0:0,0:2,push", "0:0,0:13,0:14", "0:*,push"))
     options["fast_math"] = not options["exact"] and not source.is_fragile and random.random() < 0.6
+    options["portable"] = random.random() < 0.2
     return options
 
 

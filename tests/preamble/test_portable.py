@@ -136,6 +136,22 @@ def test_a_guard_on_a_wide_word(type, value):
         assert run_compute(result.spirv, buffers) == run_compute(spirv, buffers)
 
 
+def test_no_pointer_is_used_outside_its_scope():
+    spirv = shader(
+        array("t", [3, 1, 4, 1]),
+        "for (uint k = 0; ; k++) { data[id + 64u] += t[k & 3u]; if (k >= (r & 7u)) break; } r += data[id + 64u];",
+    )
+    result = predraw.optimize(spirv, passes="tables")
+    data = random.Random(2).randbytes(512)
+    assert run_with_naga(validate(result.spirv), {1: data}, {})[1] == run_compute(spirv, {1: data})[1]
+
+
+def test_a_preamble_can_store_a_count_of_bits():
+    spirv = shader("layout(binding = 0) uniform U { uint k; };", "r >>= findMSB(k * k); r <<= bitCount(k * k);")
+    result = hoist(spirv, portable=True)
+    assert_reaches(result.files[result.manifest.preamble.spirv], ("wgsl",))
+
+
 def test_an_infinity_stays_a_cast():
     text = disassemble(shader(array("t", [3, 1, 4, 1]), "r = uint(min(uintBitsToFloat(r), float(t[id & 3u])));"))
     before, cast, after = text.partition("OpBitcast %float")

@@ -13,9 +13,11 @@ def finish(module: Module) -> bytes:
             for sampled_image in function.find_all(Op.SampledImage):
                 _repeat_in_each_block(sampled_image)
     for function in module.functions:
-        for chain in function.find_all(*ACCESS_CHAINS):
+        # Last first, since a chain's copies are new users of its base.
+        for chain in reversed(function.find_all(*ACCESS_CHAINS)):
             if chain.type.storage_class != StorageClass.PhysicalStorageBuffer:
                 _unsign_negative_indices(module, chain)
+                _repeat_in_each_block(chain)
     attach_debug_info(module)
     remove_dead_globals(module)
     data = encode(module)
@@ -23,13 +25,18 @@ def finish(module: Module) -> bytes:
     return data
 
 
-def _repeat_in_each_block(sampled_image: Instruction) -> None:
-    """SPIR-V wants a sampled image made in the block that uses it, and inlining splits blocks."""
-    for user in list(sampled_image.users):
-        if user.block is not sampled_image.block and user.op != Op.Phi and user.op not in TERMINATORS:
-            twin = sampled_image.copy(sampled_image.args.copy())
+def _repeat_in_each_block(handle: Instruction) -> None:
+    """Inlining splits blocks, and equal pointers are merged.
+
+    But SPIR-V wants a sampled image made in the block that uses it, and naga cannot take a pointer out of its scope.
+    """
+    for user in [user for user in handle.users if user.block is not handle.block]:
+        if user.op != Op.Phi and user.op not in TERMINATORS:
+            twin = handle.copy(handle.args.copy())
             twin.move_before(user)
-            user.replace_arg(sampled_image, twin)
+            user.replace_arg(handle, twin)
+            if not handle.users:
+                handle.remove()
 
 
 def _unsign_negative_indices(module: Module, chain: Instruction) -> None:

@@ -36,6 +36,7 @@ from predraw.spirv.builder import add_phi
 from predraw.spirv.ir import ACCESS_CHAINS, CONSTANTS
 
 _HANDLE_TYPES = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
+_BIT_COUNTS = (Op.BitCount, Op.GlslFindILsb, Op.GlslFindSMsb, Op.GlslFindUMsb)
 _GRADIENT_LENGTHS = {Dim.Dim1D: 1, Dim.Dim3D: 3, Dim.Cube: 3}
 
 
@@ -126,6 +127,9 @@ class Translation:
             return self.sample_without_gradients(value, type, args)
         if op == Op.FConvert and value.args[0].type.is_encoded:
             return widen(builder, args[0], type)
+        if op in _BIT_COUNTS and type.width == args[0].type.width:
+            # naga gives the result its operand's type, and would refuse to store it as another.
+            return builder.bitcast(builder.emit(op, args[0].type, *args), type)
         if op == Op.CopyLogical and type is args[0].type:
             return args[0]
         if op in DIVISIONS and not can_speculate(value):

@@ -146,12 +146,13 @@ def test_what_devices_may_disagree_on_does_not_fold(signature):
     assert fold(module, make(module, *signature), floats=True) is None
 
 
-def test_floats_fold_only_on_request_but_casts_always_do():
+def test_floats_fold_only_on_request_but_finite_casts_always_do():
     module = Module()
     total = make(module, "FAdd", "f32", ("f32", 1), ("f32", 2))
     assert fold(module, total, floats=False) is None
     assert constant_bits(fold(module, total, floats=True)) == float_to_bits(3, 32)
-    assert constant_bits(fold(module, make(module, "Bitcast", "f32", ("u32", 0x7F800001)), floats=False)) == 0x7F800001
+    assert constant_bits(fold(module, make(module, "Bitcast", "f32", ("u32", 1)), floats=False)) == 1
+    assert fold(module, make(module, "Bitcast", "f32", ("u32", 0x7F800001)), floats=True) is None
 
 
 def test_specialization_constants_do_not_fold():

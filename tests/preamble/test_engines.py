@@ -1,14 +1,17 @@
 """The ways in which engines spell their data. Each once kept its work in the shader."""
 
 import json
+import re
 
 import pytest
 
 import predraw
+from predraw.analysis.memory import root_of
 from predraw.build.paths import Input
 from predraw.build.sources import read_shader
+from predraw.spirv import Decoration, Op, decode
 from tests.preamble.running import assert_same_bits, explanation, hoist, kernel, operations
-from tests.support.tools import ROOT, slang
+from tests.support.tools import ROOT, assemble, disassemble, glsl, slang
 
 ENGINES = ROOT / "tests/shaders/faults/engines"
 SPELLINGS = {
@@ -153,3 +156,26 @@ def test_a_manifest_with_several_preambles_opens():
     manifest = predraw.read_manifest(ROOT / "tests/formats/manifest-2-kernels.json")
     assert manifest.preamble is None
     assert manifest.for_entry_points("fade").preamble.c == "kernels.1.preamble.h"
+
+
+def test_a_read_of_a_copied_array_does_not_lose_that_its_descriptor_varies():
+    source = """#version 460
+        #extension GL_EXT_nonuniform_qualifier : require
+        layout(binding = 0) uniform U { vec4 weights[4]; } u[8];
+        layout(binding = 1) uniform K { uint k; vec4 a; };
+        layout(location = 0) out vec4 color;
+        void main() {
+            vec4 weights[4] = u[nonuniformEXT(gl_InstanceIndex)].weights;
+            gl_Position = vec4(gl_VertexIndex);
+            color = pow(tan(a), exp(a));
+            if (gl_VertexIndex > 3) color += weights[k];
+        }"""
+    # SPIR-V asks for the decoration only on the pointer, and glslang adds it to the load.
+    text = disassemble(glsl(source, "vert"))
+    load = re.search(r"(%\d+) = OpLoad %_arr", text)[1]
+    spirv = assemble(text.replace(f"OpDecorate {load} NonUniform", ""))
+    result = hoist(spirv, per="instance", preamble_inputs="all")
+    assert result.spirv != spirv
+    (function,) = decode(result.spirv).functions
+    pointers = [load.args[0] for load in function.find_all(Op.Load) if root_of(load.args[0]).name == "u"]
+    assert pointers and all(pointer.has(Decoration.NonUniform) for pointer in pointers)

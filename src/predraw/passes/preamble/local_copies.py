@@ -67,7 +67,10 @@ def _copied_from(uniformity: Uniformity, stores: list[Instruction]) -> _Source |
             pointer, own = load.args[0], (*target, *path)
             whole = (root_of(pointer), *(_index(index) for index in path_of(pointer)), *inner)
             base = whole[: len(whole) - len(own)]
-            if len(whole) <= len(own) or whole[len(base) :] != own or load.literals or not is_plain(load):
+            if len(whole) <= len(own) or whole[len(base) :] != own or load.literals:
+                return None
+            # A new pointer would lack `NonUniform`, which an index that differs by instance needs.
+            if not is_plain(load) or not is_plain(pointer):
                 return None
             sources.add(base)
     if len(sources) != 1:

@@ -36,7 +36,7 @@ class Program(NamedTuple):
     """Another command for checking the output, if `command` makes none."""
 
 
-def _script(name: str, *arguments: str) -> Callable[[int], list[str]]:
+def script(name: str, *arguments: str) -> Callable[[int], list[str]]:
     return lambda frames: ["python/bin/python", str(HERE / name), *arguments, str(frames), OUTPUT]
 
 
@@ -65,12 +65,12 @@ PROGRAMS = {
     ),
     "quick3d": Program(
         "Qt Quick3D",
-        _script("quick3d.py", str(HERE / "scene.qml")),
+        script("quick3d.py", str(HERE / "scene.qml")),
         80,
         "u1",
         {"QSG_RHI_BACKEND": "vulkan", "QSG_RENDER_LOOP": "basic"},
     ),
-    "pygfx": Program("pygfx", _script("pygfx_scene.py"), 60, "u1", {"WGPU_BACKEND_TYPE": "Vulkan"}),
+    "pygfx": Program("pygfx", script("pygfx_scene.py"), 60, "u1", {"WGPU_BACKEND_TYPE": "Vulkan"}),
     "llama": Program(
         "llama.cpp",
         lambda tokens: f"llama/bin/llama-bench -m tiny.gguf -ngl 99 -p 0 -r 1 -n {tokens}".split(),
@@ -78,7 +78,7 @@ PROGRAMS = {
         environment=_LLAMA,
         check=_PERPLEXITY.split(),
     ),
-    "ncnn": Program("ncnn", _script("ncnn_net.py"), 120, "f4"),
+    "ncnn": Program("ncnn", script("ncnn_net.py"), 120, "f4"),
     "libplacebo": Program(
         "libplacebo",
         _ffmpeg(f"format=yuv420p10,{_HDR}", f"libplacebo=w=640:h=360:upscaler=ewa_lanczos:deband=1:{_SDR}"),

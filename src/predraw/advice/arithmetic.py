@@ -15,7 +15,7 @@ _LEFT_BY_TARGET = Blocker("a few GPUs divide in hardware, and the generic target
 _NO_UNIFORM = Blocker("none of the matrices is a uniform")
 
 
-def repeated_divisions(scope: Scope) -> list[Instruction]:
+def _repeated_divisions(scope: Scope) -> list[Instruction]:
     """A quotient and the remainder of the same operands are one division to a compiler, so these do not count."""
     firsts: dict[tuple[object, ...], Instruction] = {}
 
@@ -30,28 +30,31 @@ def repeated_divisions(scope: Scope) -> list[Instruction]:
     return [value for value in divisions if firsts.setdefault((*operands(value),), value) is not value]
 
 
-def find_divisions(scope: Scope) -> Iterator[Waste]:
+def find_divisions(scope: Scope) -> tuple[list[Waste], dict[Instruction, float]]:
+    """The waste, and what the divisions cost whose usual price, that of one varying divisor each, is too high."""
     target, states = scope.settings.target, scope.uniformity.states
     costs, storage = target.costs, target.preamble
     # A target that stands for no one GPU leaves divisions alone, though most GPUs gain.
     is_left = storage.division <= 0 and not target.driver.icd
     multiplying = costs.multiply_high + 2 * (costs.shift + costs.integer)
     each, once = (costs.divide - multiplying, 0.0) if is_left else (storage.division, max(storage.divisor, 0))
-    repeats = set(repeated_divisions(scope))
+    wastes, prices = [], dict.fromkeys(_repeated_divisions(scope), 0.0)
     divisors: set[Instruction] = set()
     for value in scope.varying:
         if value.op not in DIVISIONS or value.type.width != 32 or not states.get(value.args[1], 0) & UNIFORM:
             continue
         is_paying = each > 0 and (storage.signed_division or value.op in (Op.UDiv, Op.UMod))
-        if not is_paying or value in repeats or not scope.prices.in_shader(value):
+        if not is_paying or value in prices or not scope.prices.in_shader(value):
             continue
         if scope.prices.defaults.is_constant(divisor := value.args[1]):
             continue
-        saving = (each + once * (divisor not in divisors)) * value.type.components * scope.prices.weight(value)
+        count = value.type.components * scope.prices.weight(value)
+        saving = (each + once * (divisor not in divisors)) * count
+        prices[value] = saving + multiplying * count
         divisors.add(divisor)
         sources = reachable([divisor], lambda part: () if part.block is NO_BLOCK else scope.uniformity.inputs(part))
         grants = (need for source in sources for need in grants_needed(source, scope.uniformity, scope.settings))
-        yield Waste(
+        waste = Waste(
             "uniform-division",
             value.origin,
             saving,
@@ -61,6 +64,8 @@ def find_divisions(scope: Scope) -> Iterator[Waste]:
             needs=(*dict.fromkeys(grants), *[_LEFT_BY_TARGET] * is_left),
             is_one_rewrite=True,
         )
+        wastes.append(waste)
+    return wastes, prices
 
 
 def find_matrix_orders(scope: Scope) -> Iterator[Waste]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from predraw.advice.arithmetic import find_divisions, find_matrix_orders, repeated_divisions
+from predraw.advice.arithmetic import find_divisions, find_matrix_orders
 from predraw.advice.arrays import ArrayCost, find_array_costs
 from predraw.advice.branches import find_picking_uniforms
 from predraw.advice.uniform_work import find_uniform_work
@@ -76,8 +76,11 @@ def with_grants(settings: Settings) -> Settings:
 
 
 def _with_everything(settings: Settings) -> Settings:
-    switches = ("fast_math", "fully_bound")
-    return with_grants(settings)._replace(enabled=("preamble", "promote"), forced=(), switches=switches, explain=False)
+    """Integer divisions stay as they are, for `arithmetic` to price alike whether or not a target rewrites them."""
+    target = settings.target._replace(preamble=settings.target.preamble._replace(division=0.0))
+    return with_grants(settings)._replace(
+        target=target, enabled=("preamble", "promote"), forced=(), switches=("fast_math", "fully_bound"), explain=False
+    )
 
 
 def _drop_protections(module: Module) -> None:
@@ -127,7 +130,9 @@ def _survey_function(
     varying = in_program_order(uniformity, {value for value in (*live, *replaced) if value not in uniformity.states})
     scope = Scope(twin.module, function, settings, uniformity, prices, varying, command)
     orders = list(find_matrix_orders(scope))
-    cost, wastes = _cost_of(scope, live, replaced, orders), [*find_divisions(scope), *orders]
+    divisions, repriced = find_divisions(scope)
+    cost = _cost_of(scope, live - repriced.keys(), replaced, orders) + sum(repriced.values())
+    wastes = [*divisions, *orders]
     if choice is not None:
         graph = priced_work(choice)
         cost += sum(graph.costs)
@@ -138,6 +143,5 @@ def _survey_function(
 def _cost_of(scope: Scope, live: set[Instruction], replaced: list[Instruction], orders: list[Waste]) -> float:
     """Of the varying work as it was. What regrouping saves is counted with the uniform work, except in a split."""
     splits = {value.origin for value in replaced if any(arg.op == Op.MatrixTimesMatrix for arg in value.args)}
-    once = live.difference(repeated_divisions(scope))
-    cost = sum(scope.prices.in_shader(value) for value in in_program_order(scope.uniformity, once))
+    cost = sum(scope.prices.in_shader(value) for value in in_program_order(scope.uniformity, live))
     return cost + sum(waste.saving for waste in orders if waste.origin in splits)

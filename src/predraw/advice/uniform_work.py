@@ -13,7 +13,7 @@ from predraw.passes.preamble.graph import Graph, estimate_values
 from predraw.passes.preamble.prices import words_of
 from predraw.passes.preamble.regroup.regrouper import MATRIX_PRODUCTS
 from predraw.rewrite import Rewrite
-from predraw.semantics import DIVISIONS, IMAGE_READS, MOVES
+from predraw.semantics import IMAGE_READS, MOVES
 from predraw.spirv import Decoration, Instruction, LoopControl, Op
 from predraw.spirv.interface import decoration_value
 from predraw.support.graphs import reachable
@@ -62,8 +62,7 @@ def find_uniform_work(scope: Scope, choice: Choice, graph: Graph) -> Iterator[Wa
     for origin, group in groups.items():
         saving = sum(worth[top] - reading.get(top, 0.0) for top in group)
         rewrite = regroupings.get(origin) if values[group[0]] in made else None
-        # `arithmetic` reports these, also for a target that leaves them.
-        if not origin or saving <= 0 or (rewrite and rewrite.old.op in DIVISIONS):
+        if not origin or saving <= 0:
             continue
         if not rewrite and all(_is_taken_by_driver(scope, values[top]) for top in group):
             continue

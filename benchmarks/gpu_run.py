@@ -65,14 +65,14 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=460, help="for everything")
     arguments = parser.parse_args()
     output, total, device = arguments.output.absolute(), arguments.seconds, ("--device", arguments.device)
-    end = monotonic() + total
+    end, jobs = monotonic() + total, min(4, len(os.sched_getaffinity(0)))
     output.mkdir(parents=True, exist_ok=True)
     (output / "report.md").write_text("# predraw on a GPU\n")
     with tempfile.TemporaryDirectory() as scratch:
         parts = Parts(output, environment_for(shutil.copytree(_HERE / "cache", Path(scratch, "cache"))))
         for title, share, part, flags in (("The cases", 0.1, "cases", ["--exact"]), ("A sample", 0.2, "sample", [])):
             shaders = _HERE / part / "before", "--optimized", _HERE / part / "after"
-            parts.run(title, share * total, "verify_corpus.py", *shaders, *device, "--jobs", 4, *flags)
+            parts.run(title, share * total, "verify_corpus.py", *shaders, *device, "--jobs", jobs, *flags)
         parts.run("The layer", 0.2 * total, "gpu_layer.py", "check", _HERE / "layer", output, *device)
         times = _HERE / "times" / "before", _HERE / "times" / "after", "--results", output / "times.jsonl", *device
         left = end - monotonic()

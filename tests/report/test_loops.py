@@ -114,3 +114,15 @@ def test_cycles_and_lost_widths_stand_beside_the_cost(format):
     columns = {"Instructions": ([100], [50]), "Cycles": ([200], [300]), "Max dispatch width": ([32], [16])}
     text = predraw.compare_statistics(*pair(columns, "intel-arc"), format=format).text.replace("&gt;", ">")
     assert "Cycles 200 -> 300 (+50.00%); lost SIMD32" in text.partition("Most helped in Instructions")[2]
+
+
+@pytest.mark.parametrize("format", ["shader-db", "fossil", "markdown", "html"])
+def test_spills_are_named_and_gated_though_the_shader_is_left_out(format):
+    before, after = (
+        run({"s": {"Instructions": size, "Spills": spills, "Fills": 0}})._replace(loops={"s": loops})
+        for size, spills, loops in ((90, 0, Loops(1, (100,), (16,))), (80, 7, Loops(0, (50,), (16,))))
+    )
+    report = predraw.compare_statistics(before, after, format=format, gate=True, allow_loop_changes=True)
+    totals, _, listing = report.text.replace("&gt;", ">").partition("since their loops changed")
+    assert "Spills 0 -> 7" in listing and "Fills 0" not in listing and "0 -> 0" not in totals
+    assert [regression.reasons for regression in report.regressions] == [("Spills 0 -> 7 (+inf%)",)]

@@ -55,7 +55,7 @@ def _totals(comparison: Comparison) -> str:
             str(len(statistic.hurt)),
         ]
         for statistic in comparison.by_importance
-        if statistic.affected or statistic.name in comparison.roles.headline
+        if statistic.affected or (statistic.changes and statistic.name in comparison.roles.headline)
     ]
     titles = ["Statistic", "Before", "After", "Change", "Geometric mean", "Helped", "Hurt"]
     return _table(titles, rows) if rows else "No statistic changed, so every geometric mean is 0.00%."

@@ -27,7 +27,8 @@ class _Interval(NamedTuple):
 def render(comparison: Comparison) -> str:
     lines = []
     for statistic in comparison.statistics.values():
-        lines += [*_block(statistic), ""]
+        if statistic.changes:
+            lines += [*_block(statistic), ""]
     lines += [f"LOST:   {len(comparison.lost)}", f"GAINED: {len(comparison.gained)}", ""]
     return "\n".join(lines + text_summary(comparison, comparison.changed)) + "\n"
 

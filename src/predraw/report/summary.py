@@ -39,8 +39,13 @@ def beside_the_cost(comparison: Comparison, shader: str) -> str:
 
 
 def describe_loop_change(comparison: Comparison, shader: str) -> str:
-    changes = ((name, comparison.change_in(shader, name)) for name in comparison.roles.costs)
-    costs = [f"{name} {transition(change.before, change.after)}" for name, change in changes if change]
+    roles = comparison.roles
+    changes = ((name, comparison.change_in(shader, name)) for name in (*roles.costs, *roles.spills))
+    costs = [
+        f"{name} {transition(change.before, change.after)}"
+        for name, change in changes
+        if change and (change.difference or name in roles.costs)
+    ]
     finding = "runs no more" if comparison.is_shown_harmless(shader) else "may run more"
     parts = [finding, str(comparison.loop_changes[shader]), *costs, beside_the_cost(comparison, shader)]
     return "; ".join(filter(None, parts))

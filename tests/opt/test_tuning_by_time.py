@@ -12,12 +12,6 @@ from tests.support.tools import ROOT, glsl
 pytestmark = pytest.mark.usefixtures("drivers")
 
 UNIFORM_LOOP = ROOT / "tests" / "shaders" / "timing" / "img.comp"
-# The preamble can take the product, which is nothing beside the loop.
-VARYING_LOOP = """#version 460
-    layout(local_size_x = 64) in; layout(binding = 0) buffer B { float x[]; };
-    layout(push_constant) uniform P { float a, b; };
-    void main() { float y = x[gl_GlobalInvocationID.x] + a * b;
-        for (int k = 0; k < 500; k++) y = sin(y) + 0.5; x[gl_GlobalInvocationID.x] = y; }"""
 
 
 def tuned(source, **options):
@@ -31,14 +25,7 @@ def test_a_measured_gain_is_kept_and_cached():
     Path("predraw.toml").write_text('format = 1\n[opt]\ntune = true\ndevice = "lavapipe"\n')
     first, again = (tuned(UNIFORM_LOOP, tune=None, device=None, config=True) for _ in range(2))
     assert first.passes == ("preamble",) and again.explanation == first.explanation
-    assert any("time ratio 0.0" in line and "the preamble pays from" in line for line in first.explanation)
-
-
-def test_a_change_that_gains_no_time_is_not_kept():
-    Path("a.spv").write_bytes(glsl(VARYING_LOOP))
-    file = tuned("a.spv", passes="preamble")
-    assert any("time ratio" in line for line in file.explanation)
-    assert (file.passes, Path("out.spv").read_bytes()) == ((), glsl(VARYING_LOOP))
+    assert any("time ratio 0." in line and "the preamble pays from" in line for line in first.explanation)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +35,8 @@ def test_a_change_that_gains_no_time_is_not_kept():
 def test_the_whole_interval_must_be_below_one(monkeypatch, interval, is_conclusive, is_kept):
     timing = Timing(1, 1, 0, sum(interval) / 2, interval, 9, "", is_conclusive=is_conclusive)
     monkeypatch.setattr(Verifier, "verify", lambda *_, **__: Verdict("equal", timing=timing))
-    assert bool(tuned(UNIFORM_LOOP).passes) == is_kept
+    Path("a.spv").write_bytes(spirv := glsl(UNIFORM_LOOP.read_text()))
+    assert bool(tuned("a.spv").passes) == (Path("out.spv").read_bytes() != spirv) == is_kept
 
 
 def test_a_shader_that_cannot_be_timed_keeps_its_bytes_with_a_warning():

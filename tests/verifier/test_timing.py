@@ -3,10 +3,16 @@
 The bounds are wide, so that a busy machine passes. `benchmarks/timing_goals.py` has the narrow ones.
 """
 
+from types import SimpleNamespace
+
 import pytest
 
 import predraw
+from predraw.verifier.job import Duration
+from predraw.verifier.request import Inconclusive
 from predraw.verifier.session import Verifier
+from predraw.verifier.timing import turns
+from predraw.verifier.timing.workload import Jobs
 from tests.support.drivers import require_drivers
 from tests.support.tools import ROOT, glsl
 from tests.verifier.timed_shaders import STAGES, whole_and_half
@@ -63,3 +69,20 @@ def test_a_shader_that_draws_tickets_is_not_repeated(timed):
         "void main() { list[atomicAdd(count, 1) & 255] = 7; }"
     )
     assert timed(spirv, spirv, groups=(1, 1, 1)).workload == "1x1x1 workgroups, 1 time"
+
+
+def test_timestamps_that_miss_the_work_do_not_make_it_grow_for_ever(monkeypatch):
+    """As lavapipe 22.3's do, for a dispatch. This device's clock is the sum of its runs."""
+    runs = []
+
+    def time(job):
+        runs.append(1e-3 * job)
+        return Duration(0, 1e-5)
+
+    workload = SimpleNamespace(most_doublings=20, jobs=lambda doublings: Jobs(*[2**doublings] * 3))
+    monkeypatch.setattr(turns, "Workload", lambda *_: workload)
+    monkeypatch.setattr(turns, "monotonic", lambda: sum(runs))
+    runner = SimpleNamespace(time=time, device=SimpleNamespace(adapter=SimpleNamespace(kind="cpu", name="it")))
+    with pytest.raises(Inconclusive, match="the timestamps of it do not enclose its work"):
+        turns.warm_up(SimpleNamespace(runner=runner))
+    assert max(runs) < 2

@@ -7,8 +7,10 @@ from time import monotonic
 from typing import NamedTuple
 
 from predraw.support.paired import block_minima, paired_ratio
+from predraw.verifier.job import Job
 from predraw.verifier.judge.verdict import Judge
-from predraw.verifier.request import Timing
+from predraw.verifier.request import Inconclusive, Timing
+from predraw.verifier.run.runner import Runner
 from predraw.verifier.timing.workload import Workload
 
 
@@ -29,6 +31,8 @@ _FEWEST_SAMPLES, _MOST_SAMPLES, _SECONDS = 9, 21, 0.5
 _RESOLUTION = 1.01
 """The interval reaches at least this far to each side. Two compilations of the same code can differ that much."""
 _NEAR_EMPTY = 1.5
+_UNSEEN = 1.0
+"""If doubling has added this many seconds of waiting that the timestamps do not show, they are wrong."""
 
 
 def time_both(judge: Judge) -> Timing:
@@ -76,11 +80,21 @@ def warm_up(judge: Judge) -> tuple[Workload, int, float]:
     doublings, jobs = 0, workload.jobs(0)
     for job in jobs:
         runner.time(job)
-    end = monotonic() + pace.warm_up
+    end, least_wait = monotonic() + pace.warm_up, math.inf
     while True:
-        seconds = min(runner.time(jobs.original).command for _ in range(2))
+        runs = [_run(runner, jobs.original) for _ in range(2)]
+        seconds, wait = map(min, zip(*runs, strict=True))
+        least_wait = min(least_wait, wait)
+        if seconds < pace.run and wait > least_wait + _UNSEEN:
+            raise Inconclusive(f"the timestamps of {runner.device.adapter.name} do not enclose its work")
         if seconds < pace.run and doublings < workload.most_doublings:
             doublings += 1
             jobs, end = workload.jobs(doublings), monotonic() + pace.warm_up
         elif monotonic() >= end:
             return workload, doublings, seconds
+
+
+def _run(runner: Runner, job: Job) -> tuple[float, float]:
+    """The command's seconds by the timestamps, and how long the host waited."""
+    start = monotonic()
+    return runner.time(job).command, monotonic() - start

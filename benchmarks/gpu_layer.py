@@ -2,7 +2,8 @@
 
 python benchmarks/gpu_layer.py check SHADERS OUTPUT [--device NAME]
 
-With an exact plan, the program must write what it wrote without the layer. Then `predraw try` times it.
+With an exact plan, the program must write what it wrote without the layer. Then `predraw try` times it. Its
+device has no shader extensions, since the layer swaps nothing under one that is newer than itself.
 """
 
 import argparse
@@ -31,7 +32,7 @@ _PASSES = "tables,preamble"
 
 def commands_of(spirv: bytes, device: str) -> tuple[Job, Job]:
     """One that is free of races, and one that is long enough to time."""
-    runner = open_runner(device)
+    runner = open_runner(device, plain=True)
     with np.errstate(all="ignore"):
         study = study_original(spirv, 0, InputSettings(device, 0, _INPUT_SETS, {}, None, {}), runner)
         workload, doublings, _ = warm_up(Judge(study, Package(spirv, None, {}, None), 0, FloatLevel.EXACT, runner))
@@ -42,7 +43,7 @@ def commands_of(spirv: bytes, device: str) -> tuple[Job, Job]:
 def play(recording: Path, output: Path, device: str) -> None:
     """The program. It writes a hash of each command's last results."""
     frames, jobs = pickle.loads(recording.read_bytes())
-    runner = open_runner(device)
+    runner = open_runner(device, plain=True)
     for _ in range(frames):
         results = [runner.run(job) for job in jobs]
     output.write_text("".join(f"{hashlib.sha256(repr(result).encode()).hexdigest()}\n" for result in results))
@@ -75,9 +76,8 @@ def check(shaders: Path, output: Path, device: str, scratch: Path) -> bool:
     print("\n| Pipeline | Passes | Swapped | Ratio, with the preamble | Left alone |\n|---|---|---|---|---|")
     for one in tried.pipelines:
         ratio = "{:.3f} ({:.3f} to {:.3f})".format(*one.ratio) if one.ratio else ""
-        print(
-            f"| {one.id} | {', '.join(one.passes)} | {one.swapped} of {one.draws} | {ratio} | {one.left_alone or ''} |"
-        )
+        cells = (one.id[:8], ", ".join(one.passes), f"{one.swapped} of {one.draws}", ratio, one.left_alone or "")
+        print(f"| {' | '.join(cells)} |")
     print("", *swapping.warnings, *tried.warnings, sep="\n")
     return swapped > 0 and not (differing or swapping.status or tried.status)
 

@@ -18,13 +18,14 @@ _WANTED_EXTENSIONS = re.compile(
     r"|ray_query|acceleration_structure|deferred_host_operations|KHR_fragment_shading_rate|EXT_transform_feedback"
     r"|pipeline_library$|pipeline_executable_properties|EXT_robustness2|portability_subset"
 )
+_NEEDED_EXTENSIONS = re.compile(r"EXT_robustness2|portability_subset")
 _KINDS = {"discrete": 2, "integrated": 1, "virtual": 3, "other": 0, "cpu": 4}  # VkPhysicalDeviceType, best first
 
 
 class Device:
     """A logical device and one queue. `features` and `extensions` name what is enabled."""
 
-    def __init__(self, physical: Any, *, robust: bool) -> None:
+    def __init__(self, physical: Any, *, robust: bool, plain: bool = False) -> None:
         self.physical = physical
         self.adapter = _describe(physical)
         self.subgroups = make("VkPhysicalDeviceSubgroupProperties")
@@ -37,7 +38,8 @@ class Device:
         offered = enumerate_all(
             "VkExtensionProperties", functools.partial(call, "vkEnumerateDeviceExtensionProperties", physical, NULL)
         )
-        extensions = sorted(filter(_WANTED_EXTENSIONS.search, (text(item.extensionName) for item in offered)))
+        wanted = _NEEDED_EXTENSIONS if plain else _WANTED_EXTENSIONS
+        extensions = sorted(filter(wanted.search, (text(item.extensionName) for item in offered)))
         self.extensions = frozenset(extensions)
         features, self.features = _features(physical, extensions, robust)
 
@@ -98,15 +100,15 @@ def adapters() -> list[Adapter]:
 
 
 @functools.cache
-def open_device(*, robust: bool = False, hardware: bool = False, name: str = "") -> Device:
+def open_device(*, robust: bool = False, hardware: bool = False, name: str = "", plain: bool = False) -> Device:
     """This process's most capable device. `robust` bounds buffer and image accesses. `hardware` rules out a CPU.
 
-    `name` rules out the devices whose names do not contain it, in any case.
+    `name` rules out the devices whose names do not contain it, in any case. `plain` adds no shader extensions.
     """
     for physical in _physical_devices():
         adapter = _describe(physical)
         if not (hardware and adapter.kind == "cpu") and name.casefold() in adapter.name.casefold():
-            return Device(physical, robust=robust)
+            return Device(physical, robust=robust, plain=plain)
     if name:
         names = ", ".join(adapter.name for adapter in adapters()) or "none"
         raise VulkanError(f"no Vulkan device has {name} in its name; this machine has {names}")

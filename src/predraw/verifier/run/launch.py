@@ -34,12 +34,13 @@ def device_launch(device: str = LAVAPIPE, subgroup_size: int | None = None, *, t
 
 
 @functools.cache
-def open_runner(device: str = LAVAPIPE) -> "Runner":
+def open_runner(device: str = LAVAPIPE, *, plain: bool = False) -> "Runner":
     """In a worker: the runner of `lavapipe`, of the best `gpu`, or of the device with these letters in its name."""
     from predraw.device.vulkan.device import open_device
     from predraw.verifier.run.runner import Runner
 
-    return Runner(open_device(robust=True, hardware=device == GPU, name="" if device in (GPU, LAVAPIPE) else device))
+    name = "" if device in (GPU, LAVAPIPE) else device
+    return Runner(open_device(robust=True, hardware=device == GPU, name=name, plain=plain))
 
 
 def run_job(job: Job, device: str = LAVAPIPE) -> Results:

@@ -116,8 +116,9 @@ def test_what_the_driver_hoists_by_itself_is_no_waste(target):
     assert findings_in(path_of("transform.vert"), target=target)[0].kind == "matrix-order"
 
 
-def test_what_a_known_value_removes_is_no_waste():
-    assert "p.mode" not in expressions(findings_in(path_of("blur.frag"), assume=["p.mode=0"]))
+@pytest.mark.parametrize("guard", [False, True])
+def test_what_a_known_value_removes_is_no_waste(guard):
+    assert "p.mode" not in expressions(findings_in(path_of("blur.frag"), assume=["p.mode=0"], guard=guard))
 
 
 def test_a_module_without_lines_gives_an_expression_from_its_names(write):

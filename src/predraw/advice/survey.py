@@ -60,11 +60,11 @@ def survey(pipeline: PipelineContext) -> list[list[Surveyed]]:
 
 
 def _use_promises(pipeline: PipelineContext) -> None:
-    """What the user's known values remove is no waste. A guard removes nothing, since the general code stays."""
+    """What the user's known values remove is no waste. Behind a guard too, where the general code seldom runs."""
     settings = pipeline.settings
     if "specialize" in settings.enabled:
         pipeline.values = tuple(value for value in pipeline.values if value.tested_by == "nobody")
-        pipeline.use_settings(settings._replace(assumed=()) if settings.is_on("guard") else settings)
+        pipeline.use_settings(settings._replace(switches=tuple(name for name in settings.switches if name != "guard")))
         known_values.run(pipeline)
         pipeline.use_settings(settings)
 

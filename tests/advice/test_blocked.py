@@ -20,7 +20,7 @@ BLOCKED = [
     ("div.frag", "tile", "divide in hardware", "--bind auto --target GPU"),
     ("bayer.frag", "B[", "so small a table", "--passes tables"),
     ("blur.frag", "p.mode", "not known", "--assume p.mode=VALUE"),
-    ("lights.frag", "normalize", "specialization constant", "--bind auto --spec 3=VALUE"),
+    ("light_count.frag", "normalize", "specialization constant", "--bind auto --spec 3=VALUE"),
 ]
 
 

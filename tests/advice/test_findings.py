@@ -41,6 +41,13 @@ FIRST = {
     "tonemap.frag": (34, "refilled-table", "FILM_CURVE[below]"),
     "render/scene.vert": (18, "matrix-order", "frame.projection * (frame.view * (frame.model * position))"),
     "render/scene.frag": (11, "per-draw", "vec3(heading * cos(frame.sun_elevation), sin(frame.sun_elevation))"),
+    "instanced/shell.vert": (24, "per-instance", "draw.scene.projection * draw.scene.view * model"),
+    "instanced/shell.frag": (
+        11,
+        "per-draw",
+        "pow(materials[draw.material].srgb, vec3(2.2)) * exp2(materials[draw.material].stops)",
+    ),
+    "lights.frag": (27, "uniform-branch", "u.light_count"),
     "instances.vert": (9, "per-instance", "frame.view_projection * model"),
     "skin.vert": (7, "matrix-order", "proj * view * model * bones[bone] * vec4(position, 1)"),
     "invariant.vert": (6, "per-draw", "proj * view * model"),
@@ -90,6 +97,8 @@ def test_a_uniform_that_only_steers_is_named_once_for_all_its_tests():
 def test_copies_that_differ_in_a_number_are_one_finding():
     (finding,) = findings_of("fetches.comp")
     assert "15 more like it" in finding.notes[0]
+    assert expressions(findings_of("instanced/shell.vert")).count("axes[0] * at.scale.x") == 1
+    assert len(findings_of("instanced/shell.vert")) == 3
 
 
 def test_a_quotient_and_its_remainder_are_one_division():

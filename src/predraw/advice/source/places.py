@@ -65,8 +65,8 @@ class Places:
         return position if position and position[1] else None
 
     def outline(self, origin: int) -> str:
-        """An expression without its numbers, which is the same for the copies in a loop that was unrolled by hand."""
-        return re.sub(r"[0-9][0-9.]*", "0", spell(self._values[origin], depth=_OUTLINE_DEPTH))
+        """An expression without its numbers and components, which is the same in each trip of a loop written out."""
+        return re.sub(r"[0-9]+(\.[0-9]+)?|\.[xyzw]\b", "0", spell(self._values[origin], depth=_OUTLINE_DEPTH))
 
     @cached_property
     def _module(self) -> Module:

@@ -59,7 +59,7 @@ class _Twins(dict[Any, Any]):
         if isinstance(value, Line):
             if value not in self._lines:
                 parts = value.markers, value.debug_line, value.debug_scope
-                self._lines[value] = Line(*self.translate(parts), origin=value.origin, call=value.call)
+                self._lines[value] = Line(*self.translate((*parts, value.origin, value.call)))
             return self._lines[value]
         if isinstance(value, dict):
             return {self.translate(key): self.translate(item) for key, item in value.items()}

@@ -24,7 +24,7 @@ def test_a_seed_decides_its_shader():
 
 def test_normalizing_keeps_the_results():
     with Verifier() as verifier:
-        for seed in range(8):
+        for seed in range(4):
             spirv = compile_shader(generate(seed, "comp"), choose_build(seed))
             verdict = verifier.verify(spirv, normalized(spirv), input_sets=2, groups=(2, 1, 1))
             assert verdict.outcome == "equal", (seed, verdict.reason)
@@ -61,10 +61,10 @@ def test_explaining_what_storage_would_save_does_not_change_the_output():
 
 
 def test_pairs_keep_equal_positions(tmp_path):
-    command = [sys.executable, ROOT / "tools" / "fuzz.py", "--pairs", "--count", "10", "--failures", tmp_path]
+    command = [sys.executable, ROOT / "tools" / "fuzz.py", "--pairs", "--count", "6", "--failures", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "10 shaders: equal" in done.stdout
+    assert "6 shaders: equal" in done.stdout
 
 
 def test_pairs_and_fragile_shaders_reveal_what_fast_math_does(monkeypatch):

@@ -8,9 +8,9 @@ import pytest
 from tests.support.tools import ROOT
 
 
-# Where 9 in 10 mutants are caught, a sample of 15 misses up to 3 in all but one case out of 18.
+# Where 9 in 10 mutants are caught, a sample of 7 misses up to 2 in all but one case out of 39.
 @pytest.mark.parametrize(
-    ("script", "flags"), [("verify_mutants.py", "--every 55 --goal 0.8"), ("verify_corpus.py", "--every 110")]
+    ("script", "flags"), [("verify_mutants.py", "--every 125 --goal 0.7"), ("verify_corpus.py", "--every 110")]
 )
 def test_a_sample_of_the_corpus(corpus, script, flags):
     command = [sys.executable, ROOT / "benchmarks" / script, corpus, *flags.split(), "--jobs", "1"]

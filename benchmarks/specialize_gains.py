@@ -31,6 +31,7 @@ from predraw.spirv.specialization import scalar_name
 
 _TARGETS = ("amd-rdna2", "nvidia-ampere", "intel-arc")
 _CAPTURED_FRAMES, _CHECKED_FRAMES, _COUNTED_FRAMES = 20, 4, 3
+_TIMED_FRAMES = {"quick3d": 80, "pygfx": 36}
 _OTHER_SCENES = {
     "quick3d": [script("quick3d.py", str(HERE / name)) for name in ("OtherScene.qml", "OtherSettings.qml")],
     "pygfx": [script("pygfx_other_scene.py", *flags) for flags in ((), ("--unusual",))],
@@ -40,6 +41,7 @@ _OTHER_SCENES = {
 class KnownValues(Bench):
     def __init__(self, name: str, folder: Path) -> None:
         super().__init__(name, folder)
+        self.frames = _TIMED_FRAMES[name]
         titles = "The captured scene", "Another scene", "Other settings"
         self.commands = dict(zip(titles, [self.program.command, *_OTHER_SCENES[name]], strict=True))
         self.capture, self.plan = self.results / "known-capture", self.results / "known-plan"
@@ -62,7 +64,7 @@ class KnownValues(Bench):
 
     def scenes(self) -> Iterator[list[str]]:
         for title, command in self.commands.items():
-            self.checked, self.timed = command(_CHECKED_FRAMES), command(self.program.frames)
+            self.checked, self.timed = command(_CHECKED_FRAMES), command(self.frames)
             # A comparison marks in its plan what did not pay.
             shutil.copytree(self.plan, copy := self.results / "known-compared", dirs_exist_ok=True)
             ratio = self._compare(copy)

@@ -12,7 +12,7 @@ from predraw.spirv.stages import scan_entry_points
 _FLAGS = {
     "es300": ["--es", "--version", "300"],
     "gl330": ["--no-es", "--version", "330", "--no-420pack-extension"],
-    "hlsl50": ["--hlsl", "--shader-model", "50"],
+    "hlsl50": ["--hlsl", "--shader-model", "50", "--hlsl-enable-compat"],
     "msl": ["--msl", "--msl-version", "20100"],
 }
 LANGUAGES = (*_FLAGS, "wgsl")

@@ -1,7 +1,7 @@
 """Values that change with the counters of short loops, and with nothing else that varies.
 
     for (int k = -7; k <= 7; k++) sum += tap(k) * exp(-k * k / u.width);        // before
-    for (int k = -7; k <= 7; k++) sum += tap(k) * predraw_uniforms.at0[trip];   // after
+    for (int k = -7; k <= 7; k++) sum += tap(k) * predraw_weights[trip];   // after
 
 The preamble computes such a value for every trip. The loop stays as it is, so the driver still decides on unrolling.
 """

@@ -1,18 +1,28 @@
 """Whether `verify --time` measures what it should, for each stage.
 
-python -m benchmarks.timing_goals [--device NAME]
+python benchmarks/timing_goals.py [--device NAME]
 
 A shader against itself must have an interval that holds 1. With half its arithmetic it must give 0.45 to 0.65.
 """
 
 import argparse
+import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 from predraw import Timing
 from predraw.verifier.session import Verifier
-from tests.verifier.timed_shaders import STAGES, whole_and_half
 
+_SHADERS = Path(__file__).parent.parent / "tests" / "shaders" / "timing"
 _HALF = (0.45, 0.65)
+
+
+def _compile(stage: str, *flags: str) -> bytes:
+    with tempfile.NamedTemporaryFile() as output:
+        source = _SHADERS / f"arithmetic.{stage}"
+        subprocess.run(["glslang", "-V", "--quiet", *flags, source, "-o", output.name], check=True)
+        return Path(output.name).read_bytes()
 
 
 def _time(verifier: Verifier, before: bytes, after: bytes) -> Timing:
@@ -28,8 +38,8 @@ def main() -> int:
     is_met = True
     print("| Stage | Against itself | With half the arithmetic |\n|---|---|---|")
     with Verifier(device=parser.parse_args().device) as verifier:
-        for stage in STAGES:
-            whole, half = whole_and_half(stage)
+        for stage in ("comp", "vert", "frag"):
+            whole, half = _compile(stage, "-DTWICE"), _compile(stage)
             same, halved = _time(verifier, whole, whole), _time(verifier, whole, half)
             cells = ("{:.3f} ({:.3f} to {:.3f})".format(one.ratio, *one.interval) for one in (same, halved))
             print(f"| {stage} | {' | '.join(cells)} |")

@@ -15,7 +15,9 @@ from predraw.verifier.timing import turns
 from predraw.verifier.timing.workload import Jobs
 from tests.support.drivers import require_drivers
 from tests.support.tools import ROOT, glsl
-from tests.verifier.timed_shaders import STAGES, whole_and_half
+
+STAGES = ("comp", "vert", "frag")
+TIMING = ROOT / "tests" / "shaders" / "timing"
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +36,8 @@ def timed():
 @pytest.mark.parametrize("stage", STAGES)
 def test_the_added_invocations_do_the_arithmetic(timed, stage):
     """If they left early, both shaders would be as quick as the empty one."""
-    timing = timed(*whole_and_half(stage))
+    half = (TIMING / f"arithmetic.{stage}").read_text()
+    timing = timed(glsl(half.replace("#ifdef", "#ifndef"), stage), glsl(half, stage))
     assert timing.is_conclusive and timing.ratio < 0.9 and timing.original > 3 * timing.empty, timing.describe()
 
 
@@ -53,7 +56,7 @@ def test_a_shader_that_does_next_to_nothing_is_inconclusive(timed, stage):
 
 @pytest.mark.parametrize("has_check", [True, False])
 def test_a_bounds_check_does_not_hide_the_gain(timed, has_check):
-    source = (ROOT / "tests" / "shaders" / "timing" / "img.comp").read_text()
+    source = (TIMING / "img.comp").read_text()
     spirv = glsl(source if has_check else source.replace("return;", ";"))
     result = predraw.optimize(spirv, bind="auto")
     timing = timed(spirv, result.modules["shader.spv"], manifest=result.manifest, files=result.files)

@@ -58,7 +58,11 @@ def position_outputs(module: Module) -> Outputs:
 
 def may_place_vertices(module: Module) -> bool:
     """Whether the module has a stage that comes before rasterization."""
-    return pipeline_order(module) < _FRAGMENT
+    return any(is_before_rasterization(entry.model) for entry in module.entry_points)
+
+
+def is_before_rasterization(model: int) -> bool:
+    return _STAGE_ORDER.get(model, _FRAGMENT) < _FRAGMENT
 
 
 def pipeline_order(module: Module) -> int:

@@ -2,7 +2,7 @@
 
 from predraw.analysis.descriptors import Descriptor, descriptor_at, surely_read
 from predraw.analysis.memory import is_address, is_in_final_array, is_plain_access, is_storage_buffer, path_of, root_of
-from predraw.analysis.positions import OutputRoles, position_expression
+from predraw.analysis.positions import OutputRoles, is_before_rasterization, position_expression
 from predraw.analysis.precision import controlled_widths, feeding_outputs
 from predraw.analysis.uniformity import INEXACT, UNCLAMPED, UNIFORM, UNSAFE
 from predraw.passes.cleanup.replacing import ARITHMETIC_DECORATIONS, is_plain
@@ -54,7 +54,10 @@ class Mobility:
         self._has_listed_inputs = settings.preamble_inputs is not None
         self._is_fully_bound = settings.is_on("fully_bound")
         position = position_expression(context.module, roles.positions)
-        self._bound = {entry.function: surely_read(entry.function, position) for entry in context.module.entry_points}
+        self._bound = {
+            entry.function: surely_read(entry.function, position if is_before_rasterization(entry.model) else ())
+            for entry in context.module.entry_points
+        }
         self._bound_in_all = frozenset[Descriptor].intersection(*self._bound.values() or [frozenset()])
         self._needs_exact_results = settings.is_on("exact") and settings.preamble.runs_on_cpu
         self._evaluable: dict[tuple[object, ...], bool] = {}

@@ -23,7 +23,7 @@ def capture_command(
     output: Annotated[str, typer.Option("-o", "--output", metavar="CAPTURE", help="The folder to write.")],
     quiet: QuietOption = False,
 ) -> None:
-    """Run a Vulkan program, and record its pipelines, their times and their values.
+    """Record a Vulkan program's pipelines, times and values.
 
     The command keeps its input and output, and its exit status is predraw's.
     """

@@ -49,7 +49,7 @@ def report(
         bool, typer.Option("--allow-loop-changes", help="Pass a shader whose loops changed, though it may run more.")
     ] = False,
 ) -> None:
-    """Compare two statistics files, and say which shaders were helped and hurt."""
+    """Compare two statistics files: what was helped and hurt."""
     if output != PIPE and output.resolve() in (before.resolve(), after.resolve()):
         raise PredrawError(f"{output}: the report would replace one of its inputs")
     result = compare_statistics(

@@ -29,7 +29,7 @@ def run_command(
     ] = None,
     quiet: QuietOption = False,
 ) -> None:
-    """Run a Vulkan program with a plan's variants in place of its own pipelines.
+    """Run a Vulkan program with a plan's variants swapped in.
 
     The command keeps its input and output, and its exit status is predraw's.
     """

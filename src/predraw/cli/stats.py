@@ -51,7 +51,7 @@ def stats_command(
     cache: Annotated[bool, typer.Option(help="Reuse and keep results.")] = True,
     mesa: MesaOption = None,
 ) -> None:
-    """Compile shaders with real drivers, and show instructions, registers and spills."""
+    """Show what shaders cost in real drivers' compilers."""
     with progress_bar("Compiling") as progress:
         results = stats(
             inputs,

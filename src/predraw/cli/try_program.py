@@ -31,8 +31,9 @@ def try_command(
     no_config: Annotated[bool, typer.Option("--no-config", help="Read no predraw.toml.")] = False,
     quiet: QuietOption = False,
 ) -> None:
-    """Find out whether a Vulkan program gets faster: capture, optimize, compare, and keep what pays.
+    """Find out whether a Vulkan program gets faster.
 
+    It captures, optimizes, compares, and keeps what pays.
     The command runs up to three times. It keeps its input and output, and its exit status is predraw's.
     """
     with exiting_if_empty(), ExitStack() as bar:

@@ -43,7 +43,7 @@ def verify_command(
     jobs: JobsOption = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
 ) -> None:
-    """Run an original and an optimized shader on the same inputs, and compare all that they write.
+    """Run two shaders on the same inputs, and compare all they write.
 
     The exit status is 0 if they are equal, 1 if they differ, and 3 if the run was inconclusive.
     """

@@ -14,12 +14,12 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from time import monotonic
+from typing import TextIO
 
 _HERE = Path(__file__).absolute().parent
 # Where containers mount NVIDIA's driver, apart from the usual places.
 _DATA_FOLDERS = ("/usr/local/nvidia/share", "/usr/local/share", "/usr/share", "/etc")
-_LAST_SHADER = 0.05
-"""The share of the time that is kept for the shader in progress, and for the table."""
+_TABLE_SECONDS = 10
 
 
 class Parts:
@@ -30,16 +30,25 @@ class Parts:
     def run(self, title: str, seconds: float, script: str, *arguments: object) -> None:
         """What the script prints goes to the report, and its progress to the log."""
         print(f"{title}, for at most {seconds:.0f} s", flush=True)
-        with (self._output / "report.md").open("a") as report, (self._output / "log.txt").open("a") as log:
+        with (self._output / "report.md").open("a") as report:
             print(f"\n## {title}\n", file=report, flush=True)
-            command = [sys.executable, "-u", str(_HERE / script), *map(str, arguments)]
-            process = subprocess.Popen(command, env=self._environment, stdout=report, stderr=log, process_group=0)
-            try:
-                if process.wait(seconds):
-                    self.failed.append(title)
-            except subprocess.TimeoutExpired:
+            status = self.execute(report, seconds, script, *arguments)
+            if status is None:
                 print("\nIt ran out of time.", file=report)
+            if status != 0:
                 self.failed.append(title)
+
+    def execute(self, report: TextIO | None, seconds: float, script: str, *arguments: object) -> int | None:
+        """The script's exit status, or None if it had to be stopped."""
+        with (self._output / "log.txt").open("a") as log:
+            command = [sys.executable, "-u", str(_HERE / script), *map(str, arguments)]
+            process = subprocess.Popen(
+                command, env=self._environment, stdout=report or log, stderr=log, process_group=0
+            )
+            try:
+                return process.wait(seconds)
+            except subprocess.TimeoutExpired:
+                return None
             finally:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
@@ -75,8 +84,10 @@ def main() -> int:
             parts.run(title, share * total, "verify_corpus.py", *shaders, *device, "--jobs", jobs, *flags)
         parts.run("The layer", 0.2 * total, "gpu_layer.py", "check", _HERE / "layer", output, *device)
         times = _HERE / "times" / "before", _HERE / "times" / "after", "--results", output / "times.jsonl", *device
-        left = end - monotonic()
-        parts.run("Each pass", left, "run_times.py", *times, "--seconds", left - _LAST_SHADER * total)
+        # Each time is saved at once, so the table is made apart, of as many as there was time for.
+        print("Timing each pass", flush=True)
+        parts.execute(None, end - monotonic() - _TABLE_SECONDS, "run_times.py", *times)
+        parts.run("Each pass", _TABLE_SECONDS, "run_times.py", *times, "--seconds", 0)
     print((output / "report.md").read_text())
     print(f"These failed, and {output / 'log.txt'} may say why: {', '.join(parts.failed)}" if parts.failed else "Done.")
     return bool(parts.failed)

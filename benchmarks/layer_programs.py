@@ -58,8 +58,12 @@ class Bench:
         return [str(len(kept)), self._compare(copy), self._cpu_ratio(plan), self._check(plan)]
 
     def _check(self, plan: Path) -> str:
-        expected = self._output(self._run(self.checked))
-        actual = self._output(self._predraw("run", plan, "--report", plan.with_suffix(".json"), "--", *self.checked))
+        report = plan.with_suffix(".json")
+        for _ in range(self.program.checks):
+            expected = self._output(self._run(self.checked))
+            actual = self._output(self._predraw("run", plan, "--report", report, "--", *self.checked))
+            if expected == actual:
+                break
         return _difference(self.program, expected, actual)
 
     def _compare(self, plan: Path) -> str:

@@ -34,6 +34,8 @@ class Program(NamedTuple):
     environment: Mapping[str, str] = {}
     check: list[str] | None = None
     """Another command for checking the output, if `command` makes none."""
+    checks: int = 1
+    """How often to try for equal outputs. vkcube may exit before its last frames are shown, with or without a layer."""
 
 
 def script(name: str, *arguments: str) -> Callable[[int], list[str]]:
@@ -61,7 +63,12 @@ _PERPLEXITY = f"llama/bin/llama-perplexity -m tiny.gguf -ngl 99 -c 32 -b 32 -ub 
 
 PROGRAMS = {
     "vkcube": Program(
-        "vkcube", lambda frames: ["vkcube", "--c", str(frames)], 600, "u1", check=_last_frames("vkcube --c 6")
+        "vkcube",
+        lambda frames: ["vkcube", "--c", str(frames)],
+        600,
+        "u1",
+        check=_last_frames("vkcube --c 6"),
+        checks=10,
     ),
     "quick3d": Program(
         "Qt Quick3D",

@@ -123,3 +123,8 @@ def test_a_rewrite_that_is_about_as_accurate_is_equal(check, old, new):
     verdict = check(COMPUTE % f"o[i] = {old};", old, new)
     assert verdict.outcome == "equal"
     assert verdict.special_sets >= 12
+
+
+def test_a_product_that_overflows_in_one_order_on_large_offsets_is_equal(check):
+    body = "float y = x[i] * x[i], big = y * y, fade = max(9.0 - y, 0.0); o[i] = clamp(a + fade * big * big, 0.1, 2.0);"
+    assert check(COMPUTE % body, "fade * big * big", "big * big * fade").outcome == "equal"

@@ -56,6 +56,9 @@ _APPROXIMATED: dict[int, float] = {
 _DIVISIONS = (Op.FDiv, Op.FMod, Op.FRem)
 _PICKING = (Op.GlslFMin, Op.GlslFMax, Op.GlslFClamp, Op.GlslStep, Op.GlslFSign)
 """Their result for NaN is undefined."""
+_REGROUPED = (Op.FMul, Op.VectorTimesScalar)
+_HUGE = 2.0**40
+"""A product may take any order, and with a few factors of this size some orders overflow."""
 _ALL_WHOLE = {16: 2.0**10, 32: 2.0**23, 64: 2.0**52}
 """From here up, a float has no bits left for a fraction."""
 _SHIFTS = (Op.ShiftLeftLogical, Op.ShiftRightLogical, Op.ShiftRightArithmetic)
@@ -104,7 +107,7 @@ class _Shaker:
         self.controls = controls
         self._copy, self._module = copy, copy.module
         self._sites = random.Random(0)
-        self._is_lenient = level == FloatLevel.FAST
+        self._is_lenient, self._is_careful = level == FloatLevel.FAST, level == FloatLevel.DEFAULT
         # Decided before any instruction changes.
         divisions, sums = copy.find_all(*_DIVISIONS), copy.find_all(Op.FAdd, Op.FSub)
         self._exact_divisions = set(() if self._is_lenient else filter(must_stay_exact, divisions))
@@ -141,6 +144,9 @@ class _Shaker:
                 versions.append(self._noisy(code, instruction, width, keep_exact, _APPROXIMATED.get(op, 0)))
             if instruction.type.op != Op.TypeMatrix and (undefined := self._undefined(code, instruction)):
                 versions.append(code.select(undefined, self._garbage(code, instruction.type), versions[-1]))
+            if self._is_careful and op in _REGROUPED and instruction.type.width == 32:
+                overflows = self._may_overflow(code, instruction)
+                versions.append(code.select(overflows, self._garbage(code, instruction.type), versions[-1]))
             if picks or (is_arithmetic and op in _APPROXIMATED and op != Op.FDiv and not self._is_lenient):
                 for arg in dict.fromkeys(arg for arg in instruction.args if arg.type is instruction.type):
                     if arg.op not in CONSTANTS and arg.type.op != Op.TypeMatrix:
@@ -217,6 +223,14 @@ class _Shaker:
         is_large = code.compare(Op.FOrdGreaterThanEqual, code.emit(Op.GlslFAbs, type, size), limit)
         error = code.binary(Op.FMul, size, module.float_constant(type, _NOISE[type.width]))
         return code.select(is_large, code.binary(Op.FAdd, whole, error), whole)
+
+    def _may_overflow(self, code: Builder, product: Instruction) -> Instruction:
+        """Only in salted runs: large offsets are there to cancel, but they also get multiplied by one another."""
+        type = product.type
+        factors = (code.splat(arg, type.components) if arg.type is not type else arg for arg in product.args)
+        size = code.emit(Op.GlslFMax, type, *(code.emit(Op.GlslFAbs, type, factor) for factor in factors))
+        is_huge = code.compare(Op.FOrdGreaterThan, size, self._module.float_constant(type, _HUGE))
+        return code.binary(Op.LogicalAnd, is_huge, self._control(code.anchor, _SALT, is_huge.type))
 
     def _undefined(self, code: Builder, instruction: Instruction) -> Instruction | None:
         """The condition under which Vulkan promises nothing of the result."""

@@ -110,3 +110,10 @@ def test_an_array_gets_a_plain_length_only_if_that_is_valid(members, length, is_
     spirv = stage_with(f"{SIZED} layout(binding = 0) uniform U {{ {members} }} u;", "if (N > 0) color += u.a[0] + u.k;")
     module = decode(optimized(spirv, spec=f"N={length}").spirv)
     assert [type.length for type in module.globals if type.op == Op.TypeArray] == [length if is_plain else None]
+
+
+def test_debug_information_follows_a_computed_length():
+    body = "void main() { uint a[N + 1]; a[data[0]] = 1u; data[1] = a[data[2]]; }"
+    spirv = glsl(f"#version 460\n{SIZED} layout(binding = 0) buffer B {{ uint data[]; }};\n{body}", "comp", "-gVS")
+    module = decode(optimized(spirv, spec="N=4").spirv)
+    assert 5 in [value.args[1].integer for value in module.globals if value.op == Op.DebugTypeArray]

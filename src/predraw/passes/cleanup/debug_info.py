@@ -6,7 +6,7 @@ follow an instruction wherever it is moved or copied. `attach` puts them back, a
 
 from predraw.analysis.dominance import Dominance
 from predraw.spirv import DEBUG_BASE, NO_BLOCK, REMOVED, Block, Builder, Function, Instruction, Line, Module, Op
-from predraw.spirv.ir import MERGES
+from predraw.spirv.ir import CONSTANTS, MERGES
 
 _MARKERS = frozenset({Op.DebugScope, Op.DebugNoScope, Op.DebugLine, Op.DebugNoLine})
 
@@ -77,6 +77,9 @@ def attach_debug_info(module: Module) -> None:
     placeholder = None
     mended = []
     for value in module.globals:
+        if value.op >= DEBUG_BASE and any(arg.op == REMOVED for arg in value.args):
+            # A type's length must stay a constant, also when `--spec` has replaced the one that it had.
+            value.set_args([arg.current if arg.current.op in CONSTANTS else arg for arg in value.args])
         if value.op >= DEBUG_BASE and any(arg.op == REMOVED for arg in value.args):
             if placeholder is None:
                 placeholder = Instruction(Op.DebugInfoNone, value.type, [])

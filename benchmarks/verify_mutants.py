@@ -33,7 +33,7 @@ from predraw.spirv import (
 from predraw.spirv.calls import reached_functions
 from predraw.verifier.session import Verifier
 
-GOAL = 0.9
+GOAL = 0.95
 _TRIES = 20
 _PAIRS = (
     *((Op.FAdd, Op.FSub), (Op.FMul, Op.FDiv), (Op.IAdd, Op.ISub), (Op.BitwiseAnd, Op.BitwiseOr)),

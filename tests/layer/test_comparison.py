@@ -9,7 +9,7 @@ import pytest
 from predraw import GuardCount, PipelineReport, Ratio, RunResult
 from predraw.layer.comparison import compare_turns
 from predraw.layer.records import Pair
-from predraw.layer.run_report import unpaid
+from predraw.layer.run_report import unpaid, unproven
 from predraw.layer.values import BufferValues, PushSet, PushValues, constant_words, merge_buffers, merge_push
 from tests.support.tools import ROOT
 
@@ -81,6 +81,22 @@ def test_only_a_shown_gain_pays():
     assert list(unpaid([*reports, PipelineReport("original", (), 9, 0, ratio=loss)], loss)) == ["unclear", "loss"]
     assert unpaid(reports[:1], unclear) == {}
     assert "the whole frame" in unpaid(reports[:1], loss)["gain"]
+
+
+@pytest.mark.parametrize(
+    ("share", "frame", "is_last", "kept"),
+    [
+        (0.5, Ratio(0.9, 0.8, 0.95), False, {"gain", "doubt"}),
+        (0.5, Ratio(0.9, 0.8, 0.95), True, {"gain"}),
+        (0.5, Ratio(1.1, 1.05, 1.2), False, {"gain", "doubt"}),
+        (0.5, Ratio(1.1, 1.05, 1.2), True, set()),
+        (0.02, Ratio(1.0, 0.9, 1.1), False, set()),
+    ],
+)
+def test_try_keeps_what_is_shown_to_gain_enough_and_gives_doubt_a_second_run(share, frame, is_last, kept):
+    ratios = {"gain": Ratio(0.8, 0.7, 0.9), "doubt": Ratio(0.9, 0.8, 1.1), "loss": Ratio(1.1, 0.9, 1.2), "rare": None}
+    reports = [PipelineReport(key, (), 9, 9, share=share, ratio=ratio) for key, ratio in ratios.items()]
+    assert ratios.keys() - unproven(reports, frame, [*ratios], is_last).keys() == kept
 
 
 def test_a_word_is_constant_only_if_every_process_saw_the_same():

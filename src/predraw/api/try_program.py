@@ -14,10 +14,10 @@ from predraw.build.paths import named_path
 from predraw.build.settings_file import load_project
 from predraw.layer.documents import check_folder
 from predraw.layer.index_names import PLAN_INDEX
-from predraw.layer.loading import LoadedPlan, load_plan
+from predraw.layer.loading import load_plan
 from predraw.layer.plan_format import Plan, read_plan
 from predraw.layer.records import Pair
-from predraw.layer.run_report import describe_ratio, unpaid, with_plan
+from predraw.layer.run_report import doubtful, unproven, with_plan
 from predraw.layer.watching import check_command
 from predraw.optimizer.options import Options, check_options
 from predraw.support.files import StrPath
@@ -81,39 +81,25 @@ def try_program(
         announce(f"Comparing {counted(len(plan.active), 'pipeline')} with the originals")
         rewind_input()
         loaded = load_plan(plan_folder)
+        active = [pipeline.id for pipeline in loaded.active]
         result, turns = observe(plan_folder, loaded, command, True, None, turns)
         if result.status not in (0, captured.status) and not result.was_interrupted:
             failure = f"the command ended with status {result.status} when compared, and {captured.status} before"
             warnings.append(f"{failure}; no variant is kept")
-            findings = dict.fromkeys((pipeline.id for pipeline in loaded.active), failure)
+            findings = dict.fromkeys(active, failure)
         else:
-            findings = _unproven(result, loaded, number == _MOST_COMPARISONS or result.was_interrupted)
+            is_last = number == _MOST_COMPARISONS or result.was_interrupted
+            findings = unproven(result.pipelines, result.ratio, active, is_last)
         result = mark(result, plan_folder, loaded, findings)
         warnings += result.warnings
         plan = read_plan(plan_folder)
         # The frame's time includes the variants that were just dropped, so the rest are timed again without them.
-        if not plan.active or result.was_interrupted or not (findings or _doubtful(result)):
+        if not plan.active or result.was_interrupted or not (findings or doubtful(result.pipelines)):
             break
     result = replace(result, status=result.status or captured.status, warnings=tuple(dict.fromkeys(warnings)))
     write_reports(result, [page, page.with_suffix(".json")])
     kept = tuple(dict.fromkeys(pipeline.id for pipeline in plan.active))
     return TryResult(result, kept, capture_folder, None if captured.was_interrupted else plan_folder, page)
-
-
-def _unproven(result: RunResult, loaded: LoadedPlan, is_last: bool) -> dict[str, str]:
-    """What to drop, and why. `run` keeps what it could not time, but `try` promises that nothing is slower."""
-    timed = {pipeline.id for pipeline in result.pipelines if pipeline.swapped and pipeline.ratio}
-    findings = {one.id: "swapped too rarely to be timed" for one in loaded.active if one.id not in timed}
-    if is_last and result.ratio and result.ratio.is_loss:
-        findings |= dict.fromkeys(timed, f"did not pay: the whole frame took {describe_ratio(result.ratio)}")
-    findings |= unpaid(result.pipelines, result.ratio)
-    spared = () if is_last else _doubtful(result)
-    return {key: finding for key, finding in findings.items() if key not in spared}
-
-
-def _doubtful(result: RunResult) -> set[str]:
-    """The pipelines that seem faster, but need more turns to show it."""
-    return {one.id for one in result.pipelines if one.swapped and one.ratio and one.ratio.mean < 1 <= one.ratio.high}
 
 
 def _input_rewinder() -> Callable[[], object]:

@@ -13,6 +13,8 @@ from predraw.layer.records import PipelineTotals, Records
 from predraw.support.paired import Ratio
 
 _UNCHANGED = Ratio(1.0, 1.0, 1.0)
+_LEAST_SAVING = 0.01
+"""Of the time. The layer itself may cost that much, and a comparison has it in both turns."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,27 @@ def unpaid(reports: Sequence[PipelineReport], frame: Ratio | None) -> dict[str, 
     # Some costs belong to no draw, such as the stalls of a prologue's barriers.
     if frame and frame.is_loss and not findings:
         return dict.fromkeys(timed, f"did not pay: the whole frame took {describe_ratio(frame)}")
+    return findings
+
+
+def doubtful(reports: Sequence[PipelineReport]) -> set[str]:
+    """The pipelines that seem faster, but need more turns to show it."""
+    return {one.id for one in reports if one.swapped and one.ratio and one.ratio.mean < 1 <= one.ratio.high}
+
+
+def unproven(
+    reports: Sequence[PipelineReport], frame: Ratio | None, active: Sequence[str], is_last: bool
+) -> dict[str, str]:
+    """As `unpaid`, for `try`, which promises that nothing is slower. Unless `is_last`, it can compare again."""
+    savings = {one.id: (one.share or 0) * (1 - one.ratio.mean) for one in reports if one.swapped and one.ratio}
+    findings = {key: "swapped too rarely to be timed" for key in active if key not in savings}
+    spared = set() if is_last else doubtful(reports)
+    findings |= {key: finding for key, finding in unpaid(reports, frame).items() if key not in spared}
+    rest = [key for key in savings if key not in findings]
+    if is_last and frame and frame.is_loss:
+        findings |= dict.fromkeys(rest, f"did not pay: the whole frame took {describe_ratio(frame)}")
+    elif sum(savings[key] for key in rest) < _LEAST_SAVING:
+        findings |= dict.fromkeys(rest, f"did not pay: all gains together are under {_LEAST_SAVING:.0%} of the time")
     return findings
 
 

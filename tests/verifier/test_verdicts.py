@@ -63,6 +63,12 @@ def test_a_product_too_large_for_a_fraction_may_get_one_from_fusing(check, fract
     assert check(source, fraction, "0.5", exact=True).outcome == "differs"
 
 
+def test_rounding_that_shows_only_where_a_large_product_has_no_fraction_is_excused(check):
+    stars = "step(0.9, fract(sin(x.x * 78.233) * 43758.5))"
+    source = kernel(f"ys[i] = i % 2 == 0 ? x.y : fract((1.1 + fract(x.z)) * 16581375.0) == 0.0 ? {stars} : 0.0;")
+    assert check(source, "78.233", "78.23301", groups=(16, 1, 1)).outcome == "equal"
+
+
 @pytest.mark.parametrize(("new", "outcome"), [("(x.x * v) * u", "equal"), ("(x.x * u) * v * 1.1", "differs")])
 def test_a_float_that_is_stored_as_an_integer_may_only_round(check, new, outcome):
     source = kernel("ns[i] = floatBitsToUint((x.x * u) * v);", "layout(binding = 3) buffer N { uint ns[]; };")

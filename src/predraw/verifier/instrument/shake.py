@@ -24,7 +24,7 @@ from predraw.verifier.instrument.editing import Controls, Copy, filled, replacin
 from predraw.verifier.instrument.mirror import MIRROR_WORDS, add_mirror
 from predraw.verifier.instrument.quotients import TO_WHOLE, is_constant, must_stay_exact
 
-_MULTIPLIER, _ADDEND, _SCALE, _FLOAT_GARBAGE, _SLOPE, _GARBAGE, _SALT = range(MIRROR_WORDS, MIRROR_WORDS + 7)
+_MULTIPLIER, _ADDEND, _SCALE, _FUSED, _FLOAT_GARBAGE, _SLOPE, _GARBAGE, _SALT = range(MIRROR_WORDS, MIRROR_WORDS + 8)
 _FLOAT_GARBAGES = (math.nan, 0.0, 6e4, -6e4, math.inf, 1.0, -math.inf)
 _SLOPES = (0.0, 16.0, 1.0, 2.0, 3.0, -1.0, 0.5, -16.0, 4.0)
 """For a derivative or a level of detail that is undefined."""
@@ -73,7 +73,8 @@ def shake_controls(run: int, mirror: Sequence[int], *, exact: bool, is_salted: b
     # Runs come in pairs with opposite errors, so that a value on an edge falls to each side.
     rng = random.Random(run // 2)
     undefined = (choices[run % len(choices)] for choices in (_FLOAT_GARBAGES, _SLOPES))
-    floats = np.array([0 if exact else (-1) ** run, *undefined], "f4").view("u4")
+    scale = 0 if exact else (-1) ** run
+    floats = np.array([scale, 0 if run // 4 % 2 else scale, *undefined], "f4").view("u4")
     garbage = (0, 1, -1, rng.getrandbits(31), -rng.getrandbits(15))[run % 5] & 0xFFFFFFFF
     order = mirror if run % 4 == 3 else [0] * MIRROR_WORDS
     salt = is_salted and run // 2 % 2
@@ -214,10 +215,11 @@ class _Shaker:
         """Perturb the rounding of a float too large to have a fraction.
 
         Noise on the operands leaves `a * b - floor(a * b)` at 0 there, but a driver that fuses it gets a remainder.
+        Another driver does not, so only half of the runs get one: the others show what else moves beside a 0.
         """
         module, type = self._module, whole.type
         floats = module.vector_type(module.float_type(), type.components)
-        scale = _converted(code, self._control(code.anchor, _SCALE, floats), type)
+        scale = _converted(code, self._control(code.anchor, _FUSED, floats), type)
         size = code.binary(Op.FMul, whole.args[0], scale)
         limit = module.float_constant(type, _ALL_WHOLE[type.width])
         is_large = code.compare(Op.FOrdGreaterThanEqual, code.emit(Op.GlslFAbs, type, size), limit)

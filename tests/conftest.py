@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 # Every run of the passes, in this process or a child, then checks the IR after each step.
 os.environ.setdefault("PREDRAW_VALIDATE", "1")
+# A shell's background job ignores Ctrl-C. If the tests are one, so would the commands that they send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

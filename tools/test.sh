@@ -60,7 +60,9 @@ install_python_packages() {
     ! cmp --silent pyproject.toml .venv/installed || return 0
     echo "Installing predraw and its test dependencies in $PWD/.venv"
     [[ -x .venv/bin/pip ]] || python3 -m venv .venv
-    .venv/bin/pip install --quiet --disable-pip-version-check --editable '.[test]'
+    .venv/bin/pip install --quiet --disable-pip-version-check --no-compile --editable '.[test]'
+    # pip would compile on one core. Some packages hold files that are not meant to compile.
+    .venv/bin/python -m compileall -qq -j0 .venv/lib || true
     cp pyproject.toml .venv/installed
 }
 
@@ -87,11 +89,19 @@ install_python_packages
 install_slang
 install_sarif_schema
 export PATH=$PWD/.venv/bin:$PWD/.tools/khronos/bin:$PATH
-predraw drivers install
+# The tests start hundreds of processes, and under PYTHONDONTWRITEBYTECODE each would compile predraw again.
+python -m compileall -q src tools benchmarks
 
-ruff check
-ruff format --check
-mypy
-lint-imports --no-cache
-tools/lint_layer.sh
+lint() {
+    ruff check
+    ruff format --check
+    mypy
+    lint-imports --no-cache
+    tools/lint_layer.sh
+}
+
+# Each takes a minute on one core.
+lint &
+predraw drivers install
+wait $!
 exec pytest --numprocesses auto "$@"

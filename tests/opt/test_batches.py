@@ -35,15 +35,7 @@ def entries(folder):
 
 def start(environment, *arguments):
     command = [sys.executable, "-m", "predraw", "opt", *arguments]
-    return subprocess.Popen(
-        command,
-        env=environment,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        # A shell's background job ignores Ctrl-C, and so would this, if the tests are one.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
+    return subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True, start_new_session=True)
 
 
 def wait_for_output(process):

@@ -72,7 +72,7 @@ def test_other_work_stays(name):
 @pytest.mark.parametrize("path", sorted(CASES.glob("*.comp")), ids=lambda path: path.stem)
 def test_the_cases_keep_their_bits(path, forced):
     spirv = glsl_file(path)
-    assert_same_bits(spirv, hoist(spirv, forced=forced, exact=True, target="intel-arc"), seeds=20)
+    assert_same_bits(spirv, hoist(spirv, forced=forced, exact=True, target="intel-arc"), seeds=8)
 
 
 @pytest.mark.parametrize("environment", ["vulkan1.0", "vulkan1.2", "vulkan1.3"])

@@ -18,6 +18,11 @@ def _worker(subgroup_size):
     return worker
 
 
+@functools.lru_cache(8)
+def _reflected(spirv):
+    return reflect(decode(spirv))
+
+
 def run_compute(spirv, buffers, *, groups=(1, 1, 1), push=b"", specialization=None, subgroup_size=None):
     """Dispatch the first entry point, and return the bytes of the storage buffers, under their keys in `buffers`.
 
@@ -25,8 +30,7 @@ def run_compute(spirv, buffers, *, groups=(1, 1, 1), push=b"", specialization=No
     Texel buffers are RGBA32 of the declared type. `specialization` maps ids or names to numbers, booleans or bytes.
     `subgroup_size` is 4, 8 (the default) or 16. Accesses out of a buffer's range read zero and write nothing.
     """
-    module = decode(spirv)
-    reflection = reflect(module)
+    reflection = _reflected(spirv)
     entry = reflection.entry_points[0]
     keys = {(0, key) if isinstance(key, int) else tuple(key): key for key in buffers}
     missing = sorted({(each.set, each.binding) for each in entry.descriptors} - keys.keys())
@@ -40,7 +44,7 @@ def run_compute(spirv, buffers, *, groups=(1, 1, 1), push=b"", specialization=No
     }
     values = dict(specialization or {})
     raw = {key: values.pop(key) for key in list(values) if isinstance(values[key], bytes)}
-    constants = specialize(module, values)[0] | raw
+    constants = (specialize(decode(spirv), values)[0] if values else {}) | raw
     command = Dispatch((*groups, 1, 1)[:3])
     job = Job((ShaderStage(spirv, entry.name, "compute"),), command, bindings, bytes(push), constants)
     results = _worker(subgroup_size or 8).call(run_job, job, time_limit=120)

@@ -6,6 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.support.glslang_library import ENVIRONMENTS, STAGES, compile_glsl
+
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 CASES = ROOT / "tests" / "shaders" / "cases"
@@ -21,6 +23,8 @@ def _run(command, data=b""):
 @functools.cache
 def glsl(source, stage="comp", *flags, environment="vulkan1.1"):
     """Compile GLSL text (or HLSL, with the flags `-D -e main`) to SPIR-V."""
+    if not flags and stage in STAGES and environment in ENVIRONMENTS:
+        return compile_glsl(source, stage, environment)
     with tempfile.TemporaryDirectory() as folder:
         path, output = Path(folder, f"shader.{stage}"), Path(folder, "shader.spv")
         path.write_text(source)

@@ -1,10 +1,9 @@
 """The Khronos validation layer and the newest Vulkan headers, which `tools/test.sh` installs beside `glslang`."""
 
 import json
-import shutil
-from pathlib import Path
 
-KHRONOS = Path(shutil.which("glslang")).resolve().parents[1]
+from tests.support.glslang_library import KHRONOS
+
 VULKAN_HEADERS = KHRONOS / "include"
 LAYER = "VK_LAYER_KHRONOS_validation"
 

@@ -72,3 +72,12 @@ def test_a_script_can_do_what_the_commands_do(tmp_path):
 @pytest.mark.parametrize("module", sorted(EXAMPLES.glob("*.spv")), ids=lambda path: path.name)
 def test_a_compiled_example_computes_what_its_source_does(module: Path):
     assert predraw.verify(module.with_suffix(""), module, exact=True, input_sets=6).equal
+
+
+def test_opt_starts_without_the_slow_imports(tmp_path):
+    """Each adds a tenth or more to the time for one file."""
+    command = [sys.executable, "-X", "importtime", "-m", "predraw", "opt", EXAMPLES / "tonemap.frag.spv"]
+    done = subprocess.run([*command, "-o", tmp_path, "--bind", "0:2", "--no-cache"], capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "predraw.passes.preamble.steps" in imported
+    assert not imported & {"dataclasses", "numpy", "typer"}

@@ -1,7 +1,7 @@
 """Waste in local arrays that are indexed at run time: constant tables, and those that the shader writes."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from copy import copy
 from typing import NamedTuple
 
 from predraw.advice.source.spelling import type_name
@@ -61,7 +61,9 @@ def find_array_costs(stage: Context, candidates: Candidates | None) -> list[Arra
 def _by_function(table: Table) -> Iterator[Table]:
     """Entry points that share a table each pay for their own reads."""
     for function in dict.fromkeys(lookup.anchor.block.function for lookup in table.lookups):
-        yield replace(table, lookups=[lookup for lookup in table.lookups if lookup.anchor.block.function is function])
+        part = copy(table)
+        part.lookups = [lookup for lookup in table.lookups if lookup.anchor.block.function is function]
+        yield part
 
 
 def _table(stage: Context, chooser: Chooser, table: Table) -> Iterator[ArrayCost]:

@@ -4,7 +4,6 @@ Where the analyses have not said what is missing, the pass is tried again with e
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from predraw.advice.survey import with_grants
 from predraw.advice.waste import Waste
@@ -79,7 +78,8 @@ class Outcomes:
             if not grants.uniforms and not grants.push:
                 grants = grants._replace(uniforms=Binding(_UNUSED_SET, 0, is_uniform=True))
             trial.storage.grants = grants._replace(preamble_output=grants.preamble_output or Binding(_UNUSED_SET, 1))
-            preamble.run(replace(trial, is_trial=True))
+            trial.is_trial = True
+            preamble.run(trial)
             self._runs[key] = trial.stages
         return self._runs[key]
 

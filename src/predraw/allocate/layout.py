@@ -1,30 +1,25 @@
 """Gives offsets to items, in a given order or in the best order of a few."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 Offsets = dict[int, int]
 
 
-@dataclass(frozen=True, slots=True)
 class Item:
     """Something worth storing, in the caller's units."""
 
-    value: float
-    size: int
-    alignment: int = 1
-
-    def __post_init__(self) -> None:
-        if self.size < 1 or self.alignment < 1:
-            raise ValueError(f"size and alignment must be positive: {self}")
+    def __init__(self, value: float, size: int, alignment: int = 1) -> None:
+        if size < 1 or alignment < 1:
+            raise ValueError(f"size and alignment must be positive, not {size} and {alignment}")
+        self.value, self.size, self.alignment = value, size, alignment
 
 
 def align(offset: int, alignment: int) -> int:
     return offset + -offset % alignment
 
 
-@dataclass(frozen=True)
-class Storage:
+class Storage(NamedTuple):
     """The range [start, capacity), and the items that compete for it. Items are named by their index."""
 
     items: Sequence[Item]

@@ -1,6 +1,6 @@
 """What a pass is given: a module, the settings, the storage it may fill, and a place for its explanations."""
 
-from dataclasses import dataclass, field, replace
+from copy import copy
 from typing import NamedTuple
 
 from predraw.analysis.languages import Language, within_reach
@@ -37,50 +37,58 @@ class Decision(NamedTuple):
         return printable(f"{self.step}: {place}{subject}{self.message}")
 
 
-@dataclass
 class Storage:
     """The granted buffers and their initial bytes. Linked stages share one."""
 
-    grants: Grants
-    tables: bytearray = field(default_factory=bytearray)
-    uniforms: bytearray = field(default_factory=bytearray)
-    push: bytearray = field(default_factory=bytearray)
-    """Starts at the granted range's offset."""
+    def __init__(self, grants: Grants) -> None:
+        self.grants = grants
+        self.tables = bytearray()
+        self.uniforms = bytearray()
+        self.push = bytearray()
+        """Starts at the granted range's offset."""
 
     def clone(self) -> "Storage":
-        return replace(self, tables=self.tables.copy(), uniforms=self.uniforms.copy(), push=self.push.copy())
+        other = Storage(self.grants)
+        other.tables, other.uniforms, other.push = self.tables.copy(), self.uniforms.copy(), self.push.copy()
+        return other
 
 
-@dataclass(eq=False)
 class Context:
     """One stage of a pipeline, while the passes work on it."""
 
-    module: Module
-    settings: Settings
-    storage: Storage
-    output: bytes = b""
-    """The input's bytes, until a pass commits others."""
-    paid: list[str] = field(default_factory=list)
-    """The names of the passes that have committed."""
-    decisions: list[Decision] = field(default_factory=list)
-    removed: dict[int, float] = field(default_factory=dict)
-    """When explaining, the work that moved to the preamble, by the origin of each instruction."""
-    requires: set[str] = field(default_factory=set)
-    """What the passes used of `--allow`."""
-    roles: set[str] = field(default_factory=set)
-    """Which of `tables`, `uniforms` and `push` this module reads."""
-    position_passes: tuple[str, ...] = ()
-    """Those that changed its position, as they do in every shader with the same position."""
-    is_normalized: bool = False
-    """Whether everything has been inlined and cleaned up already."""
-    size_before_copies: int = 0
-    """The number of instructions that it had, if inlining has copied any."""
-    monitor: Monitor | None = None
-    entry_point: str | None = None
-    """The one that the application will use. None stands for all."""
-    specialization: tuple[tuple[int, int], ...] = ()
-    """The ids and the bits of the constants that the application is known to set."""
-    reliance: Reliance = field(default_factory=Reliance)
+    def __init__(
+        self,
+        module: Module,
+        settings: Settings,
+        storage: Storage,
+        output: bytes = b"",
+        entry_point: str | None = None,
+        specialization: tuple[tuple[int, int], ...] = (),
+    ) -> None:
+        self.module, self.settings, self.storage = module, settings, storage
+        self.output = output
+        """The input's bytes, until a pass commits others."""
+        self.entry_point = entry_point
+        """The one that the application will use. None stands for all."""
+        self.specialization = specialization
+        """The ids and the bits of the constants that the application is known to set."""
+        self.paid: list[str] = []
+        """The names of the passes that have committed."""
+        self.decisions: list[Decision] = []
+        self.removed: dict[int, float] = {}
+        """When explaining, the work that moved to the preamble, by the origin of each instruction."""
+        self.requires: set[str] = set()
+        """What the passes used of `--allow`."""
+        self.roles: set[str] = set()
+        """Which of `tables`, `uniforms` and `push` this module reads."""
+        self.position_passes: tuple[str, ...] = ()
+        """Those that changed its position, as they do in every shader with the same position."""
+        self.is_normalized = False
+        """Whether everything has been inlined and cleaned up already."""
+        self.size_before_copies = 0
+        """The number of instructions that it had, if inlining has copied any."""
+        self.monitor: Monitor | None = None
+        self.reliance = Reliance()
 
     def is_picked(self, entry: EntryPoint) -> bool:
         return self.entry_point in (None, entry.name)
@@ -105,17 +113,13 @@ class Context:
 
     def clone(self, storage: Storage | None = None) -> "Context":
         """A copy to try rewrites on, with no decisions yet and unobserved. It gets `storage`, or a copy of ours."""
-        return replace(
-            self,
-            module=clone(self.module),
-            storage=storage or self.storage.clone(),
-            paid=self.paid.copy(),
-            decisions=[],
-            removed={},
-            requires=self.requires.copy(),
-            roles=self.roles.copy(),
-            monitor=self.monitor and replace(self.monitor, observe=None),
-        )
+        other = copy(self)
+        other.module, other.storage = clone(self.module), storage or self.storage.clone()
+        other.paid, other.requires, other.roles = self.paid.copy(), self.requires.copy(), self.roles.copy()
+        other.decisions, other.removed = [], {}
+        if monitor := self.monitor:
+            other.monitor = Monitor(monitor.stage, None, monitor.validates, monitor.current_pass)
+        return other
 
     def checkpoint(self, step: str, only: Function | None = None) -> None:
         """Mark the end of a step, after which the IR must be valid. `only` says that it changed just one function."""
@@ -140,19 +144,18 @@ class Context:
         return variable
 
 
-@dataclass(eq=False)
 class PipelineContext:
     """What a pass's `run` is given. The stages share the settings and the storage."""
 
-    settings: Settings
-    storage: Storage
-    stages: list[Context]
-    values: tuple[KnownValue, ...] = ()
-    unknown: Unknown = ()
-    preambles: tuple[Hoisted, ...] = ()
-    """One, unless the entry points make several pipelines that cannot share it."""
-    is_trial: bool = False
-    """Only the decisions are wanted, so a pass may stop once it has made them."""
+    def __init__(
+        self, settings: Settings, storage: Storage, stages: list[Context], values: tuple[KnownValue, ...] = ()
+    ) -> None:
+        self.settings, self.storage, self.stages, self.values = settings, storage, stages, values
+        self.unknown: Unknown = ()
+        self.preambles: tuple[Hoisted, ...] = ()
+        """One, unless the entry points make several pipelines that cannot share it."""
+        self.is_trial = False
+        """Only the decisions are wanted, so a pass may stop once it has made them."""
 
     def commit(self, stage: Context, *names: str) -> None:
         """Say that the passes of these names paid, which makes the stage's module its output."""
@@ -162,8 +165,10 @@ class PipelineContext:
 
     def clone(self) -> "PipelineContext":
         """A copy to try passes on. Nothing that is done to it reaches this one."""
-        storage = self.storage.clone()
-        return replace(self, storage=storage, stages=[stage.clone(storage) for stage in self.stages])
+        other = copy(self)
+        other.storage = self.storage.clone()
+        other.stages = [stage.clone(other.storage) for stage in self.stages]
+        return other
 
     def use_settings(self, settings: Settings) -> None:
         self.settings = settings

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from predraw.spirv import Function, Module
@@ -26,12 +25,9 @@ def is_validating() -> bool:
     return os.environ.get("PREDRAW_VALIDATE") == "1"
 
 
-@dataclass
 class Monitor:
-    stage: int
-    observe: Observer | None
-    validates: bool
-    current_pass: str = ""
+    def __init__(self, stage: int, observe: Observer | None, validates: bool, current_pass: str = "") -> None:
+        self.stage, self.observe, self.validates, self.current_pass = stage, observe, validates, current_pass
 
     def report(self, name: str, module: Module, only: Function | None = None, spirv: bytes | None = None) -> None:
         from predraw.analysis.validator import find_fault

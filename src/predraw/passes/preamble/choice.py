@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import NamedTuple
 
 from predraw.analysis.uniformity import INEXACT
 from predraw.passes.cleanup.replacing import is_plain
@@ -23,12 +24,11 @@ _PROHIBITIVE = 1e9
 _LEAST_BENEFIT = 1e-3
 
 
-@dataclass(frozen=True, eq=False)
-class Choice:
-    """What one function would read from storage."""
+class Choice(NamedTuple):
+    """What one function would read from storage. It equals only itself, so that it can be a key."""
 
     analysis: Analysis
-    stored: Mapping[Instruction, float] = field(default_factory=dict)
+    stored: Mapping[Instruction, float] = MappingProxyType({})
     """In program order, each with an estimate of its benefit."""
     saving: float = 0.0
     """What storing them all saves each invocation."""
@@ -39,6 +39,12 @@ class Choice:
     failed_regroupings: tuple[Rewrite, ...] = ()
     """Those that need a value which is not stored. They must be undone, and the choice made again."""
     promotions: tuple[Promotion, ...] = ()
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __hash__(self) -> int:
+        return id(self)
 
 
 def choose_consistently(analysis: Analysis, allowed: Collection[object] | None = None) -> Choice:

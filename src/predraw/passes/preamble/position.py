@@ -6,7 +6,7 @@ rest of the shader gains or loses, and what they leave is `pinned` in the shader
 """
 
 from collections.abc import Collection
-from dataclasses import replace
+from copy import copy
 
 from predraw.analysis.liveness import Liveness, effects
 from predraw.analysis.memory import root_of
@@ -41,7 +41,8 @@ class PositionPlanner:
     def settle(self, stage: Context, mobility: Mobility, roles: OutputRoles, uniformity: Uniformity) -> Position:
         """Regroups the position's expression, if that and hoisting from it pay."""
         may_hoist = "preamble" in stage.settings.enabled
-        stage = replace(stage, settings=stage.settings.untuned or stage.settings)
+        stage = copy(stage)
+        stage.settings = stage.settings.untuned or stage.settings
         module, function = stage.module, uniformity.function
         expression = position_expression(module, roles.positions)
         writes = [value for value in effects(function) if value in expression]

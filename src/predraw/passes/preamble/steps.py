@@ -5,7 +5,6 @@ finds it normalized and respelled, with the same arithmetic.
 """
 
 from collections.abc import Collection
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -174,7 +173,7 @@ def _plan_again(plans: list[StagePlan], slots: list[Slot]) -> list[StagePlan]:
 def _decide(analysis: Analysis, allowed: Collection[object] | None = None) -> Choice:
     choice = choose_consistently(analysis, allowed)
     promotions = (promotion for promotion in find_promotions(analysis) if allowed is None or promotion.key in allowed)
-    return replace(choice, promotions=tuple(promotions))
+    return choice._replace(promotions=tuple(promotions))
 
 
 def _keep_paying(plans: list[StagePlan], *, needs_binding: bool) -> list[StagePlan]:

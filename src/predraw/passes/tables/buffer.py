@@ -4,7 +4,6 @@ It is one structure, with an array of unsigned words, vectors or narrow integers
 bytes are already there, as a whole table or as a slice of one, are not stored again.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from predraw.passes.context import Context
@@ -43,13 +42,11 @@ _NARROW = {
 }
 
 
-@dataclass(eq=False)
 class _Array:
-    start: int
-    end: int
-    unit: int
-    name: str = ""
-    """That of the first table in it that has one."""
+    def __init__(self, start: int, end: int, unit: int) -> None:
+        self.start, self.end, self.unit = start, end, unit
+        self.name = ""
+        """That of the first table in it that has one."""
 
 
 class Placement(NamedTuple):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,14 +12,13 @@ _MAX_DENOMINATOR = 1 << 12
 _EXACT_INTEGERS = {16: 1 << 11, 32: 1 << 24}
 
 
-@dataclass(frozen=True, eq=False)
 class Column:
     """The bits of one scalar in every element that an index can pick. Interned, so equal columns are one object."""
 
-    width: int
-    """1 for booleans, and at most 32."""
-    is_float: bool
-    values: tuple[int, ...]
+    def __init__(self, width: int, is_float: bool, values: tuple[int, ...]) -> None:
+        self.width = width
+        """1 for booleans, and at most 32."""
+        self.is_float, self.values = is_float, values
 
     @cached_property
     def distinct(self) -> tuple[int, ...]:

@@ -1,6 +1,5 @@
 """A table's content as a flat run of scalars, and views of its parts."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from predraw.spirv import Bits, Instruction, Module, Op, Type
@@ -15,12 +14,11 @@ SPECIALIZED = -3
 Path = tuple[Instruction | int, ...]
 
 
-@dataclass(frozen=True, eq=False)
 class Data:
     """Interned, so that equal tables are one object."""
 
-    type: Type
-    scalars: tuple[int, ...]
+    def __init__(self, type: Type, scalars: tuple[int, ...]) -> None:
+        self.type, self.scalars = type, scalars
 
     @property
     def size(self) -> int:

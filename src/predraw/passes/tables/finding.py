@@ -5,7 +5,6 @@ columns `at.x` and `at.y`, and `grid[i][j]` reads element `i * 5 + j` of a singl
 """
 
 import functools
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from predraw.analysis.liveness import used_components
@@ -32,13 +31,12 @@ class Read(NamedTuple):
         return root_of(self.load.args[0])
 
 
-@dataclass(eq=False)
 class Lookup:
     """The reads of a table in one block with the same variable indices, in order. They share their work."""
 
-    axes: tuple[Axis, ...]
-    indices: tuple[Instruction, ...]
-    reads: list[Read] = field(default_factory=list)
+    def __init__(self, axes: tuple[Axis, ...], indices: tuple[Instruction, ...]) -> None:
+        self.axes, self.indices = axes, indices
+        self.reads: list[Read] = []
 
     @property
     def anchor(self) -> Instruction:
@@ -50,17 +48,17 @@ class Lookup:
         return tuple(dict.fromkeys(column for pair in halves for column in pair))
 
 
-@dataclass(eq=False)
 class Table:
-    data: Data
-    structure: Type | None
-    """The structure that the table was a member of."""
-    name: str = ""
-    lookups: list[Lookup] = field(default_factory=list)
-    fixed_reads: list[Read] = field(default_factory=list)
-    """Those with constant indices alone."""
-    copies: dict[Instruction, list[Instruction]] = field(default_factory=dict)
-    """The variables that are only there to hold this table or a part of it, each with its stores."""
+    def __init__(self, data: Data, structure: Type | None) -> None:
+        self.data = data
+        self.structure = structure
+        """The structure that the table was a member of."""
+        self.name = ""
+        self.lookups: list[Lookup] = []
+        self.fixed_reads: list[Read] = []
+        """Those with constant indices alone."""
+        self.copies: dict[Instruction, list[Instruction]] = {}
+        """The variables that are only there to hold this table or a part of it, each with its stores."""
 
 
 class Findings(NamedTuple):

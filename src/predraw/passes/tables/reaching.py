@@ -2,7 +2,6 @@
 
 import bisect
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from predraw.analysis.dominance import Dominance
@@ -10,8 +9,7 @@ from predraw.spirv import Block, Function, Instruction
 from predraw.support.graphs import reachable
 
 
-@dataclass(frozen=True)
-class Join:
+class Join(NamedTuple):
     """The start of a block that different stores reach."""
 
     variable: Instruction

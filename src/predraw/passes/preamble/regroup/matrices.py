@@ -5,7 +5,6 @@ uniform offset. That one form covers row and column vectors, `vec4(p.xyz, 1.0)` 
 results with other uses, each of which gets its own map from the same scalars.
 """
 
-from dataclasses import dataclass
 from functools import reduce
 
 from predraw.analysis.liveness import used_components
@@ -24,18 +23,20 @@ _Terms = tuple[list[Instruction], list[Instruction]]
 """The column for each variable, and the offset if there is one."""
 
 
-@dataclass
 class _AffineMap:
     """Says how a product was made, so that its columns need only be emitted when a rewrite wants them."""
 
-    product: Instruction
-    """The original instruction."""
-    lanes: list[_Lane]
-    """The components of its vector."""
-    variables: list[_Lane]
-    inner: "_AffineMap | None" = None
-    """The map that makes the varying lanes from `variables`, if the two are merged."""
-    merged: _Terms | None = None
+    def __init__(
+        self, product: Instruction, lanes: list[_Lane], variables: list[_Lane], inner: "_AffineMap | None" = None
+    ) -> None:
+        self.product = product
+        """The original instruction."""
+        self.lanes = lanes
+        """The components of its vector."""
+        self.variables = variables
+        self.inner = inner
+        """The map that makes the varying lanes from `variables`, if the two are merged."""
+        self.merged: _Terms | None = None
 
 
 def split_product(code: Regrouper, product: Instruction) -> Proposal | None:

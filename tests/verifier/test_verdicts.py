@@ -225,3 +225,14 @@ def test_every_entry_point_is_run(verifier):
     text += second.replace(f"{pointer} ", "%pointer ")
     verdict = verifier.verify(assemble(text), assemble(text.replace("%uint 88", "%uint 89")), input_sets=2)
     assert verdict.reason.startswith("entry point other: n of B")
+
+
+def test_a_wrong_index_that_spare_workgroups_would_hide_differs(check):
+    source = """layout(local_size_x = 64) in;
+    layout(binding = 0) writeonly buffer Out { uint ys[]; };
+    layout(push_constant) uniform P { uint size; };
+    void main() {
+        uint block = gl_WorkGroupID.x * 4 + gl_LocalInvocationID.x / 16, at = block * 16 + gl_LocalInvocationID.x % 16;
+        if (at < size / 512 && gl_WorkGroupID.yz == uvec2(0)) ys[at] = at + 7;
+    }"""
+    assert check(source, "* 4 +", "* 4 -").outcome == "differs"

@@ -25,6 +25,7 @@ _OTHER_WIDTHS = (32, 256)
 """A kernel may have room for only a few subgroups, which are small here, or need an invocation for each column."""
 _SPARE_SETS, _SPARE_LOOPS = 3, 4e5
 """For each input set wanted, how many more a kernel with sizes and strides gets, and their loop iterations."""
+_LARGE_SIZE = 1 << 16
 
 
 class Trial(NamedTuple):
@@ -147,7 +148,7 @@ def _study(subject: Subject, runner: Runner, count: int) -> Study:
     if not (trials := list(repeatable(chosen))):
         raise Inconclusive(RACY)
     special = [*special_sets(search, chosen, count), *_failing_guards(search, chosen), *_spare(subject, pool, count)]
-    return Study(trials, search.probe.blocks, list(repeatable(special)))
+    return Study(trials, search.probe.blocks, list(repeatable([*special, *_grown(search, chosen)])))
 
 
 def _failing_guards(search: Search, found: list[Candidate]) -> Iterator[Candidate]:
@@ -167,6 +168,19 @@ def _spare(subject: Subject, pool: list[Candidate], count: int) -> Iterator[Cand
         for candidate in sorted(pool, key=lambda candidate: -candidate.richness)[: _SPARE_SETS * count]:
             if not candidate.flaw and loops + candidate.trace.iterations <= _SPARE_LOOPS * count:
                 loops += candidate.trace.iterations
+                yield candidate
+
+
+def _grown(search: Search, found: list[Candidate]) -> Iterator[Candidate]:
+    """Sets with more work than the dispatch covers. With invocations to spare, a wrong index may only deal it anew."""
+    subject = search.subject
+    parent = max(found, key=lambda candidate: candidate.richness)
+    for index, knob in enumerate(subject.knobs if subject.entry.stage == "compute" else ()):
+        if knob.dtype in ("i4", "u4") and knob.place is not None:
+            values = list(parent.input_set.knobs)
+            values[index] = _LARGE_SIZE
+            candidate = search.attempt(parent.input_set._replace(knobs=tuple(values)))
+            if not candidate.flaw and candidate.richness > parent.richness:
                 yield candidate
 
 

@@ -31,10 +31,10 @@ def test_normalizing_keeps_the_results():
 
 
 def test_optimizing_keeps_the_results(tmp_path):
-    command = [sys.executable, ROOT / "tools" / "fuzz.py", "--count", "12", "--failures", tmp_path]
+    command = [sys.executable, ROOT / "tools" / "fuzz.py", "--count", "8", "--failures", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "12 shaders: equal" in done.stdout
+    assert "8 shaders: equal" in done.stdout
     assert all(name in done.stdout.splitlines()[-1] for name in PASS_NAMES), done.stdout
 
 

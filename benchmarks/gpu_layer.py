@@ -62,7 +62,7 @@ def check(shaders: Path, output: Path, device: str, scratch: Path) -> bool:
     recording.write_bytes(pickle.dumps((_CHECKED_FRAMES, [once for once, _ in commands.values()])))
     subprocess.run(program, check=True)
     expected = hashes.read_text().split()
-    predraw.capture(program, scratch / "capture")
+    captured = predraw.capture(program, scratch / "capture")
     predraw.optimize_files(scratch / "capture", plan, exact=True, passes=_PASSES)
     swapping = predraw.run(plan, program)
     pairs = zip(commands, expected, hashes.read_text().split(), strict=True)
@@ -79,7 +79,7 @@ def check(shaders: Path, output: Path, device: str, scratch: Path) -> bool:
         cells = (one.id[:8], ", ".join(one.passes), f"{one.swapped} of {one.draws}", ratio, one.left_alone or "")
         print(f"| {' | '.join(cells)} |")
     print("", *swapping.warnings, *tried.warnings, sep="\n")
-    return swapped > 0 and not (differing or swapping.status or tried.status)
+    return swapped > 0 and not (differing or captured.status or swapping.status or tried.status)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import re
 import shutil
 import signal
@@ -17,9 +18,10 @@ from predraw.layer.capture_format import read_capture
 from predraw.layer.defaults import read_defaults
 from predraw.layer.plan_format import read_plan
 from predraw.layer.values import constant_words
+from predraw.verifier.job import Dispatch, Job, ShaderStage
 from tests.layer.captures import HOT, PLAIN, compute
 from tests.support.drivers import require_drivers
-from tests.support.tools import ROOT
+from tests.support.tools import ROOT, glsl
 from tests.support.tools import predraw as command
 from tests.support.validation import validation_environment
 
@@ -247,3 +249,12 @@ def test_an_error_is_one_line_and_writes_nothing(tmp_path, arguments, status, me
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (status, "", 1)
     assert message in done.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_systems_lavapipe_survives_a_capture_of_constants_that_are_pushed_to_all_stages(tmp_path):
+    kernel = "layout(push_constant) uniform P { uint n; }; shared uint s; void main() { s = n; }"
+    job = Job((ShaderStage(glsl(f"#version 450\n{kernel}"), "main", "compute"),), Dispatch((1, 1, 1)), {}, bytes(4), {})
+    (path := tmp_path / "jobs").write_bytes(pickle.dumps((2, [job])))
+    play = [sys.executable, ROOT / "benchmarks/gpu_layer.py", "play", path, tmp_path / "sums", "--device", "llvmpipe"]
+    result = predraw.capture(play, tmp_path / "capture")
+    assert (result.status, [pipeline.draws for pipeline in result.pipelines]) == (0, [2])

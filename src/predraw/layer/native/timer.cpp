@@ -17,7 +17,13 @@ std::optional<Timer::Stretch> Timer::make_stretch(const Mark *shared_begin) {
 
 std::optional<Query> Timer::statistics_for(const Pipeline &pipeline) {
     if (!device.facts.has_statistics || device.program_has_statistics) return std::nullopt;
-    if (pipeline.is_compute()) return scratch.query(BlockKind::compute_statistics, 1);
+    if (pipeline.is_compute()) {
+        // Lavapipe 22.3 crashes if a query begins with constants pushed to graphics stages and no graphics pipeline.
+        // All of its older releases give this version.
+        const VkPhysicalDeviceProperties &properties = device.facts.properties;
+        if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU && properties.driverVersion == 1) return std::nullopt;
+        return scratch.query(BlockKind::compute_statistics, 1);
+    }
     // A query that counts vertex shaders must not be active during a mesh draw.
     if (pipeline.stages.front().stage != VK_SHADER_STAGE_VERTEX_BIT) return std::nullopt;
     return scratch.query(BlockKind::graphics_statistics, device.most_views);

@@ -23,7 +23,7 @@ def run(spirv, observe=None, **settings):
 
 
 def outcome(stage):
-    return stage.output, stage.paid, stage.storage, stage.requires, stage.roles
+    return stage.output, stage.paid, vars(stage.storage), stage.requires, stage.roles
 
 
 @pytest.mark.parametrize("grants", [None, GRANTS])

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from opt_measuring import Usage, compile_glsl, measure, meets, opt_command
 
-MOST_RATIO = 1.0
+MOST_RATIO = 0.85
 MOST_MEGABYTES = 300
-MOST_COLD_MILLISECONDS = 200
+MOST_COLD_MILLISECONDS = 150
 MOST_GROWTH = 15
 LEAST_SPEEDUP = 1.7
 ROUNDS = 3

@@ -19,7 +19,7 @@ std::optional<Query> Timer::statistics_for(const Pipeline &pipeline) {
     if (!device.facts.has_statistics || device.program_has_statistics) return std::nullopt;
     if (pipeline.is_compute()) {
         // Lavapipe 22.3 crashes if a query begins with constants pushed to graphics stages and no graphics pipeline.
-        // All of its older releases give this version.
+        // It gives 1 as its driver's version.
         const VkPhysicalDeviceProperties &properties = device.facts.properties;
         if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU && properties.driverVersion == 1) return std::nullopt;
         return scratch.query(BlockKind::compute_statistics, 1);

@@ -148,7 +148,8 @@ def _study(subject: Subject, runner: Runner, count: int) -> Study:
     if not (trials := list(repeatable(chosen))):
         raise Inconclusive(RACY)
     special = [*special_sets(search, chosen, count), *_failing_guards(search, chosen), *_spare(subject, pool, count)]
-    return Study(trials, search.probe.blocks, list(repeatable([*special, *_grown(search, chosen)])))
+    special += _grown(search, chosen)
+    return Study(trials, search.probe.blocks, list(repeatable(special)))
 
 
 def _failing_guards(search: Search, found: list[Candidate]) -> Iterator[Candidate]:
